@@ -1,0 +1,52 @@
+/* The counters that turnpike-dp shares with turnpiked.
+ *
+ * Ownership: each tp_core_counters has one writer, its core; the header belongs to the data
+ * plane's housekeeping thread. Readers take no lock: every counter is one aligned word. */
+#pragma once
+
+#include "base/limits.h"
+#include "turnpike/drops.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct tp_traffic {
+	uint64_t packets, bytes; /* Bytes count from the IP header. */
+};
+
+struct tp_interface_counters {
+	struct tp_traffic received, sent;
+};
+
+/* Each received packet ends in one of express, slow, host and drops. */
+struct tp_core_counters {
+	_Alignas(64) uint64_t received;
+	uint64_t express, slow; /* Forwarded, by path. */
+	uint64_t host; /* Taken in by the firewall itself. */
+	uint64_t drops[TP_DROPS];
+	uint64_t sessions_opened, sessions_ended;
+	uint64_t icmp_errors_sent, icmp_errors_suppressed;
+	uint64_t events_lost;
+	struct tp_interface_counters interfaces[TP_MAX_INTERFACES];
+};
+
+struct tp_core_roles {
+	uint32_t cpu;
+	bool express, slow;
+};
+
+struct tp_heap_usage {
+	uint64_t allocated, resident; /* Bytes. */
+};
+
+struct tp_counters {
+	uint32_t pid;
+	uint32_t revision; /* Of the configuration that forwards; 0 until one does. */
+	uint64_t started_ms, heartbeat_ms; /* CLOCK_MONOTONIC. The heart beats every 100 ms. */
+	uint64_t max_sessions, session_table_bytes;
+	struct tp_heap_usage heap;
+	bool hugepages;
+	uint32_t core_count;
+	struct tp_core_roles roles[TP_MAX_CORES];
+	struct tp_core_counters cores[]; /* core_count of them. */
+};

@@ -1,0 +1,44 @@
+/* What slow cores report about flows. Records have a fixed size and no pointers, because they
+ * cross to another process. */
+#pragma once
+
+#include "base/address.h"
+#include "base/limits.h"
+
+enum tp_event_kind {
+	TP_EVENT_OPEN,
+	TP_EVENT_CLOSE,
+	TP_EVENT_DENY,
+	TP_EVENT_REJECT,
+};
+
+enum tp_end_reason {
+	TP_END_TIMEOUT,
+	TP_END_CLOSED, /* By FINs or a reset. */
+	TP_END_REUSED, /* A new connection took its ports. */
+	TP_END_SHUTDOWN,
+};
+
+enum tp_direction {
+	TP_TO_SERVER,
+	TP_TO_CLIENT,
+	TP_DIRECTIONS,
+};
+
+/* For ICMP, the source port is the query's identifier and the destination port is its type. */
+struct tp_endpoints {
+	struct tp_address source, destination;
+	uint16_t source_port, destination_port;
+};
+
+struct tp_event {
+	enum tp_event_kind kind;
+	enum tp_end_reason end_reason; /* For TP_EVENT_CLOSE. */
+	uint8_t protocol;
+	uint64_t time_ms, opened_ms; /* Since the Unix epoch. */
+	uint64_t flow_id; /* Equal in a session's events, and below 2^53. 0 without a session. */
+	struct tp_endpoints original, translated; /* As the client sent it; as the server saw it. */
+	uint64_t packets[TP_DIRECTIONS], bytes[TP_DIRECTIONS]; /* Bytes count from the IP header. */
+	char policy[TP_NAME_SIZE], interface[TP_NAME_SIZE];
+	char from_zone[TP_NAME_SIZE], to_zone[TP_NAME_SIZE];
+};

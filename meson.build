@@ -1,0 +1,41 @@
+project(
+  'turnpike',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'optimization=3', 'warning_level=2'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DTP_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  '-fstack-protector-strong',
+  language: 'c',
+)
+
+includes = include_directories('src', 'include')
+jansson = dependency('jansson')
+libevent = dependency('libevent_core')
+pcap = dependency('libpcap')
+dpdk = dependency('libdpdk', include_type: 'system')
+# The sanitizers bring their own allocator.
+jemalloc = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : declare_dependency()
+
+# One library for each layer, in the order in which they may include each other.
+subdir('src/base')
+subdir('src/config')
+subdir('src/ipc')
+subdir('src/control')
+subdir('src/cli')
+
+# Built here so that the three programs land side by side.
+executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
+executable('turnpike', cli_main, dependencies: cli, install: true)
+
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  subdir('tests')
+endif

@@ -1,0 +1,14 @@
+/* Heap memory for the control side. Running out ends the program with a message, so callers do not
+ * check. Packet cores never call these. */
+#pragma once
+
+#include <stddef.h>
+
+#define TP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed. */
+void *tp_allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+/* Returns `items`, moved if need be, with room for `needed` of them. Capacity doubles. */
+void *tp_grow(void *items, size_t *capacity, size_t needed, size_t size)
+	__attribute__((returns_nonnull));
+char *tp_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

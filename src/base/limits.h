@@ -1,0 +1,13 @@
+/* Limits that more than one layer relies on. docs/configuration.md states them for users. */
+#pragma once
+
+enum {
+	TP_NAME_SIZE = 64, /* With the terminating zero. */
+	TP_MAX_PORTS = 32,
+	TP_MAX_INTERFACES = 4096,
+	TP_MAX_ZONES = 4096,
+	TP_MAX_CORES = 64, /* Distinct CPUs in express-cpus and slow-cpus together. */
+	TP_MAX_SESSIONS = 1 << 28,
+	TP_MAX_TIMEOUT_S = 7 * 24 * 3600,
+	TP_MAX_MTU = 9216,
+};

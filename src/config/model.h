@@ -1,0 +1,196 @@
+/* A valid configuration, typed, with names resolved and defaults filled in.
+ *
+ * Ownership: tp_config_free releases everything that a tp_config points to. Nothing changes after
+ * loading, so any thread may read it. Objects refer to each other by index into these arrays. */
+#pragma once
+
+#include "base/address.h"
+#include "base/limits.h"
+#include "base/range_set.h"
+
+struct tp_cpu_list {
+	unsigned *cpus;
+	size_t count; /* 0 leaves the choice to the data plane. */
+};
+
+struct tp_dataplane_config {
+	struct tp_cpu_list express_cpus, slow_cpus;
+	uint32_t max_sessions;
+	bool spin; /* Idle cores keep polling instead of backing off. */
+};
+
+struct tp_port_config {
+	const char *name;
+	const char *device;
+	bool has_mac;
+	struct tp_mac mac;
+};
+
+enum tp_host_service {
+	TP_HOST_PING = 1 << 0,
+};
+
+struct tp_zone_config {
+	const char *name;
+	unsigned host_inbound; /* Bits of tp_host_service. */
+};
+
+struct tp_interface_config {
+	const char *name;
+	unsigned port, zone;
+	unsigned vlan; /* 0 means untagged. */
+	unsigned mtu;
+	bool proxy_arp;
+	struct tp_prefix *addresses;
+	size_t address_count;
+};
+
+struct tp_via_config {
+	unsigned interface;
+	bool has_gateway; /* Without one, destinations are neighbours on the interface. */
+	struct tp_address gateway;
+};
+
+struct tp_route_config {
+	struct tp_prefix prefix;
+	struct tp_via_config *via;
+	size_t via_count; /* 0 means discard. */
+};
+
+struct tp_neighbor_config {
+	unsigned interface;
+	struct tp_address address;
+	struct tp_mac mac;
+};
+
+/* A service is matched as one number. `port` is the destination port, the type for ICMP and
+ * ICMPv6, and 0 for other protocols. `ip/50` is the range of every port under its protocol. */
+static inline uint32_t tp_service_number(uint8_t protocol, uint16_t port)
+{
+	return (uint32_t)protocol << 16 | port;
+}
+
+struct tp_service_config {
+	const char *name; /* NULL for a literal. */
+	struct tp_range_set match; /* Of tp_service_number. */
+	struct tp_range_set source_ports; /* Empty means any. */
+	uint32_t timeout_s; /* 0 means the protocol's own. */
+};
+
+/* NULL means any. Exceptions are already subtracted, so a set can be empty. Rules that were written
+ * with equal lists share one set, by pointer. */
+struct tp_match_config {
+	const struct tp_range_set *from, *to; /* Of zone indices. */
+	const struct tp_address_set *source, *destination;
+	const struct tp_range_set *service; /* The union of every listed service's match. */
+	/* The listed services in order, but only if one has source ports or a timeout. */
+	const struct tp_service_config **services;
+	size_t service_count;
+};
+
+/* What every kind of rule starts with. Disabled rules stay in their lists. */
+struct tp_rule_config {
+	const char *name;
+	bool disabled;
+	struct tp_match_config match;
+};
+
+enum tp_action {
+	TP_ACTION_DENY,
+	TP_ACTION_PERMIT,
+	TP_ACTION_REJECT,
+};
+
+enum tp_log_point {
+	TP_LOG_OPEN = 1 << 0,
+	TP_LOG_CLOSE = 1 << 1,
+	TP_LOG_DENY = 1 << 2,
+};
+
+enum tp_express_mode {
+	TP_EXPRESS_OFF = 0,
+	TP_EXPRESS_TO_SERVER = 1 << 0,
+	TP_EXPRESS_TO_CLIENT = 1 << 1,
+	TP_EXPRESS_BOTH = TP_EXPRESS_TO_SERVER | TP_EXPRESS_TO_CLIENT,
+};
+
+enum tp_relaxed_check {
+	TP_RELAX_SYN = 1 << 0,
+	TP_RELAX_SEQUENCE = 1 << 1,
+};
+
+struct tp_policy_config {
+	struct tp_rule_config rule;
+	enum tp_action action;
+	enum tp_express_mode express;
+	unsigned log; /* Bits of tp_log_point. */
+	unsigned relax; /* Bits of tp_relaxed_check. */
+};
+
+struct tp_pool_config {
+	const char *name;
+	struct tp_address_set addresses; /* At most 65,536 of each family. */
+	bool port_translation;
+	uint16_t first_port, last_port;
+};
+
+/* Both prefixes have one family and length. Of the match, only `from` is set. */
+struct tp_static_nat_config {
+	struct tp_rule_config rule;
+	struct tp_prefix external, internal;
+};
+
+enum tp_translation_kind {
+	TP_TRANSLATE_OFF,
+	TP_TRANSLATE_POOL,
+	TP_TRANSLATE_ADDRESS,
+	TP_TRANSLATE_INTERFACE, /* Source rules only. */
+};
+
+/* A pool or an address limits the rule to its own families; the match does not show that. */
+struct tp_nat_rule_config {
+	struct tp_rule_config rule; /* Destination rules have no `to`. */
+	enum tp_translation_kind kind;
+	unsigned pool;
+	struct tp_address address;
+	uint16_t port; /* With an address; 0 means none was given. */
+};
+
+struct tp_nat_config {
+	struct tp_pool_config *pools;
+	struct tp_static_nat_config *statics;
+	struct tp_nat_rule_config *destinations, *sources;
+	size_t pool_count, static_count, destination_count, source_count;
+};
+
+enum tp_timeout {
+	TP_TIMEOUT_TCP_OPENING,
+	TP_TIMEOUT_TCP_ESTABLISHED,
+	TP_TIMEOUT_TCP_CLOSING,
+	TP_TIMEOUT_TCP_CLOSED,
+	TP_TIMEOUT_UDP,
+	TP_TIMEOUT_ICMP,
+	TP_TIMEOUT_OTHER,
+	TP_TIMEOUTS,
+};
+
+struct tp_flow_config {
+	uint32_t timeouts_s[TP_TIMEOUTS];
+	unsigned tcp_mss; /* A ceiling; 0 means that only the MTUs set one. */
+	unsigned icmp_errors_per_second; /* 0 sends none. */
+};
+
+struct tp_config {
+	struct tp_dataplane_config dataplane;
+	struct tp_port_config *ports;
+	struct tp_zone_config *zones;
+	struct tp_interface_config *interfaces;
+	struct tp_route_config *routes;
+	struct tp_neighbor_config *neighbors;
+	struct tp_policy_config *policies;
+	size_t port_count, zone_count, interface_count, route_count, neighbor_count, policy_count;
+	struct tp_policy_config default_policy; /* Named "default-policy"; matches anything. */
+	struct tp_nat_config nat;
+	struct tp_flow_config flow;
+	struct tp_config_storage *storage;
+};
