@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef unsigned __int128 tp_u128;
@@ -43,6 +44,12 @@ static inline bool tp_address_equal(struct tp_address a, struct tp_address b)
 	return a.family == b.family && a.value == b.value;
 }
 
+/* The highest address of a family. */
+static inline tp_u128 tp_family_last(enum tp_family family)
+{
+	return family == TP_IPV4 ? UINT32_MAX : ~(tp_u128)0;
+}
+
 tp_u128 tp_prefix_first(struct tp_prefix prefix);
 tp_u128 tp_prefix_last(struct tp_prefix prefix);
 bool tp_prefix_contains(struct tp_prefix prefix, struct tp_address address);
@@ -51,6 +58,8 @@ bool tp_prefix_contains(struct tp_prefix prefix, struct tp_address address);
 bool tp_address_parse(const char *text, struct tp_address *out);
 bool tp_prefix_parse(const char *text, struct tp_prefix *out);
 bool tp_mac_parse(const char *text, struct tp_mac *out);
+/* As tp_address_parse, for the first `length` bytes of longer text. */
+bool tp_address_parse_part(const char *text, size_t length, struct tp_address *out);
 
 struct tp_address_text tp_address_text(struct tp_address address);
 struct tp_address_text tp_prefix_text(struct tp_prefix prefix);

@@ -2,6 +2,7 @@
  * check. Packet cores never call these. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define TP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -12,3 +13,5 @@ void *tp_allocate(size_t count, size_t size) __attribute__((malloc, returns_nonn
 void *tp_grow(void *items, size_t *capacity, size_t needed, size_t size)
 	__attribute__((returns_nonnull));
 char *tp_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *tp_format_list(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
