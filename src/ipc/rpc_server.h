@@ -12,6 +12,15 @@
 struct tp_rpc_server;
 struct tp_rpc_call;
 
+/* A client's calls run one at a time, each once the client has read the answer before it. So a
+ * client that stalls holds one request and one answer, and delays no other. */
+enum {
+	TP_RPC_MAX_REQUEST_BYTES = 16 << 20, /* A longer line is refused before it ends. */
+	TP_RPC_MAX_DEPTH = 64, /* Of arrays and objects; refused likewise. */
+	TP_RPC_MAX_BATCH = 256,
+	TP_RPC_MAX_CLIENTS = 64, /* One more takes the place of the one that was quiet longest. */
+};
+
 enum tp_rpc_code {
 	TP_RPC_PARSE_ERROR = -32700,
 	TP_RPC_INVALID_REQUEST = -32600,
@@ -28,7 +37,7 @@ struct tp_rpc_method {
 	void (*handle)(struct tp_rpc_call *call, json_t *params, void *context);
 };
 
-/* Listens on `socket_name` in `state_dir`. */
+/* Listens on `socket_name` in `state_dir`. From then on the process ignores SIGPIPE. */
 struct tp_rpc_server *tp_rpc_server_create(struct event_base *loop, const char *state_dir,
 					   const char *socket_name,
 					   const struct tp_rpc_method *methods, void *context,

@@ -1,0 +1,32 @@
+#include "ipc/json_text.h"
+
+#include "base/heap.h"
+
+#include <stdlib.h>
+
+json_t *tp_json_string(const char *text)
+{
+	json_t *string = json_string(text);
+
+	if (string)
+		return string;
+
+	char *ascii = tp_format("%s", text);
+
+	for (char *byte = ascii; *byte; byte++)
+		if ((unsigned char)*byte > 0x7f)
+			*byte = '?';
+	string = json_string(ascii);
+	free(ascii);
+	return string;
+}
+
+static int append_piece(const char *piece, size_t size, void *buffer)
+{
+	return evbuffer_add(buffer, piece, size);
+}
+
+void tp_json_append(struct evbuffer *buffer, const json_t *value)
+{
+	json_dump_callback(value, append_piece, buffer, TP_JSON_LINE);
+}

@@ -1,0 +1,14 @@
+/* Between JSON and text that cannot be trusted to be well formed. */
+#pragma once
+
+#include <event2/buffer.h>
+#include <jansson.h>
+
+/* For every JSON line that Turnpike writes. The precision keeps 0.1 from growing a tail. */
+#define TP_JSON_LINE (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
+/* Like json_string, but text that is not UTF-8 gets a ? for each byte outside ASCII. */
+json_t *tp_json_string(const char *text);
+
+/* Adds `value` without a line end. */
+void tp_json_append(struct evbuffer *buffer, const json_t *value);

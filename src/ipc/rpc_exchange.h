@@ -1,0 +1,34 @@
+/* The JSON-RPC rules for one client: from a line, through its calls, to the line that answers it.
+ * It knows nothing of sockets. Private to the server.
+ *
+ * Invariant: at most one call is open. A batch runs call by call, and each answer is written as it
+ * comes, so a batch takes no more memory than its largest answer. */
+#pragma once
+
+#include "ipc/rpc_server.h"
+
+#include <event2/buffer.h>
+
+struct tp_rpc_exchange {
+	/* Set by the server. */
+	const struct tp_rpc_method *methods;
+	void *context;
+	struct evbuffer *output;
+	struct event *wake; /* A timer, set to fire at once whenever a call ends. */
+
+	json_t *requests; /* Those of the current line, or NULL between lines. */
+	size_t started, answers_written;
+	bool is_batch;
+	struct tp_rpc_call *open_call;
+};
+
+/* Each needs an exchange that is between lines. */
+void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, const char *line, size_t size);
+void tp_rpc_exchange_refuse_line(struct tp_rpc_exchange *exchange, enum tp_rpc_code code,
+				 const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Needs a current line and no open call. */
+void tp_rpc_exchange_start_call(struct tp_rpc_exchange *exchange);
+
+/* An open call lives on, and its answer goes nowhere. */
+void tp_rpc_exchange_abandon(struct tp_rpc_exchange *exchange);
