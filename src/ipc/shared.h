@@ -10,6 +10,8 @@
 
 struct tp_shared;
 
+enum { TP_EVENT_RING_SIZE = 4096 }; /* Events that one core can have waiting. */
+
 /* For the data plane. Replaces what an earlier one left. Zeroed, but for core_count. */
 struct tp_shared *tp_shared_create(const char *state_dir, unsigned core_count,
 				   struct tp_error *error);
@@ -18,10 +20,21 @@ struct tp_shared *tp_shared_attach(const char *state_dir, struct tp_error *error
 /* Also removes the memory if this process created it. */
 void tp_shared_close(struct tp_shared *shared);
 
+/* Removes the memory of a data plane that was killed. That of a live one stays. */
+void tp_shared_remove_abandoned(const char *state_dir);
+
+/* Whether the process that created the memory still has it open. */
+bool tp_shared_creator_lives(const struct tp_shared *shared);
+/* Whether another data plane has put its own memory in the place of this one. */
+bool tp_shared_is_replaced(const struct tp_shared *shared);
+
 struct tp_counters *tp_shared_counters(struct tp_shared *shared);
+/* Readers bound their loops by this: unlike the number in the counters, it cannot change. */
+unsigned tp_shared_core_count(const struct tp_shared *shared);
 
 /* False means that the ring is full; the caller counts the loss. */
 bool tp_shared_put_event(struct tp_shared *shared, unsigned core, const struct tp_event *event);
+/* Whatever the ring holds, `event` gets valid enums and terminated names. */
 bool tp_shared_take_event(struct tp_shared *shared, unsigned core, struct tp_event *event);
 
 /* This process's heap, from jemalloc; zeros under another allocator. */

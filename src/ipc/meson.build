@@ -1,0 +1,21 @@
+ipc_needs = [base, jansson, libevent]
+ipc = declare_dependency(
+  link_with: static_library(
+    'ipc',
+    'drops.c',
+    'eve.c',
+    'heap_usage.c',
+    'json_text.c',
+    'line_reader.c',
+    'rpc_client.c',
+    'rpc_exchange.c',
+    'rpc_server.c',
+    'shared.c',
+    'socket.c',
+    'state_dir.c',
+    include_directories: includes,
+    dependencies: ipc_needs,
+  ),
+  include_directories: includes,
+  dependencies: ipc_needs,
+)
