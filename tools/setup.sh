@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# What the scripts in tools/ and .ci/ share: installing Debian packages, and building.
+# Sourcing it moves to the top of the tree. TURNPIKE_BUILD names the build folder.
+
+TURNPIKE_BUILD=$(realpath --canonicalize-missing "${TURNPIKE_BUILD:-${BASH_SOURCE[0]%/*}/../build}")
+export TURNPIKE_BUILD
+cd "${BASH_SOURCE[0]%/*}/.." || exit
+
+# Debian's Python modules belong to this interpreter, which may not be the first on the path.
+export PYTHON=/usr/bin/python3
+export PYTHONDONTWRITEBYTECODE=1
+
+# libdpdk-dev brings every driver with it.
+BUILD_PACKAGES=(
+	build-essential meson ninja-build pkg-config
+	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libcmocka-dev
+)
+
+fail() {
+	echo "$0: $*" >&2
+	exit 1
+}
+
+# require_root PURPOSE
+require_root() {
+	((EUID == 0)) || fail "needs root to $1; run it with sudo"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		echo "$output" >&2
+		return 1
+	}
+}
+
+# Under sudo, runs a command as the tree's owner, who can then go on building without sudo.
+as_owner() {
+	if ((EUID == 0)) && [[ ${SUDO_USER:-} == "$(stat --format=%U .)" ]]; then
+		runuser --user "$SUDO_USER" -- "$@"
+	else
+		"$@"
+	fi
+}
+
+install_packages() {
+	local package missing=()
+	for package; do
+		dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+			grep --quiet --line-regexp installed || missing+=("$package")
+	done
+	((${#missing[@]} > 0)) || return 0
+
+	require_root "install ${missing[*]}"
+	echo "Installing ${missing[*]}"
+	# One unreachable source fails the update, though the others may have all that we need.
+	quietly apt-get update || true
+	DEBIAN_FRONTEND=noninteractive quietly apt-get install --yes --no-install-recommends \
+		--option DPkg::Lock::Timeout=120 "${missing[@]}" </dev/null
+}
+
+# build FOLDER [MESON_OPTION...]
+build() {
+	local folder=$1
+	shift
+	install_packages "${BUILD_PACKAGES[@]}" || return
+	echo "Building in ${folder#"$PWD"/}"
+	if [[ ! -f $folder/build.ninja ]]; then
+		quietly as_owner meson setup "$@" "$folder" || return
+	fi
+	quietly as_owner meson compile -C "$folder"
+}
