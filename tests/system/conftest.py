@@ -1,0 +1,47 @@
+"""The tests of a module share one network and, unless they start their own, one firewall."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("lab")
+
+from lab.network import Network, lab_config  # noqa: E402
+from lab.visitor import Visitor  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def root():
+    if os.geteuid() != 0:
+        pytest.fail("network namespaces need root: use sudo tools/test", pytrace=False)
+
+
+@pytest.fixture(scope="module")
+def network(root):
+    with Network() as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def config():
+    """What `firewall` runs. Most modules override it."""
+    return lab_config()
+
+
+@pytest.fixture(scope="module")
+def firewall(network, config):
+    with network.firewall(config) as running:
+        yield running
+
+
+@pytest.fixture
+def visitor():
+    with tempfile.TemporaryDirectory(prefix="turnpike-") as home:
+        yield Visitor(Path(home))
+
+
+@pytest.fixture(params=[4, 6], ids=["ipv4", "ipv6"])
+def version(request):
+    return request.param

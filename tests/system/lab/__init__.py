@@ -1,0 +1,1 @@
+"""What the system tests are built from. lab/network.py has a drawing of the network."""
