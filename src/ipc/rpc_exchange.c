@@ -11,6 +11,7 @@
 struct tp_rpc_call {
 	struct tp_rpc_exchange *exchange; /* NULL once the client has gone. */
 	json_t *id; /* NULL for a notification. */
+	const char *method;
 	json_t *params;
 };
 
@@ -65,6 +66,11 @@ static void answer_call(struct tp_rpc_call *call, const char *outcome, json_t *v
 	json_decref(call->id);
 	json_decref(call->params);
 	free(call);
+}
+
+const char *tp_rpc_call_method(const struct tp_rpc_call *call)
+{
+	return call->method;
 }
 
 void tp_rpc_reply(struct tp_rpc_call *call, json_t *result)
@@ -152,6 +158,7 @@ static void dispatch(struct tp_rpc_call *call, const json_t *request)
 	} else if (json_array_size(params) > 0) {
 		tp_rpc_refuse(call, TP_RPC_INVALID_PARAMS, "parameters go by name, in an object");
 	} else {
+		call->method = method->name;
 		/* Some client libraries say "no parameters" with an empty array. */
 		call->params = json_is_object(params) ? json_incref(params) : json_object();
 		method->handle(call, call->params, call->exchange->context);

@@ -44,6 +44,9 @@ struct tp_rpc_server *tp_rpc_server_create(struct event_base *loop, const char *
 					   struct tp_error *error);
 void tp_rpc_server_destroy(struct tp_rpc_server *server);
 
+/* The name in the table, for a handler that serves several methods. */
+const char *tp_rpc_call_method(const struct tp_rpc_call *call);
+
 /* Takes the reference to `result`. */
 void tp_rpc_reply(struct tp_rpc_call *call, json_t *result);
 void tp_rpc_refuse(struct tp_rpc_call *call, enum tp_rpc_code code, const char *format, ...)

@@ -122,12 +122,17 @@ struct tp_shared *tp_shared_create(const char *state_dir, unsigned core_count,
 	return NULL;
 }
 
+static bool open_existing(struct tp_shared *shared)
+{
+	shared->fd = shm_open(shared->name, O_RDWR, 0);
+	return shared->fd >= 0;
+}
+
 static bool attach(struct tp_shared *shared, struct tp_error *error)
 {
 	struct stat file;
 
-	shared->fd = shm_open(shared->name, O_RDWR, 0);
-	if (shared->fd < 0 || fstat(shared->fd, &file) != 0)
+	if (!open_existing(shared) || fstat(shared->fd, &file) != 0)
 		return fail_to("open", shared, error);
 	/* Anyone can make a file of this name in /dev/shm. */
 	if (file.st_uid != 0 && file.st_uid != geteuid() && file.st_uid != shared->folder_owner)
@@ -174,15 +179,22 @@ void tp_shared_close(struct tp_shared *shared)
 	free(shared);
 }
 
+bool tp_shared_exists(const char *state_dir)
+{
+	struct tp_error ignored;
+	struct tp_shared *shared = new_handle(state_dir, &ignored);
+	bool exists = shared && (open_existing(shared) || errno != ENOENT);
+
+	tp_shared_close(shared);
+	return exists;
+}
+
 void tp_shared_remove_abandoned(const char *state_dir)
 {
 	struct tp_error ignored;
 	struct tp_shared *shared = new_handle(state_dir, &ignored);
 
-	if (!shared)
-		return;
-	shared->fd = shm_open(shared->name, O_RDWR, 0);
-	if (shared->fd >= 0 && !tp_shared_creator_lives(shared))
+	if (shared && open_existing(shared) && !tp_shared_creator_lives(shared))
 		shm_unlink(shared->name);
 	tp_shared_close(shared);
 }

@@ -10,7 +10,9 @@
 
 struct tp_shared;
 
-enum { TP_EVENT_RING_SIZE = 4096 }; /* Events that one core can have waiting. */
+enum {
+	TP_EVENT_RING_SIZE = 4096
+}; /* Events that one core can have waiting. */
 
 /* For the data plane. Replaces what an earlier one left. Zeroed, but for core_count. */
 struct tp_shared *tp_shared_create(const char *state_dir, unsigned core_count,
@@ -20,6 +22,8 @@ struct tp_shared *tp_shared_attach(const char *state_dir, struct tp_error *error
 /* Also removes the memory if this process created it. */
 void tp_shared_close(struct tp_shared *shared);
 
+/* Whether there is any memory to attach to, fit for use or not. */
+bool tp_shared_exists(const char *state_dir);
 /* Removes the memory of a data plane that was killed. That of a live one stays. */
 void tp_shared_remove_abandoned(const char *state_dir);
 
