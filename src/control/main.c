@@ -1,0 +1,103 @@
+/* turnpiked: serves the control socket and writes the event log. Forwarding goes on without it. */
+#include "base/log.h"
+#include "control/methods.h"
+#include "ipc/state_dir.h"
+
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+static const char usage[] = "Usage: turnpiked [--state-dir DIR]\n"
+			    "Turnpike's control daemon. `turnpike run` starts it.\n";
+
+/* Returns the state folder, or ends the program. */
+static const char *parse_arguments(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"state-dir", required_argument, NULL, 'd'},
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'v'},
+		{0},
+	};
+	const char *state_dir = TP_DEFAULT_STATE_DIR;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'd')
+		state_dir = optarg;
+	if (option == 'h' || option == 'v') {
+		fputs(option == 'h' ? usage : "turnpiked " TP_VERSION "\n", stdout);
+		exit(EXIT_SUCCESS);
+	}
+	if (option != -1 || optind < argc) {
+		fputs(usage, stderr);
+		exit(EXIT_USAGE);
+	}
+	return state_dir;
+}
+
+static void on_stop_signal(evutil_socket_t signal_number, short what, void *loop)
+{
+	(void)signal_number, (void)what;
+	event_base_loopbreak(loop);
+}
+
+static bool serve(struct event_base *loop, const char *state_dir, struct tp_error *error)
+{
+	struct tp_rpc_peer dataplane = {"turnpike-dp", state_dir, TP_DATAPLANE_SOCKET};
+	struct tp_control control = {.state_dir = state_dir};
+	struct tp_rpc_server *server = tp_rpc_server_create(loop, state_dir, TP_CONTROL_SOCKET,
+							    tp_control_methods, &control, error);
+
+	if (!server)
+		return false;
+	control.event_log = tp_event_log_create(state_dir);
+	control.monitor = tp_monitor_create(loop, state_dir, control.event_log);
+	control.dataplane = tp_rpc_client_create(loop, dataplane);
+
+	bool stopped = event_base_dispatch(loop) == 0;
+
+	tp_rpc_server_destroy(server);
+	tp_rpc_client_destroy(control.dataplane);
+	tp_monitor_destroy(control.monitor);
+	tp_event_log_destroy(control.event_log);
+	return stopped || tp_fail(error, "the event loop failed");
+}
+
+static bool serve_until_signal(const char *state_dir, struct tp_error *error)
+{
+	struct event_base *loop = event_base_new();
+
+	if (!loop)
+		return tp_fail(error, "cannot create an event loop");
+
+	struct event *terminate = evsignal_new(loop, SIGTERM, on_stop_signal, loop);
+	struct event *interrupt = evsignal_new(loop, SIGINT, on_stop_signal, loop);
+
+	evsignal_add(terminate, NULL);
+	evsignal_add(interrupt, NULL);
+	signal(SIGXFSZ, SIG_IGN); /* An event log at its size limit is a failed write. */
+
+	bool served = serve(loop, state_dir, error);
+
+	event_free(terminate);
+	event_free(interrupt);
+	event_base_free(loop);
+	return served;
+}
+
+int main(int argc, char **argv)
+{
+	const char *state_dir = parse_arguments(argc, argv);
+	struct tp_error error;
+
+	if (tp_state_dir_lock(state_dir, "turnpiked", &error) &&
+	    serve_until_signal(state_dir, &error))
+		return EXIT_SUCCESS;
+	tp_log("%s", error.text);
+	return EXIT_FAILURE;
+}

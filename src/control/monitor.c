@@ -1,0 +1,110 @@
+#include "control/monitor.h"
+
+#include "base/heap.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+
+enum {
+	IDLE_PAUSE_US = 10000,
+	EVENTS_PER_STEP = 256, /* A few milliseconds, which is what a client may have to wait. */
+	/* Memory is unfit for a moment while it is being made, which is not worth a message. */
+	FAILURES_BEFORE_MESSAGE = 100,
+};
+
+struct tp_monitor {
+	const char *state_dir;
+	struct tp_event_log *log;
+	struct event *timer;
+	struct tp_shared *memory;
+	uint64_t attach_failures; /* In a row. */
+};
+
+/* Every core has an equal share of a step, so a busy one cannot crowd out the rest. Returns the
+ * size of a share if a core used up its own, and 0 if every ring is empty. */
+static unsigned drain_step(struct tp_monitor *monitor)
+{
+	unsigned core_count = monitor->memory ? tp_shared_core_count(monitor->memory) : 0;
+	unsigned full_share = 0;
+
+	for (unsigned core = 0; core < core_count; core++) {
+		unsigned share = EVENTS_PER_STEP / core_count, taken = 0;
+		struct tp_event event;
+
+		while (taken < share && tp_shared_take_event(monitor->memory, core, &event)) {
+			tp_event_log_add(monitor->log, &event);
+			taken++;
+		}
+		if (taken == share)
+			full_share = share;
+	}
+	tp_event_log_flush(monitor->log);
+	return full_share;
+}
+
+/* Stops after one ring's worth, because a data plane that still runs may never stop adding. */
+static void drain_and_release(struct tp_monitor *monitor)
+{
+	unsigned taken = 0, share;
+
+	while (taken < TP_EVENT_RING_SIZE && (share = drain_step(monitor)) > 0)
+		taken += share;
+	tp_shared_close(monitor->memory);
+	monitor->memory = NULL;
+}
+
+static void follow_restart(struct tp_monitor *monitor)
+{
+	if (monitor->memory ? !tp_shared_is_replaced(monitor->memory)
+			    : !tp_shared_exists(monitor->state_dir))
+		return;
+
+	struct tp_error error;
+	struct tp_shared *memory = tp_shared_attach(monitor->state_dir, &error);
+
+	if (memory) {
+		drain_and_release(monitor);
+		monitor->memory = memory;
+		monitor->attach_failures = 0;
+	} else if (++monitor->attach_failures == FAILURES_BEFORE_MESSAGE) {
+		tp_log("cannot follow the data plane: %s", error.text);
+	}
+}
+
+static void on_timer(evutil_socket_t fd, short what, void *argument)
+{
+	struct tp_monitor *monitor = argument;
+
+	(void)fd, (void)what;
+	follow_restart(monitor);
+
+	bool more_waits = drain_step(monitor) > 0;
+
+	evtimer_add(monitor->timer, &(struct timeval){.tv_usec = more_waits ? 0 : IDLE_PAUSE_US});
+}
+
+struct tp_monitor *tp_monitor_create(struct event_base *loop, const char *state_dir,
+				     struct tp_event_log *log)
+{
+	struct tp_monitor *monitor = tp_allocate(1, sizeof(*monitor));
+
+	monitor->state_dir = state_dir;
+	monitor->log = log;
+	monitor->timer = evtimer_new(loop, on_timer, monitor);
+	evtimer_add(monitor->timer, &(struct timeval){0});
+	return monitor;
+}
+
+void tp_monitor_destroy(struct tp_monitor *monitor)
+{
+	follow_restart(monitor);
+	drain_and_release(monitor);
+	event_free(monitor->timer);
+	free(monitor);
+}
+
+struct tp_shared *tp_monitor_memory(struct tp_monitor *monitor)
+{
+	follow_restart(monitor);
+	return monitor->memory;
+}
