@@ -1,0 +1,7 @@
+/* Validation of a configuration file, for every command that takes one. */
+#pragma once
+
+#include "config/load.h"
+
+/* The file's document if it is valid. Otherwise NULL, after adding to `problems` and logging. */
+json_t *tp_read_valid_config(const char *path, struct tp_problems *problems);

@@ -1,0 +1,104 @@
+/* turnpike replay. The pipeline is in turnpike-dp, which does the work and reports in JSON. */
+#include "base/heap.h"
+#include "base/log.h"
+#include "cli/child.h"
+#include "cli/query.h"
+#include "cli/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static pid_t start_replay(const struct tp_invocation *invocation, int output)
+{
+	const char *arguments[4 + 2 * TP_MAX_OPTIONS + 1] = {
+		"turnpike-dp",
+		"replay",
+		invocation->operands[0],
+		invocation->operands[1],
+	};
+	size_t count = 4;
+
+	for (const struct tp_option *option = invocation->command->options; option->name;
+	     option++) {
+		const char *value = tp_option_value(invocation, option->name);
+
+		if (value)
+			arguments[count++] = option->name;
+		if (value && option->value_name)
+			arguments[count++] = value;
+	}
+	return tp_child_start(arguments, output);
+}
+
+/* A child that exits with a failure has said why. */
+static bool ended_well(pid_t child)
+{
+	int status = 0;
+
+	waitpid(child, &status, 0);
+	if (WIFSIGNALED(status))
+		tp_child_log_end("turnpike-dp", status);
+	return status == 0;
+}
+
+static json_t *replay(const struct tp_invocation *invocation)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0) {
+		tp_log("cannot make a pipe: %s", strerror(errno));
+		return NULL;
+	}
+
+	pid_t child = start_replay(invocation, ends[1]);
+	json_error_t error;
+
+	close(ends[1]);
+
+	json_t *summary = json_loadfd(ends[0], 0, &error);
+
+	close(ends[0]);
+	if (child < 0 || !ended_well(child)) {
+		json_decref(summary);
+		return NULL;
+	}
+	if (!summary)
+		tp_log("cannot read the summary from turnpike-dp: %s", error.text);
+	return summary;
+}
+
+static void print_summary(const json_t *summary)
+{
+	static const struct tp_column columns[] = {{NULL, TP_LEFT}, {NULL, TP_RIGHT}};
+	static const char *const totals[][2] = {
+		{"Packets", "packets"},
+		{"Sessions", "sessions"},
+		{"Forwarded", "forwarded"},
+	};
+	struct tp_table *table = tp_table_create(stdout, columns, TP_COUNT(columns));
+	json_t *drops = json_object_get(summary, "dropped"), *packets;
+	const char *reason;
+	long long dropped = 0;
+
+	for (size_t i = 0; i < TP_COUNT(totals); i++) {
+		tp_table_add(table, "%s", totals[i][0]);
+		tp_table_add(table, "%lld", tp_number_at(summary, totals[i][1]));
+	}
+	json_object_foreach (drops, reason, packets)
+		dropped += json_integer_value(packets);
+	tp_table_add(table, "Dropped");
+	tp_table_add(table, "%lld", dropped);
+	json_object_foreach (drops, reason, packets) {
+		tp_table_add(table, "  %s", reason);
+		tp_table_add(table, "%lld", json_integer_value(packets));
+	}
+	tp_table_finish(table);
+}
+
+enum tp_exit tp_command_replay(const struct tp_invocation *invocation)
+{
+	return tp_present(invocation, replay(invocation), print_summary);
+}
