@@ -1,0 +1,141 @@
+/* What the commands print, given answers on a real control socket. */
+#include "fixture.h"
+
+#include "cli/arguments.h"
+#include "ipc/rpc_server.h"
+#include "ipc/state_dir.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NAT_SESSION \
+	"{'protocol':'tcp','state':'established','policy':'web\\u001b[2J','age':61," \
+	"'original':{'source':'10.0.0.5','source-port':40000,'destination':'192.0.2.7'," \
+	"'destination-port':443},'translated':{'source':'192.0.2.1','source-port':1024," \
+	"'destination':'192.0.2.7','destination-port':443}," \
+	"'to-server':{'packets':5,'bytes':300,'express':true}," \
+	"'to-client':{'packets':4,'bytes':900,'express':false},'why-not-express':['policy']}"
+
+static char output[4096];
+
+/* The context holds the answers, by cursor. */
+static void answer_by_cursor(struct tp_rpc_call *call, json_t *params, void *answers)
+{
+	json_t *answer =
+		json_array_get(answers, json_integer_value(json_object_get(params, "cursor")));
+
+	if (answer)
+		tp_rpc_reply(call, json_incref(answer));
+	else
+		tp_rpc_refuse(call, TP_RPC_UNAVAILABLE, "the data plane has gone");
+}
+
+static _Noreturn void run_in_child(char *const *words)
+{
+	struct tp_invocation invocation = {0};
+	struct tp_error error;
+
+	if (!freopen(state_path("output"), "w", stdout) ||
+	    !tp_arguments_parse(words, &invocation, &error))
+		_exit(TP_EXIT_USAGE);
+	invocation.state_dir = state_dir;
+
+	enum tp_exit status = invocation.command->run(&invocation);
+
+	fflush(stdout);
+	_exit(status);
+}
+
+/* Returns the exit status, and leaves what was printed in `output`. */
+static int run(const char *method, const char *answers_text, char *const *words)
+{
+	const struct tp_rpc_method methods[] = {{method, "", answer_by_cursor}, {0}};
+	json_t *answers = parse_json(answers_text);
+	struct tp_error error;
+	struct tp_rpc_server *server =
+		tp_rpc_server_create(loop, state_dir, TP_CONTROL_SOCKET, methods, answers, &error);
+	int status = 0;
+
+	fflush(stdout);
+
+	pid_t child = fork();
+
+	if (child == 0)
+		run_in_child(words);
+	while (waitpid(child, &status, WNOHANG) == 0)
+		run_loop_ms(1);
+	tp_rpc_server_destroy(server);
+	json_decref(answers);
+
+	FILE *file = fopen(state_path("output"), "r");
+
+	output[fread(output, 1, sizeof(output) - 1, file)] = '\0';
+	fclose(file);
+	assert_true(WIFEXITED(status));
+	return WEXITSTATUS(status);
+}
+
+static void json_sessions_join_all_pages(void **state)
+{
+	char *words[] = {"show", "sessions", "--json", NULL};
+
+	(void)state;
+	assert_int_equal(run("sessions.list",
+			     "[{'sessions':[{'id':1}],'cursor':1},{'sessions':[],'cursor':2},"
+			     "{'sessions':[{'id':2},{'id':3}],'cursor':null}]",
+			     words),
+			 TP_EXIT_SUCCESS);
+	assert_string_equal(output, "{\"sessions\":[{\"id\":1},{\"id\":2},{\"id\":3}]}\n");
+
+	run("sessions.list", "[{'sessions':[],'cursor':null}]", words);
+	assert_string_equal(output, "{\"sessions\":[]}\n");
+
+	assert_int_equal(run("sessions.list", "[{'sessions':[{'id':1}],'cursor':1}]", words),
+			 TP_EXIT_FAILURE);
+	assert_string_equal(output, "{\"sessions\":[{\"id\":1}");
+}
+
+static void the_session_table_is_aligned_and_escaped(void **state)
+{
+	(void)state;
+	run("sessions.list", "[{'sessions':[" NAT_SESSION "],'cursor':null}]",
+	    (char *[]){"show", "sessions", NULL});
+	assert_string_equal(
+		output, "PROTO  SOURCE          DESTINATION    NAT                  "
+			"STATE        POLICY      AGE  PACKETS    BYTES  EXPRESS\n"
+			"tcp    10.0.0.5:40000  192.0.2.7:443  from 192.0.2.1:1024  "
+			"established  web\\x1b[2J  61s      5/4  300/900  to-server (policy)\n");
+}
+
+static void drops_list_only_what_happened(void **state)
+{
+	(void)state;
+	run("drops.list",
+	    "[{'drops':[{'reason':'not-ip','packets':0,'description':'No.'},"
+	    "{'reason':'caf\\u00e9','packets':12,'description':'\\u009b\\n'}]}]",
+	    (char *[]){"show", "drops", NULL});
+	assert_string_equal(output, "REASON  PACKETS  DESCRIPTION\n"
+				    "caf\xc3\xa9         12  \\x9b\\x0a\n");
+}
+
+static void status_gives_the_express_share_of_forwarded_packets(void **state)
+{
+	(void)state;
+	run("status.get", "[{'packets':{'received':900,'express':199,'slow':1,'dropped':700}}]",
+	    (char *[]){"status", NULL});
+	assert_non_null(strstr(output, "99.50% of forwarded packets (199 express, 1 slow)\n"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(json_sessions_join_all_pages),
+		FIXTURE_TEST(the_session_table_is_aligned_and_escaped),
+		FIXTURE_TEST(drops_list_only_what_happened),
+		FIXTURE_TEST(status_gives_the_express_share_of_forwarded_packets),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
