@@ -44,6 +44,11 @@ static inline bool tp_address_equal(struct tp_address a, struct tp_address b)
 	return a.family == b.family && a.value == b.value;
 }
 
+static inline const char *tp_family_name(enum tp_family family)
+{
+	return family == TP_IPV4 ? "IPv4" : "IPv6";
+}
+
 /* The highest address of a family. */
 static inline tp_u128 tp_family_last(enum tp_family family)
 {

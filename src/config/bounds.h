@@ -1,0 +1,16 @@
+/* What loading refuses, to bound its time and memory. docs/configuration.md states these. */
+#pragma once
+
+enum {
+	TP_MAX_FILE_SIZE = 64 << 20,
+	TP_MAX_PROBLEMS = 100, /* Further ones are only counted. */
+	TP_MAX_RULES = 200000, /* In each list of rules. */
+	TP_MAX_RANGES = 4000000, /* In all objects and distinct lists, with names expanded. */
+	TP_MAX_ROUTES = 100000,
+	TP_MAX_NEXT_HOPS = 16, /* Of one route. */
+	TP_MAX_STATIC_NEIGHBORS = 16384,
+	TP_MAX_INTERFACE_ADDRESSES = 256,
+	TP_MAX_POOL_ADDRESSES = 65536, /* Of each family. */
+	TP_MAX_CPU = 1023,
+	TP_MAX_TEXT = 1024,
+};

@@ -1,0 +1,275 @@
+/* Every key of the configuration, with its type, range, default and help. A new key starts here;
+ * the file that loads its part then reads it through a node. */
+#include "config/bounds.h"
+#include "config/model.h"
+#include "config/shape.h"
+
+/* The tables are laid out by hand, one key to a paragraph. */
+/* clang-format off */
+
+#define SHAPE(...) (&(const struct tp_shape){__VA_ARGS__})
+#define BOOLEAN(usual) SHAPE(.kind = TP_SHAPE_BOOLEAN, .fallback = (usual))
+#define INTEGER(low, high, usual) \
+	SHAPE(.kind = TP_SHAPE_INTEGER, .min = (low), .max = (high), .fallback = (usual))
+#define CHOICE(words, usual) SHAPE(.kind = TP_SHAPE_CHOICE, .choices = (words), .fallback = (usual))
+#define LIST(of, low, high) SHAPE(.kind = TP_SHAPE_LIST, .item = (of), .min = (low), .max = (high))
+#define MAP(of, high) SHAPE(.kind = TP_SHAPE_MAP, .item = (of), .max = (high))
+#define RECORD(keys) SHAPE(.kind = TP_SHAPE_RECORD, .fields = (keys))
+#define EITHER(...) SHAPE(.kind = TP_SHAPE_EITHER, \
+			  .alternatives = (const struct tp_shape *const[]){__VA_ARGS__, NULL})
+
+#define REQUIRED(name, type, text) {.key = (name), .shape = (type), .help = (text), .required = true}
+#define OPTIONAL(name, type, text) {.key = (name), .shape = (type), .help = (text)}
+
+#define NO_DEFAULT (-1)
+#define UNLIMITED INT32_MAX
+
+static const struct tp_shape text = {.kind = TP_SHAPE_TEXT, .min = 1, .max = TP_MAX_TEXT};
+static const struct tp_shape note = {.kind = TP_SHAPE_TEXT, .max = TP_MAX_TEXT};
+static const struct tp_shape rule_name = {.kind = TP_SHAPE_NAME, .min = 1, .max = TP_NAME_SIZE - 1};
+
+/* Names and literals. Never empty, so that a list that lost its last entry cannot mean any. */
+#define MEMBERS LIST(&text, 1, UNLIMITED)
+#define DESCRIPTION OPTIONAL("description", &note, "A note for people.")
+
+/* The data plane */
+
+static const struct tp_choice idle_modes[] = {{"back-off", false}, {"spin", true}, {0}};
+
+#define CPUS LIST(INTEGER(0, TP_MAX_CPU, NO_DEFAULT), 1, TP_MAX_CORES)
+
+static const struct tp_field dataplane[] = {
+	OPTIONAL("express-cpus", CPUS, "CPUs that poll the ports and forward known sessions."),
+	OPTIONAL("slow-cpus", CPUS, "CPUs that open sessions and handle unusual packets."),
+	OPTIONAL("max-sessions", INTEGER(1, TP_MAX_SESSIONS, 262144), "Sessions that always fit."),
+	OPTIONAL("idle", CHOICE(idle_modes, false), "What a core does when it has no packets."),
+	{0},
+};
+
+#define TIMEOUT(usual) INTEGER(1, TP_MAX_TIMEOUT_S, usual)
+
+static const struct tp_field timeouts[] = {
+	OPTIONAL("tcp-opening", TIMEOUT(20), "TCP, until the handshake completes."),
+	OPTIONAL("tcp-established", TIMEOUT(7440), "TCP, after the handshake."),
+	OPTIONAL("tcp-closing", TIMEOUT(240), "TCP, after a FIN."),
+	OPTIONAL("tcp-closed", TIMEOUT(10), "TCP, once the connection has ended."),
+	OPTIONAL("udp", TIMEOUT(120), "UDP."),
+	OPTIONAL("icmp", TIMEOUT(30), "ICMP and ICMPv6 queries."),
+	OPTIONAL("other", TIMEOUT(120), "Every other IP protocol."),
+	{0},
+};
+
+static const struct tp_field flow[] = {
+	OPTIONAL("timeouts", RECORD(timeouts), "Seconds without a packet that end a session."),
+	OPTIONAL("tcp-mss", INTEGER(256, TP_MAX_MTU - 40, 0), "A ceiling on the TCP segment size."),
+	OPTIONAL("icmp-errors-per-second", INTEGER(0, 1000000, 1000),
+		 "The most ICMP errors that the firewall sends."),
+	{0},
+};
+
+/* The network */
+
+static const struct tp_field port[] = {
+	REQUIRED("device", &text, "A PCI address or a DPDK device string."),
+	OPTIONAL("mac", &text, "A unicast MAC address to use instead of the device's own."),
+	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_choice host_services[] = {{"ping", TP_HOST_PING}, {0}};
+
+#define FLAGS(words) LIST(CHOICE(words, NO_DEFAULT), 0, UNLIMITED)
+
+static const struct tp_field zone[] = {
+	OPTIONAL("host-inbound", FLAGS(host_services), "What the firewall itself answers here."),
+	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_field interface[] = {
+	REQUIRED("port", &text, "The port that carries the interface."),
+	REQUIRED("zone", &text, "The zone that the interface belongs to."),
+	OPTIONAL("vlan", INTEGER(1, 4094, 0), "The 802.1Q tag; untagged without one."),
+	OPTIONAL("addresses", LIST(&text, 0, TP_MAX_INTERFACE_ADDRESSES),
+		 "The firewall's own addresses, each with the length of its subnet."),
+	OPTIONAL("mtu", INTEGER(576, TP_MAX_MTU, 1500), "The largest IP packet, in bytes."),
+	OPTIONAL("proxy-arp", BOOLEAN(true), "Answer ARP and ND for NAT addresses in its subnets."),
+	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_field route[] = {
+	REQUIRED("prefix", &text, "The destinations that the route covers."),
+	REQUIRED("via", EITHER(&text, LIST(&text, 1, TP_MAX_NEXT_HOPS)),
+		 "A next hop, interface/NAME, a list of these, or discard."),
+	{0},
+};
+
+static const struct tp_field neighbor[] = {
+	REQUIRED("interface", &text, "The interface that the neighbour is on."),
+	REQUIRED("address", &text, "The neighbour's IP address."),
+	REQUIRED("mac", &text, "The neighbour's MAC address."),
+	{0},
+};
+
+/* Objects */
+
+static const struct tp_field address[] = {
+	REQUIRED("match", MEMBERS, "Addresses, prefixes, ranges and other address objects."),
+	DESCRIPTION,
+	{0},
+};
+
+#define PORT_NUMBER INTEGER(0, UINT16_MAX, NO_DEFAULT)
+
+static const struct tp_field service[] = {
+	REQUIRED("match", MEMBERS, "Literals such as tcp/80, and other services."),
+	OPTIONAL("source-port",
+		 EITHER(PORT_NUMBER, &text, LIST(EITHER(PORT_NUMBER, &text), 1, UNLIMITED)),
+		 "Ports or ranges that the client must use."),
+	OPTIONAL("timeout", TIMEOUT(0), "Seconds without a packet that end its sessions."),
+	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_refused_key not_in_service[] = {
+	{"gateway", "application gateways are not supported; a service matches ports only"},
+	{0},
+};
+
+#define SERVICE SHAPE(.kind = TP_SHAPE_RECORD, .fields = service, .refused = not_in_service)
+
+/* Rules */
+
+#define RULE \
+	REQUIRED("name", &rule_name, "The rule's name, unique in its list."), \
+	DESCRIPTION, \
+	OPTIONAL("disabled", BOOLEAN(false), "Keep the rule, but never match it."), \
+	OPTIONAL("from", MEMBERS, "Zones that the first packet comes from.")
+
+#define TO OPTIONAL("to", MEMBERS, "Zones that the first packet is routed to.")
+
+#define TRAFFIC \
+	OPTIONAL("source", MEMBERS, "The client's addresses."), \
+	OPTIONAL("source-except", MEMBERS, "Addresses to leave out of source."), \
+	OPTIONAL("destination", MEMBERS, "The server's addresses."), \
+	OPTIONAL("destination-except", MEMBERS, "Addresses to leave out of destination."), \
+	OPTIONAL("service", MEMBERS, "Protocols and ports.")
+
+static const struct tp_choice actions[] = {
+	{"permit", TP_ACTION_PERMIT}, {"deny", TP_ACTION_DENY}, {"reject", TP_ACTION_REJECT}, {0},
+};
+
+static const struct tp_choice log_points[] = {
+	{"open", TP_LOG_OPEN}, {"close", TP_LOG_CLOSE}, {"deny", TP_LOG_DENY}, {0},
+};
+
+static const struct tp_choice express_modes[] = {
+	{"both", TP_EXPRESS_BOTH},
+	{"to-server", TP_EXPRESS_TO_SERVER},
+	{"to-client", TP_EXPRESS_TO_CLIENT},
+	{"off", TP_EXPRESS_OFF},
+	{0},
+};
+
+static const struct tp_choice relaxed_checks[] = {
+	{"syn", TP_RELAX_SYN}, {"sequence", TP_RELAX_SEQUENCE}, {0},
+};
+
+#define LOG OPTIONAL("log", FLAGS(log_points), "The events to log.")
+
+static const struct tp_field policy[] = {
+	RULE, TO, TRAFFIC,
+	REQUIRED("action", CHOICE(actions, NO_DEFAULT), "What happens to a matching flow."),
+	LOG,
+	OPTIONAL("express", CHOICE(express_modes, TP_EXPRESS_BOTH),
+		 "The directions that may take the express path."),
+	OPTIONAL("relax", FLAGS(relaxed_checks), "TCP checks to skip."),
+	{0},
+};
+
+static const struct tp_field default_policy[] = {
+	OPTIONAL("action", CHOICE(actions, TP_ACTION_DENY), "What happens to the flow."),
+	LOG,
+	{0},
+};
+
+/* NAT */
+
+static const struct tp_field pool[] = {
+	REQUIRED("addresses", MEMBERS, "The addresses to translate to."),
+	OPTIONAL("port-translation", BOOLEAN(true), "Whether a client's port may change."),
+	OPTIONAL("port-range",
+		 SHAPE(.kind = TP_SHAPE_TEXT, .min = 1, .max = TP_MAX_TEXT,
+		       .fallback_text = "1024-65535"),
+		 "The ports to translate to."),
+	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_field static_rule[] = {
+	RULE,
+	REQUIRED("external", &text, "The address or prefix that the from zones see."),
+	REQUIRED("internal", &text, "The real address or prefix, of the same family and length."),
+	{0},
+};
+
+static const struct tp_field translation[] = {
+	OPTIONAL("pool", &text, "The pool to translate to."),
+	OPTIONAL("address", &text, "The one address to translate to."),
+	OPTIONAL("port", INTEGER(1, UINT16_MAX, 0), "With address, the port to translate to."),
+	{0},
+};
+
+static const struct tp_choice destination_words[] = {{"off", TP_TRANSLATE_OFF}, {0}};
+
+static const struct tp_field destination_rule[] = {
+	RULE, TRAFFIC,
+	REQUIRED("translate", EITHER(CHOICE(destination_words, NO_DEFAULT), RECORD(translation)),
+		 "What the server's address becomes."),
+	{0},
+};
+
+static const struct tp_choice source_words[] = {
+	{"interface", TP_TRANSLATE_INTERFACE}, {"off", TP_TRANSLATE_OFF}, {0},
+};
+
+static const struct tp_field source_rule[] = {
+	RULE, TO, TRAFFIC,
+	REQUIRED("translate", EITHER(CHOICE(source_words, NO_DEFAULT), RECORD(translation)),
+		 "What the client's address becomes."),
+	{0},
+};
+
+#define RULES(keys) LIST(RECORD(keys), 0, TP_MAX_RULES)
+
+static const struct tp_field nat[] = {
+	OPTIONAL("pools", MAP(RECORD(pool), UNLIMITED), "Addresses to translate to, by name."),
+	OPTIONAL("static", RULES(static_rule), "One-to-one translations, in both directions."),
+	OPTIONAL("destination", RULES(destination_rule), "Rules that change the server's address."),
+	OPTIONAL("source", RULES(source_rule), "Rules that change the client's address."),
+	{0},
+};
+
+/* The document */
+
+static const struct tp_field document[] = {
+	REQUIRED("version", INTEGER(1, 1, NO_DEFAULT), "The version of this format."),
+	OPTIONAL("dataplane", RECORD(dataplane), "CPUs and capacity."),
+	OPTIONAL("ports", MAP(RECORD(port), TP_MAX_PORTS), "Network devices, by name."),
+	OPTIONAL("zones", MAP(RECORD(zone), TP_MAX_ZONES), "Groups of interfaces, by name."),
+	OPTIONAL("interfaces", MAP(RECORD(interface), TP_MAX_INTERFACES), "Interfaces, by name."),
+	OPTIONAL("routes", LIST(RECORD(route), 0, TP_MAX_ROUTES), "Static routes."),
+	OPTIONAL("neighbors", LIST(RECORD(neighbor), 0, TP_MAX_STATIC_NEIGHBORS),
+		 "Static ARP and ND entries."),
+	OPTIONAL("addresses", MAP(EITHER(MEMBERS, RECORD(address)), UNLIMITED),
+		 "Address objects, by name."),
+	OPTIONAL("services", MAP(SERVICE, UNLIMITED), "Service objects, by name."),
+	OPTIONAL("policies", RULES(policy), "Security policies; the first match wins."),
+	OPTIONAL("default-policy", RECORD(default_policy), "For flows that match no policy."),
+	OPTIONAL("nat", RECORD(nat), "Address translation."),
+	OPTIONAL("flow", RECORD(flow), "Session timeouts and packet handling."),
+	{0},
+};
+
+const struct tp_shape tp_config_shape = {.kind = TP_SHAPE_RECORD, .fields = document};

@@ -1,0 +1,64 @@
+/* What the parts of loading share while they turn one document into a tp_config.
+ *
+ * Each part fills in its piece of the model and reports what the description cannot express. After
+ * a problem it carries on with what it has: the model is then thrown away, so it need not make
+ * sense, but one mistake should be reported only once. */
+#pragma once
+
+#include "config/list_cache.h"
+#include "config/model.h"
+#include "config/names.h"
+#include "config/report.h"
+#include "config/storage.h"
+
+struct tp_subnet {
+	struct tp_prefix prefix;
+	unsigned interface;
+};
+
+/* A service object, or the `service` list of a rule, with its names expanded. */
+struct tp_service_list {
+	struct tp_range_set match; /* The union of the entries. */
+	const struct tp_service_config **entries;
+	size_t count;
+	bool has_settings; /* Some entry has source ports or a timeout. */
+};
+
+struct tp_loader {
+	struct tp_config *config;
+	struct tp_config_storage *storage;
+	struct tp_names ports, zones, interfaces, addresses, services, pools;
+
+	/* The outermost connected subnets, ascending. Link-local ones are left out. */
+	struct tp_subnet *subnets;
+	size_t subnet_count;
+	bool lost_address; /* Some interface's address was wrong, so subnets may be missing. */
+
+	/* By position in `addresses` and `services`. NULL for an object with a problem. */
+	const struct tp_address_set **address_objects;
+	const struct tp_service_list **service_objects;
+
+	struct tp_list_cache zone_lists, address_lists, service_lists;
+	size_t range_count; /* Counts towards TP_MAX_RANGES. */
+};
+
+/* The parts, in the order in which they need each other. */
+void tp_load_settings(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_network(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_routing(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
+
+/* The name and match that every rule has. `kind` is for messages, such as "policy". */
+void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const char *kind,
+		  struct tp_rule_config *rule);
+
+/* Each returns NULL after a problem. An absent `list` of addresses means all; `except` may be NULL.
+ */
+const struct tp_address_set *tp_expand_addresses(struct tp_loader *loader,
+						 const struct tp_node *list,
+						 const struct tp_node *except);
+const struct tp_service_list *tp_expand_services(struct tp_loader *loader,
+						 const struct tp_node *list);
