@@ -4,7 +4,6 @@
 #include "ipc/json_text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,10 +26,11 @@ static void write_answer(struct evbuffer *output, json_t *id, const char *outcom
 __attribute__((format(printf, 2, 0))) static json_t *
 error_object(enum tp_rpc_code code, const char *format, va_list arguments)
 {
-	struct tp_error message;
+	char *message = tp_format_list(format, arguments);
+	json_t *error = json_pack("{si so}", "code", (int)code, "message", tp_json_string(message));
 
-	vsnprintf(message.text, sizeof(message.text), format, arguments);
-	return json_pack("{si so}", "code", (int)code, "message", tp_json_string(message.text));
+	free(message);
+	return error;
 }
 
 static void wake_server(struct tp_rpc_exchange *exchange)
