@@ -1,0 +1,14 @@
+foreach name : ['address', 'range_set', 'text']
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      include_directories: test_includes,
+      dependencies: [base, cmocka],
+    ),
+    suite: 'base',
+    protocol: 'tap',
+    env: test_environment,
+  )
+endforeach

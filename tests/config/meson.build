@@ -1,0 +1,24 @@
+config_fixture = static_library(
+  'config_fixture',
+  'fixture.c',
+  include_directories: test_includes,
+  dependencies: [config, cmocka],
+)
+
+foreach name : ['model', 'objects', 'problems', 'scale', 'files', 'reference']
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      include_directories: test_includes,
+      link_with: config_fixture,
+      dependencies: [config, cmocka],
+    ),
+    suite: 'config',
+    protocol: 'tap',
+    env: test_environment,
+    workdir: meson.project_source_root(),
+    timeout: 120,
+  )
+endforeach

@@ -1,0 +1,7 @@
+# Unit tests. Each folder tests the layer of the same name, as a suite of that name.
+test_includes = include_directories('.')
+test_environment = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
+
+foreach layer : ['base', 'config', 'ipc']
+  subdir(layer)
+endforeach
