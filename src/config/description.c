@@ -18,7 +18,8 @@
 #define EITHER(...) SHAPE(.kind = TP_SHAPE_EITHER, \
 			  .alternatives = (const struct tp_shape *const[]){__VA_ARGS__, NULL})
 
-#define REQUIRED(name, type, text) {.key = (name), .shape = (type), .help = (text), .required = true}
+#define REQUIRED(name, type, text) \
+	{.key = (name), .shape = (type), .help = (text), .required = true}
 #define OPTIONAL(name, type, text) {.key = (name), .shape = (type), .help = (text)}
 
 #define NO_DEFAULT (-1)
