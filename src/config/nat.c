@@ -125,7 +125,8 @@ static void check_families(const struct tp_node *node, const struct tp_match_con
 static void load_target(struct tp_loader *loader, const struct tp_node *node,
 			struct tp_nat_rule_config *rule)
 {
-	struct tp_node pool = tp_node_get(node, "pool"), address = tp_node_get(node, "address");
+	struct tp_node pool = tp_node_get(node, "pool");
+	struct tp_node address = tp_node_get(node, "address");
 	struct tp_node port = tp_node_get(node, "port");
 	const struct tp_pool_config *pools = loader->config->nat.pools;
 

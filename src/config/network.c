@@ -42,8 +42,8 @@ static void load_ports(struct tp_loader *loader, const struct tp_node *root)
 		tp_storage_allocate(loader->storage, config->port_count, sizeof(*config->ports));
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);) {
 		struct tp_port_config *port = &config->ports[node.index];
-		struct tp_node device = tp_node_get(&node, "device"),
-			       mac = tp_node_get(&node, "mac");
+		struct tp_node device = tp_node_get(&node, "device");
+		struct tp_node mac = tp_node_get(&node, "mac");
 
 		port->name = tp_storage_copy(loader->storage, node.key);
 		port->device = tp_storage_copy(loader->storage, tp_node_text(&device));

@@ -110,7 +110,8 @@ static void claim_prefix(const struct tp_loader *loader, const struct tp_node *n
 static void load_route(struct tp_loader *loader, const struct tp_node *node,
 		       struct tp_route_config *route)
 {
-	struct tp_node prefix = tp_node_get(node, "prefix"), list = tp_node_get(node, "via");
+	struct tp_node prefix = tp_node_get(node, "prefix");
+	struct tp_node list = tp_node_get(node, "via");
 	bool has_prefix = tp_read_network(&prefix, &route->prefix);
 	const char *word = tp_node_text(&list);
 
@@ -134,7 +135,8 @@ static void load_route(struct tp_loader *loader, const struct tp_node *node,
 static void load_neighbor(const struct tp_loader *loader, const struct tp_node *node,
 			  struct tp_neighbor_config *neighbor)
 {
-	struct tp_node address = tp_node_get(node, "address"), mac = tp_node_get(node, "mac");
+	struct tp_node address = tp_node_get(node, "address");
+	struct tp_node mac = tp_node_get(node, "mac");
 	bool has_interface =
 		tp_names_resolve_key(&loader->interfaces, node, "interface", &neighbor->interface);
 
@@ -149,8 +151,8 @@ static void load_neighbor(const struct tp_loader *loader, const struct tp_node *
 void tp_load_routing(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_config *config = loader->config;
-	struct tp_node routes = tp_node_get(root, "routes"),
-		       neighbors = tp_node_get(root, "neighbors");
+	struct tp_node routes = tp_node_get(root, "routes");
+	struct tp_node neighbors = tp_node_get(root, "neighbors");
 
 	config->route_count = tp_node_count(&routes);
 	config->routes =

@@ -46,7 +46,8 @@ static const struct tp_address_set *load_addresses(struct tp_loader *loader,
 						   const struct tp_node *rule, const char *key,
 						   const char *except_key)
 {
-	struct tp_node list = tp_node_get(rule, key), except = tp_node_get(rule, except_key);
+	struct tp_node list = tp_node_get(rule, key);
+	struct tp_node except = tp_node_get(rule, except_key);
 
 	if (list.value == NULL && except.value == NULL)
 		return NULL;
