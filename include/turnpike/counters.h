@@ -18,7 +18,8 @@ struct tp_interface_counters {
 	struct tp_traffic received, sent;
 };
 
-/* Each received packet ends in one of express, slow, host and drops. */
+/* Each received packet ends in one of express, slow, host and drops. One that its port then refuses
+ * is also counted as transmit-full. */
 struct tp_core_counters {
 	_Alignas(64) uint64_t received;
 	uint64_t express, slow; /* Forwarded, by path. */

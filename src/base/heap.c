@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64 };
 
 static void *or_abort(void *memory)
 {
@@ -45,4 +48,11 @@ char *tp_format(const char *format, ...)
 	char *text = tp_format_list(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+void *tp_allocate_lines(size_t size)
+{
+	size_t whole = (size / CACHE_LINE + 1) * CACHE_LINE;
+
+	return memset(or_abort(aligned_alloc(CACHE_LINE, whole)), 0, whole);
 }

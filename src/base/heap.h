@@ -9,6 +9,8 @@
 
 /* Zeroed. */
 void *tp_allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+/* Zeroed, on cache lines of its own. */
+void *tp_allocate_lines(size_t size) __attribute__((malloc, returns_nonnull));
 /* Returns `items`, moved if need be, with room for `needed` of them. Capacity doubles. */
 void *tp_grow(void *items, size_t *capacity, size_t needed, size_t size)
 	__attribute__((returns_nonnull));
