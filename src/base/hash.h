@@ -7,7 +7,9 @@
 
 #include "base/address.h"
 
-enum { TP_HASH_MAX_PAIRS = 3 };
+enum {
+	TP_HASH_MAX_PAIRS = 3
+};
 
 struct tp_hash_secret {
 	uint64_t offsets[TP_HASH_MAX_PAIRS][2];

@@ -1,0 +1,17 @@
+proto_needs = [base, dpdk, pcap]
+proto_sources = files(
+  'build.c',
+  'capture.c',
+  'checksum.c',
+  'discovery.c',
+  'fragment.c',
+  'icmp.c',
+  'packet.c',
+  'parse.c',
+  'rewrite.c',
+  'tcp_segment.c',
+)
+proto = declare_dependency(
+  link_with: static_library('proto', proto_sources, dependencies: proto_needs),
+  dependencies: proto_needs,
+)

@@ -1,0 +1,129 @@
+/* Constants of the wire formats, and access to fields that may be unaligned. */
+#pragma once
+
+#include "base/address.h"
+
+#include <netinet/in.h>
+#include <string.h>
+
+#include <rte_byteorder.h>
+#include <rte_ether.h>
+#include <rte_ip.h>
+#include <rte_tcp.h>
+#include <rte_udp.h>
+
+_Static_assert(RTE_BYTE_ORDER == RTE_LITTLE_ENDIAN, "keys and checksums are packed for this order");
+
+enum {
+	TP_IPV4_HEADER = 20,
+	TP_IPV6_HEADER = 40,
+	TP_FRAGMENT_HEADER = 8,
+	TP_TCP_HEADER = 20,
+	TP_UDP_HEADER = 8,
+	TP_ICMP_HEADER = 8,
+	TP_IPV4_MIN_MTU = 576,
+	TP_IPV6_MIN_MTU = 1280,
+};
+
+enum {
+	TP_TCP_FIN = RTE_TCP_FIN_FLAG,
+	TP_TCP_SYN = RTE_TCP_SYN_FLAG,
+	TP_TCP_RST = RTE_TCP_RST_FLAG,
+	TP_TCP_ACK = RTE_TCP_ACK_FLAG,
+	TP_TCP_CONTROL = TP_TCP_FIN | TP_TCP_SYN | TP_TCP_RST | TP_TCP_ACK,
+};
+
+/* The same for ICMP and ICMPv6. */
+struct __attribute__((packed, may_alias)) tp_icmp_header {
+	uint8_t type, code;
+	uint16_t checksum;
+	union __attribute__((packed)) {
+		rte_be16_t identifier;
+		rte_be32_t detail;
+	};
+};
+
+#define TP_UNALIGNED_ACCESS(bits) \
+	static inline uint##bits##_t tp_get##bits(const void *from) \
+	{ \
+		uint##bits##_t value; \
+		memcpy(&value, from, sizeof(value)); \
+		return value; \
+	} \
+	static inline void tp_put##bits(void *to, uint##bits##_t value) \
+	{ \
+		memcpy(to, &value, sizeof(value)); \
+	}
+
+/* tp_get16, tp_put16 and so on. They do not change the byte order. */
+TP_UNALIGNED_ACCESS(16)
+TP_UNALIGNED_ACCESS(32)
+TP_UNALIGNED_ACCESS(64)
+
+static inline struct tp_address tp_address_read(enum tp_family family, const void *from)
+{
+	const uint8_t *bytes = from;
+
+	if (family == TP_IPV4)
+		return (struct tp_address){rte_be_to_cpu_32(tp_get32(bytes)), family};
+
+	tp_u128 high = rte_be_to_cpu_64(tp_get64(bytes));
+
+	return (struct tp_address){high << 64 | rte_be_to_cpu_64(tp_get64(bytes + 8)), family};
+}
+
+static inline void tp_address_write(void *to, struct tp_address address)
+{
+	uint8_t *bytes = to;
+
+	if (address.family == TP_IPV4) {
+		tp_put32(bytes, rte_cpu_to_be_32((uint32_t)address.value));
+	} else {
+		tp_put64(bytes, rte_cpu_to_be_64((uint64_t)(address.value >> 64)));
+		tp_put64(bytes + 8, rte_cpu_to_be_64((uint64_t)address.value));
+	}
+}
+
+/* Where an IP header's source address is. The destination follows it. */
+static inline unsigned tp_source_offset(enum tp_family family)
+{
+	return family == TP_IPV4 ? offsetof(struct rte_ipv4_hdr, src_addr)
+				 : offsetof(struct rte_ipv6_hdr, src_addr);
+}
+
+static inline unsigned tp_ip_header_size(enum tp_family family)
+{
+	return family == TP_IPV4 ? TP_IPV4_HEADER : TP_IPV6_HEADER;
+}
+
+static inline unsigned tp_minimum_mtu(enum tp_family family)
+{
+	return family == TP_IPV4 ? TP_IPV4_MIN_MTU : TP_IPV6_MIN_MTU;
+}
+
+static inline uint8_t tp_icmp_protocol(enum tp_family family)
+{
+	return family == TP_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6;
+}
+
+static inline rte_be16_t tp_ethertype(enum tp_family family)
+{
+	return family == TP_IPV4 ? RTE_BE16(RTE_ETHER_TYPE_IPV4) : RTE_BE16(RTE_ETHER_TYPE_IPV6);
+}
+
+static inline bool tp_is_link_local(struct tp_address address)
+{
+	return address.family == TP_IPV4 ? address.value >> 16 == 0xa9fe
+					 : address.value >> 118 == 0x3fa;
+}
+
+/* False for unspecified, loopback, multicast, reserved and IPv4-mapped addresses. */
+static inline bool tp_is_unicast(struct tp_address address)
+{
+	if (address.family == TP_IPV4) {
+		unsigned first_byte = (unsigned)(address.value >> 24);
+
+		return first_byte != 0 && first_byte != 127 && first_byte < 224;
+	}
+	return address.value > 1 && address.value >> 32 != 0xffff && address.value >> 120 != 0xff;
+}
