@@ -1,0 +1,120 @@
+#include "runtime/eal.h"
+
+#include "base/heap.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_log.h>
+#include <rte_memory.h>
+#include <rte_pci.h>
+
+enum {
+	MAX_ARGUMENTS = 16 + TP_MAX_PORTS
+};
+
+struct arguments {
+	char *words[MAX_ARGUMENTS];
+	int count;
+};
+
+static void add(struct arguments *arguments, char *word)
+{
+	arguments->words[arguments->count++] = word;
+}
+
+/* Asking the kernel also answers for cgroup limits and for any default page size. */
+static bool hugepages_suffice(size_t size)
+{
+	size_t rounded = RTE_ALIGN_CEIL(size, RTE_PGSIZE_2M);
+	void *trial = mmap(NULL, rounded, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+
+	if (trial == MAP_FAILED)
+		return false;
+	/* The length to unmap must be whole pages, of a size that only the kernel knows. */
+	if (munmap(trial, rounded) != 0)
+		munmap(trial, RTE_ALIGN_CEIL(size, RTE_PGSIZE_1G));
+	return true;
+}
+
+static char *lcores_argument(const struct tp_core_plan *plan)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	const char *separator = "--lcores=0@(";
+	cpu_set_t main_cpus;
+
+	if (plan)
+		main_cpus = plan->housekeeping;
+	else
+		sched_getaffinity(0, sizeof(main_cpus), &main_cpus);
+	for (unsigned cpu = 0; cpu < RTE_MAX_LCORE; cpu++) {
+		if (CPU_ISSET(cpu, &main_cpus)) {
+			fprintf(out, "%s%u", separator, cpu);
+			separator = ",";
+		}
+	}
+	fputc(')', out);
+	for (unsigned i = 0; plan && i < plan->count; i++)
+		fprintf(out, ",%u@%u", i + 1, plan->cores[i].cpu);
+	fclose(out);
+	return text;
+}
+
+static bool is_pci(const char *device)
+{
+	char *name = tp_format("%.*s", (int)strcspn(device, ","), device);
+	struct rte_pci_addr address;
+	bool parses = rte_pci_addr_parse(name, &address) == 0;
+
+	free(name);
+	return parses;
+}
+
+static void add_devices(struct arguments *arguments, const struct tp_eal_needs *needs)
+{
+	bool any_pci = false;
+
+	for (size_t i = 0; i < needs->port_count; i++) {
+		const char *device = needs->ports[i].device;
+		bool pci = is_pci(device);
+
+		add(arguments, tp_format("--%s=%s", pci ? "allow" : "vdev", device));
+		any_pci |= pci;
+	}
+	if (!any_pci)
+		add(arguments, tp_format("--no-pci"));
+}
+
+bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
+{
+	/* DPDK reorders the words and may keep pointers into them, so they are never freed. */
+	static struct arguments kept;
+	struct arguments *arguments = &kept;
+
+	add(arguments, tp_format("turnpike-dp"));
+	add(arguments, lcores_argument(needs->cores));
+	add(arguments, tp_format("--no-telemetry"));
+	add(arguments, tp_format("--log-level=*:error"));
+	if (needs->cores && hugepages_suffice(needs->heap_size)) {
+		add(arguments, tp_format("--in-memory"));
+	} else {
+		add(arguments, tp_format("--no-huge"));
+		add(arguments, tp_format("--no-shconf"));
+		add(arguments, tp_format("-m%zu", (needs->heap_size >> 20) + 1));
+	}
+	add_devices(arguments, needs);
+
+	struct arguments reordered = kept;
+
+	rte_openlog_stream(stderr);
+	if (rte_eal_init(reordered.count, reordered.words) < 0)
+		return tp_fail(error, "DPDK did not start: %s", rte_strerror(rte_errno));
+	return true;
+}

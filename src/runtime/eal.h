@@ -1,0 +1,14 @@
+/* Starts DPDK, once in a process. It shares no files with other instances. */
+#pragma once
+
+#include "runtime/cores.h"
+
+struct tp_eal_needs {
+	size_t heap_size;
+	const struct tp_core_plan *cores; /* Core i becomes lcore i + 1. NULL: the caller alone. */
+	const struct tp_port_config *ports;
+	size_t port_count;
+};
+
+/* Uses hugepages if there are cores to run and enough pages are free. */
+bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error);

@@ -1,0 +1,19 @@
+/* DPDK's named objects, made under names that cannot clash. NULL means out of memory. */
+#pragma once
+
+#include <rte_mempool.h>
+#include <rte_ring.h>
+
+struct tp_object_name {
+	char text[16];
+};
+
+struct tp_object_name tp_object_name(void);
+
+/* A ring of pointers from one core to one other. It holds `size` - 1; `size` is a power of two. */
+struct rte_ring *tp_pipe_create(unsigned size);
+
+/* Packet buffers, each of which holds a tagged frame of this MTU. */
+struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu);
+/* How much of DPDK's heap those take, rounded up. */
+size_t tp_buffers_size(unsigned count, unsigned mtu);
