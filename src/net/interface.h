@@ -1,0 +1,68 @@
+/* An interface as packets meet it: a port, a VLAN, a zone and addresses. Immutable once built. */
+#pragma once
+
+#include "config/model.h"
+#include "proto/packet.h"
+
+struct tp_interface {
+	/* What the express path reads comes first. */
+	struct tp_mac mac;
+	uint16_t vlan;
+	uint32_t mtu;
+	uint32_t receive_limit; /* The MTU, but at least Ethernet's: hosts may not know a lower one.
+				 */
+	uint16_t id, port;
+	uint16_t scope; /* For session keys. */
+	uint16_t link_size; /* Of the Ethernet header, with its tag. */
+
+	const struct tp_interface_config *config;
+	const struct tp_zone_config *zone;
+	struct tp_address link_local;
+};
+
+void tp_interface_init(struct tp_interface *interface, const struct tp_config *config,
+		       unsigned index, struct tp_mac mac);
+
+/* The interface's address in the subnet of `peer`, or else its first of that family. */
+bool tp_interface_address_for(const struct tp_interface *interface, struct tp_address peer,
+			      struct tp_address *out);
+bool tp_interface_has_address(const struct tp_interface *interface, struct tp_address address);
+/* The subnet on this interface that contains `address`, or NULL. */
+const struct tp_prefix *tp_interface_subnet_of(const struct tp_interface *interface,
+					       struct tp_address address);
+
+/* Puts this interface's link header before the packet, in place of any that was there, and cuts
+ * off padding. `destination` has the MAC address in its first six bytes. */
+static __rte_always_inline void tp_interface_frame(const struct tp_interface *interface,
+						   const struct tp_packet *packet,
+						   uint64_t destination, rte_be16_t ethertype)
+{
+	struct rte_mbuf *mbuf = packet->mbuf;
+	uint8_t *frame = packet->network - interface->link_size;
+	uint32_t size = interface->link_size + packet->length;
+	uint16_t offset = (uint16_t)(frame - (uint8_t *)mbuf->buf_addr);
+
+	tp_put64(frame, destination);
+	memcpy(frame + RTE_ETHER_ADDR_LEN, &interface->mac, sizeof(interface->mac));
+	if (interface->vlan != 0)
+		tp_put32(frame + 12,
+			 rte_cpu_to_be_32((uint32_t)RTE_ETHER_TYPE_VLAN << 16 | interface->vlan));
+	tp_put16(packet->network - sizeof(ethertype), ethertype);
+	if (likely(mbuf->nb_segs == 1)) {
+		mbuf->data_off = offset;
+		mbuf->data_len = (uint16_t)size;
+		mbuf->pkt_len = size;
+	} else {
+		mbuf->data_len += mbuf->data_off - offset;
+		mbuf->data_off = offset;
+		tp_packet_trim(packet);
+	}
+}
+
+static inline uint64_t tp_mac_word(struct tp_mac mac)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, &mac, sizeof(mac));
+	return word;
+}

@@ -1,0 +1,261 @@
+#include "net/reassembly.h"
+
+#include "base/heap.h"
+#include "proto/fragment.h"
+
+#include <stdlib.h>
+
+enum {
+	CHAINS = 2 * TP_REASSEMBLY_DATAGRAMS,
+	EXPIRED_PER_STEP = 8,
+	HEADER_BYTES = 512, /* Kept in the first buffer, however small the fragments were. */
+};
+
+struct piece {
+	struct rte_mbuf *mbuf;
+	uint32_t start, end;
+};
+
+struct datagram {
+	struct tp_tuple tuple; /* With the identifier in place of ports. */
+	struct datagram *next, **chain; /* `chain` is NULL while the slot is free. */
+	uint64_t deadline_ms;
+	uint32_t received, total; /* Bytes of data. `total` is 0 until the last piece has come. */
+	struct tp_pieces summary;
+	struct tp_packet first;
+	struct piece pieces[TP_REASSEMBLY_PIECES]; /* In order of place. */
+};
+
+struct tp_reassembly {
+	struct tp_hash_secret secret;
+	uint64_t *drops;
+	unsigned buffer_count;
+	/* Slots are used in turn, so those from `oldest` to `newest` are in order of age. */
+	unsigned oldest, newest;
+	struct datagram *chains[CHAINS];
+	struct datagram slots[TP_REASSEMBLY_DATAGRAMS];
+};
+
+static struct datagram *slot_at(struct tp_reassembly *reassembly, unsigned turn)
+{
+	return &reassembly->slots[turn % TP_REASSEMBLY_DATAGRAMS];
+}
+
+static void vacate(struct tp_reassembly *reassembly, struct datagram *datagram)
+{
+	struct datagram **link = datagram->chain;
+
+	while (*link != datagram)
+		link = &(*link)->next;
+	*link = datagram->next;
+	datagram->chain = NULL;
+	reassembly->buffer_count -= datagram->summary.count;
+	while (reassembly->oldest != reassembly->newest &&
+	       !slot_at(reassembly, reassembly->oldest)->chain)
+		reassembly->oldest++;
+}
+
+static void discard(struct tp_reassembly *reassembly, struct datagram *datagram,
+		    enum tp_drop reason)
+{
+	for (unsigned i = 0; i < datagram->summary.count; i++)
+		rte_pktmbuf_free(datagram->pieces[i].mbuf);
+	reassembly->drops[reason] += datagram->summary.count;
+	vacate(reassembly, datagram);
+}
+
+static void discard_oldest(struct tp_reassembly *reassembly, enum tp_drop reason)
+{
+	discard(reassembly, slot_at(reassembly, reassembly->oldest), reason);
+}
+
+struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret, uint64_t *drops)
+{
+	struct tp_reassembly *reassembly = tp_allocate(1, sizeof(*reassembly));
+
+	reassembly->secret = *secret;
+	reassembly->drops = drops;
+	return reassembly;
+}
+
+void tp_reassembly_destroy(struct tp_reassembly *reassembly)
+{
+	while (reassembly && tp_reassembly_expire(reassembly, UINT64_MAX))
+		continue;
+	free(reassembly);
+}
+
+bool tp_reassembly_expire(struct tp_reassembly *reassembly, uint64_t now_ms)
+{
+	unsigned expired = 0;
+
+	for (; expired < EXPIRED_PER_STEP && reassembly->oldest != reassembly->newest; expired++) {
+		if (slot_at(reassembly, reassembly->oldest)->deadline_ms > now_ms)
+			break;
+		discard_oldest(reassembly, TP_DROP_FRAGMENT_TIMEOUT);
+	}
+	return expired > 0;
+}
+
+static struct datagram *find_or_begin(struct tp_reassembly *reassembly,
+				      const struct tp_packet *packet, uint32_t identifier,
+				      uint64_t now_ms)
+{
+	struct tp_tuple tuple = {.key = packet->tuple.key};
+
+	tp_put32(&tuple.key.ends.source_port, identifier);
+	if (tp_packet_family(packet) == TP_IPV6) {
+		tuple.key.protocol = 0; /* Only the first fragment's counts (RFC 8200). */
+		tuple.ipv6 = packet->tuple.ipv6;
+	}
+
+	struct datagram **chain =
+		&reassembly->chains[tp_tuple_hash(&reassembly->secret, &tuple) % CHAINS];
+
+	for (struct datagram *datagram = *chain; datagram; datagram = datagram->next)
+		if (memcmp(&datagram->tuple, &tuple, sizeof(tuple)) == 0)
+			return datagram;
+	if (reassembly->newest - reassembly->oldest == TP_REASSEMBLY_DATAGRAMS)
+		discard_oldest(reassembly, TP_DROP_FRAGMENT_EVICTED);
+
+	struct datagram *datagram = slot_at(reassembly, reassembly->newest++);
+
+	datagram->tuple = tuple;
+	datagram->next = *chain;
+	datagram->chain = chain;
+	datagram->deadline_ms = now_ms + TP_REASSEMBLY_TIMEOUT_MS;
+	datagram->received = datagram->total = 0;
+	datagram->summary = (struct tp_pieces){.identifier = identifier};
+	*chain = datagram;
+	return datagram;
+}
+
+/* The index of the first piece that starts at or after `start`. */
+static unsigned place_of(const struct datagram *datagram, uint32_t start)
+{
+	unsigned low = 0, high = datagram->summary.count;
+
+	while (low < high) {
+		unsigned middle = (low + high) / 2;
+
+		if (datagram->pieces[middle].start < start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool fits_at(const struct datagram *datagram, const struct tp_fragment *fragment,
+		    unsigned at)
+{
+	unsigned count = datagram->summary.count;
+
+	if (count == TP_REASSEMBLY_PIECES ||
+	    (at > 0 && datagram->pieces[at - 1].end > fragment->start))
+		return false;
+	if (at < count)
+		return !fragment->is_last && fragment->end <= datagram->pieces[at].start;
+	return datagram->total == 0;
+}
+
+static void insert_at(struct datagram *datagram, const struct tp_packet *packet,
+		      const struct tp_fragment *fragment, unsigned at)
+{
+	struct piece *piece = &datagram->pieces[at];
+
+	memmove(piece + 1, piece, (datagram->summary.count++ - at) * sizeof(*piece));
+	*piece = (struct piece){packet->mbuf, fragment->start, fragment->end};
+	datagram->received += fragment->end - fragment->start;
+	datagram->summary.largest = (uint16_t)RTE_MIN(
+		RTE_MAX(packet->length, (uint32_t)datagram->summary.largest), (uint32_t)UINT16_MAX);
+	if (fragment->is_last)
+		datagram->total = fragment->end;
+	tp_packet_trim(packet);
+	if (fragment->start == 0)
+		datagram->first = *packet;
+	else
+		rte_pktmbuf_adj(packet->mbuf,
+				(uint16_t)(tp_packet_link_size(packet) + packet->transport));
+}
+
+/* Moves data forward into the first buffer, where the parser looks for headers. */
+static void gather_headers(struct rte_mbuf *head)
+{
+	while (head->next && head->data_len < HEADER_BYTES) {
+		struct rte_mbuf *next = head->next;
+		uint16_t size = RTE_MIN(next->data_len, (uint16_t)(HEADER_BYTES - head->data_len));
+
+		memcpy(rte_pktmbuf_mtod_offset(head, void *, head->data_len),
+		       rte_pktmbuf_mtod(next, void *), size);
+		head->data_len += size;
+		next->data_off += size;
+		next->data_len -= size;
+		if (next->data_len == 0) {
+			head->next = next->next;
+			head->nb_segs--;
+			next->next = NULL;
+			rte_pktmbuf_free_seg(next);
+		}
+	}
+}
+
+static struct rte_mbuf *join(const struct datagram *datagram)
+{
+	struct rte_mbuf *head = datagram->first.mbuf, *tail = head;
+
+	for (unsigned i = 1; i < datagram->summary.count; i++) {
+		struct rte_mbuf *piece = datagram->pieces[i].mbuf;
+
+		rte_pktmbuf_lastseg(tail)->next = piece;
+		head->nb_segs += piece->nb_segs;
+		head->pkt_len += piece->pkt_len;
+		tail = piece;
+	}
+	gather_headers(head);
+	return head;
+}
+
+static struct rte_mbuf *refuse(struct tp_reassembly *reassembly, const struct tp_packet *packet)
+{
+	reassembly->drops[TP_DROP_FRAGMENT_INVALID]++;
+	rte_pktmbuf_free(packet->mbuf);
+	return NULL;
+}
+
+struct rte_mbuf *tp_reassembly_add(struct tp_reassembly *reassembly,
+				   const struct tp_packet *fragment, uint64_t now_ms,
+				   struct tp_pieces *pieces)
+{
+	struct tp_fragment place = tp_fragment_read(fragment);
+
+	if (place.end == place.start || (!place.is_last && place.end % 8 != 0))
+		return refuse(reassembly, fragment);
+	if (reassembly->buffer_count == TP_REASSEMBLY_BUFFERS)
+		discard_oldest(reassembly, TP_DROP_FRAGMENT_EVICTED);
+
+	struct datagram *datagram = find_or_begin(reassembly, fragment, place.identifier, now_ms);
+	unsigned at = place_of(datagram, place.start);
+
+	if (!fits_at(datagram, &place, at)) {
+		/* Networks do duplicate packets; that is no reason to lose the datagram. */
+		bool is_repeat = at < datagram->summary.count &&
+				 datagram->pieces[at].start == place.start &&
+				 datagram->pieces[at].end == place.end;
+
+		if (!is_repeat)
+			discard(reassembly, datagram, TP_DROP_FRAGMENT_INVALID);
+		return refuse(reassembly, fragment);
+	}
+	insert_at(datagram, fragment, &place, at);
+	reassembly->buffer_count++;
+	if (datagram->received != datagram->total)
+		return NULL;
+	if (!tp_fragment_make_whole(&datagram->first, datagram->total)) {
+		discard(reassembly, datagram, TP_DROP_FRAGMENT_INVALID);
+		return NULL;
+	}
+	*pieces = datagram->summary;
+	vacate(reassembly, datagram);
+	return join(datagram);
+}

@@ -1,0 +1,46 @@
+/* The routing table: the firewall's own addresses, connected subnets and static routes.
+ *
+ * Ownership: immutable once built. It holds a reference to each gateway's next hop. */
+#pragma once
+
+#include "base/range_map.h"
+#include "config/model.h"
+#include "net/neighbors.h"
+
+enum tp_route_kind {
+	TP_ROUTE_NONE,
+	TP_ROUTE_FORWARD,
+	TP_ROUTE_DISCARD,
+	TP_ROUTE_LOCAL, /* One of the firewall's own addresses. */
+	TP_ROUTE_BROADCAST,
+};
+
+struct tp_path {
+	uint16_t interface;
+	tp_hop_id gateway; /* TP_NO_HOP: the destination is itself the next hop. */
+};
+
+struct tp_route {
+	struct tp_prefix prefix;
+	enum tp_route_kind kind;
+	unsigned path_count;
+	struct tp_path *paths;
+};
+
+struct tp_routes {
+	struct tp_range_map maps[TP_FAMILIES]; /* To indices of `routes`. */
+	struct tp_route *routes; /* The first is TP_ROUTE_NONE. */
+	size_t count, capacity;
+};
+
+/* False means that the next hops do not fit. Clear the table in either case. */
+bool tp_routes_build(struct tp_routes *table, const struct tp_config *config,
+		     struct tp_neighbors *neighbors, unsigned holder);
+void tp_routes_clear(struct tp_routes *table, struct tp_neighbors *neighbors, unsigned holder);
+
+/* The longest match; never NULL. */
+static inline const struct tp_route *tp_routes_find(const struct tp_routes *table,
+						    struct tp_address address)
+{
+	return &table->routes[tp_range_map_find(&table->maps[address.family], address.value)];
+}
