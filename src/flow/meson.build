@@ -1,0 +1,11 @@
+flow_needs = [net]
+flow_sources = files(
+  'keeper.c',
+  'table.c',
+  'tcp.c',
+  'wheel.c',
+)
+flow = declare_dependency(
+  link_with: static_library('flow', flow_sources, dependencies: flow_needs),
+  dependencies: flow_needs,
+)

@@ -1,0 +1,179 @@
+#include "flow/table.h"
+
+#include "runtime/memory.h"
+#include "runtime/objects.h"
+
+static size_t wing_lines_size(const struct tp_table *table)
+{
+	return ((size_t)table->capacity + 1) * TP_DIRECTIONS * sizeof(struct tp_wing);
+}
+
+/* Wings, cold records and buckets share one mapping. */
+static size_t mapping_size(const struct tp_table *table)
+{
+	return wing_lines_size(table) + ((size_t)table->capacity + 1) * sizeof(struct tp_session) +
+	       (size_t)table->bucket_count * sizeof(struct tp_bucket);
+}
+
+size_t tp_table_heap_size(uint32_t capacity)
+{
+	return (size_t)rte_align32pow2(capacity + 1) * sizeof(tp_session_id);
+}
+
+size_t tp_table_size(const struct tp_table *table)
+{
+	return mapping_size(table) + tp_table_heap_size(table->capacity) +
+	       (table->wings6 ? wing_lines_size(table) : 0);
+}
+
+bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret)
+{
+	*table = (struct tp_table){
+		.secret = *secret,
+		.capacity = capacity,
+		.bucket_count = capacity * TP_DIRECTIONS / (TP_BUCKET_ENTRIES / 2) + 1,
+		.free = rte_ring_create_elem(tp_object_name().text, sizeof(tp_session_id), capacity,
+					     SOCKET_ID_ANY, RING_F_EXACT_SZ),
+	};
+	table->wings = tp_memory_map(mapping_size(table));
+	if (!table->free || !table->wings)
+		return false;
+	table->sessions = (void *)&table->wings[tp_wing_of(capacity + 1, TP_TO_SERVER)];
+	table->buckets = (void *)&table->sessions[capacity + 1];
+
+	/* No packet has this key, and no core is this owner. */
+	table->wings[0].key.kind = UINT8_MAX;
+	table->wings[0].owner = TP_OWNER_NONE;
+	for (tp_session_id id = 1; id <= capacity; id++)
+		rte_ring_sp_enqueue_elem(table->free, &id, sizeof(id));
+	return true;
+}
+
+bool tp_table_enable_ipv6(struct tp_table *table)
+{
+	if (!table->wings6)
+		tp_publish(table->wings6, tp_memory_map(wing_lines_size(table)));
+	return table->wings6 != NULL;
+}
+
+void tp_table_clear(struct tp_table *table)
+{
+	rte_ring_free(table->free);
+	tp_memory_unmap(table->wings, mapping_size(table));
+	tp_memory_unmap(table->wings6, wing_lines_size(table));
+	*table = (struct tp_table){0};
+}
+
+static struct tp_bucket *bucket_after(const struct tp_table *table, struct tp_bucket *bucket)
+{
+	return bucket + 1 == table->buckets + table->bucket_count ? table->buckets : bucket + 1;
+}
+
+tp_wing_id tp_table_find(const struct tp_table *table, const struct tp_tuple *tuple, uint64_t hash)
+{
+	struct tp_bucket *home = tp_table_home(table, hash), *bucket = home;
+
+	do {
+		unsigned matches = tp_bucket_matches(bucket, tp_table_tag(hash)) & 0x5555;
+
+		for (; matches != 0; matches &= matches - 1) {
+			tp_wing_id wing = tp_observe(bucket->wings[__builtin_ctz(matches) / 2]);
+
+			if (tp_wing_has_key(table, wing, tuple))
+				return wing;
+		}
+		if (tp_load(bucket->passed) == 0)
+			break;
+		bucket = bucket_after(table, bucket);
+	} while (bucket != home);
+	return 0;
+}
+
+/* Writers from other home buckets compete for the same entries. */
+static bool claim_entry(struct tp_bucket *bucket, tp_wing_id wing, uint16_t tag)
+{
+	for (unsigned free = tp_bucket_matches(bucket, 0) & 0x5555; free != 0; free &= free - 1) {
+		unsigned entry = (unsigned)__builtin_ctz(free) / 2;
+		tp_wing_id none = 0;
+
+		if (tp_exchange_if(bucket->wings[entry], &none, wing)) {
+			tp_publish(bucket->tags[entry], tag);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool tp_table_insert(struct tp_table *table, tp_wing_id wing, const struct tp_tuple *tuple,
+		     uint64_t hash)
+{
+	struct tp_bucket *home = tp_table_home(table, hash);
+
+	rte_spinlock_lock(&home->lock);
+
+	bool is_new = tp_table_find(table, tuple, hash) == 0;
+
+	if (is_new) {
+		table->wings[wing].key = tuple->key;
+		if (tuple->key.kind & TP_KEY_IPV6)
+			table->wings6[wing].key = tuple->ipv6;
+		for (struct tp_bucket *bucket = home;
+		     !claim_entry(bucket, wing, tp_table_tag(hash));
+		     bucket = bucket_after(table, bucket))
+			__atomic_fetch_add(&bucket->passed, 1, __ATOMIC_RELAXED);
+	}
+	rte_spinlock_unlock(&home->lock);
+	return is_new;
+}
+
+static bool vacate_entry(struct tp_bucket *bucket, tp_wing_id wing)
+{
+	for (unsigned entry = 0; entry < TP_BUCKET_ENTRIES; entry++) {
+		if (tp_load(bucket->wings[entry]) == wing) {
+			tp_store(bucket->tags[entry], 0);
+			tp_publish(bucket->wings[entry], 0);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* It needs no lock: only the session's own core removes a wing, and that cannot make a key twice.
+ */
+void tp_table_remove(struct tp_table *table, tp_wing_id wing)
+{
+	struct tp_tuple tuple;
+
+	tp_wing_tuple(table, wing, &tuple);
+	for (struct tp_bucket *bucket = tp_table_home(table, tp_table_hash(table, &tuple));
+	     !vacate_entry(bucket, wing); bucket = bucket_after(table, bucket))
+		__atomic_fetch_sub(&bucket->passed, 1, __ATOMIC_RELAXED);
+}
+
+void tp_wing_tuple(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out)
+{
+	out->key = table->wings[wing].key;
+	if (out->key.kind & TP_KEY_IPV6)
+		out->ipv6 = table->wings6[wing].key;
+}
+
+void tp_wing_rewritten(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out)
+{
+	out->key = table->wings[wing].key;
+	out->key.ends = table->wings[wing].rewritten;
+	if (out->key.kind & TP_KEY_IPV6)
+		out->ipv6 = table->wings6[wing].rewritten;
+}
+
+struct tp_traffic tp_wing_traffic(const struct tp_table *table, tp_wing_id wing)
+{
+	const struct tp_session *session = &table->sessions[tp_session_of(wing)];
+	enum tp_direction direction = tp_direction_of(wing);
+
+	return (struct tp_traffic){
+		(uint64_t)tp_load(session->packets_carry[direction]) << 32 |
+			tp_load(table->wings[wing].packets),
+		(uint64_t)tp_load(session->bytes_carry[direction]) << 32 |
+			tp_load(table->wings[wing].bytes),
+	};
+}
