@@ -10,6 +10,8 @@ project(
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DTP_VERSION="@0@"'.format(meson.project_version()),
+  # Packets are read through many types, as they are in DPDK itself.
+  '-fno-strict-aliasing',
   '-Wshadow',
   '-Wmissing-prototypes',
   '-fstack-protector-strong',
@@ -30,8 +32,15 @@ subdir('src/config')
 subdir('src/ipc')
 subdir('src/control')
 subdir('src/cli')
+subdir('src/proto')
+subdir('src/runtime')
+subdir('src/net')
+subdir('src/flow')
+subdir('src/policy')
+subdir('src/pipeline')
 
 # Built here so that the three programs land side by side.
+executable('turnpike-dp', pipeline_main, dependencies: [pipeline, jemalloc], install: true)
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
 executable('turnpike', cli_main, dependencies: cli, install: true)
 

@@ -1,0 +1,222 @@
+#include "pipeline/daemon.h"
+
+#include "base/heap.h"
+#include "base/log.h"
+#include "config/load.h"
+#include "config/store.h"
+#include "ipc/clock.h"
+#include "ipc/state_dir.h"
+#include "pipeline/queries.h"
+#include "runtime/eal.h"
+#include "runtime/objects.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <rte_ethdev.h>
+
+enum {
+	HEARTBEAT_US = 100 * 1000,
+	LAST_EVENTS_MS = 3000, /* How long stopping waits for turnpiked to take closing events. */
+};
+
+static unsigned transmit(void *context, unsigned port, unsigned queue, struct rte_mbuf **mbufs,
+			 unsigned count)
+{
+	const struct tp_daemon *daemon = context;
+
+	return rte_eth_tx_burst(daemon->ports.devices[port], (uint16_t)queue, mbufs,
+				(uint16_t)count);
+}
+
+static bool report(void *context, unsigned core, const struct tp_event *event)
+{
+	const struct tp_daemon *daemon = context;
+
+	while (!tp_shared_put_event(daemon->shared, core, event)) {
+		if (tp_clock_ms(daemon->clock) >= daemon->stop_by_ms)
+			return false;
+		usleep(1000);
+	}
+	return true;
+}
+
+static bool load_config(struct tp_daemon *daemon, const char *state_dir, unsigned *revision,
+			struct tp_error *error)
+{
+	struct tp_problems problems = {0};
+	json_t *document = tp_store_newest(state_dir, revision, error);
+
+	if (!document)
+		return false;
+	daemon->config = tp_config_from_json(document, &problems);
+	json_decref(document);
+	tp_problems_log(&problems, state_dir);
+	tp_problems_clear(&problems);
+	return daemon->config || tp_fail(error, "revision %u is not valid", *revision);
+}
+
+static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
+{
+	const struct tp_config *config = daemon->config;
+	const struct tp_core_plan *plan = &daemon->plan;
+	unsigned queues = plan->express_count * (unsigned)config->port_count;
+	unsigned count = tp_pipeline_buffer_count(plan) + queues * TP_BUFFERS_PER_QUEUE, mtu = 0;
+
+	for (unsigned port = 0; port < config->port_count; port++)
+		mtu = RTE_MAX(mtu, tp_port_mtu(config, port));
+
+	struct tp_eal_needs needs = {
+		.heap_size = tp_buffers_size(count, mtu) +
+			     tp_pipeline_heap_size(plan, config->dataplane.max_sessions),
+		.cores = plan,
+		.ports = config->ports,
+		.port_count = config->port_count,
+	};
+
+	if (!tp_eal_start(&needs, error))
+		return false;
+	if (!rte_eal_has_hugepages())
+		tp_log("running without hugepages, which is slower; %zu MB of them would hold the "
+		       "buffers",
+		       (needs.heap_size >> 20) + 1);
+	daemon->clock = tp_clock_calibrated();
+	daemon->buffers = tp_buffers_create(count, mtu);
+	if (!daemon->buffers)
+		return tp_fail(error, "no memory for %u packet buffers", count);
+	return tp_ports_start(&daemon->ports, config, plan->express_count, daemon->buffers, error);
+}
+
+static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, struct tp_error *error)
+{
+	daemon->shared = tp_shared_create(state_dir, daemon->plan.count, error);
+	if (!daemon->shared)
+		return false;
+
+	struct tp_pipeline_needs needs = {
+		.config = daemon->config,
+		.plan = &daemon->plan,
+		.counters = tp_shared_counters(daemon->shared)->cores,
+		.buffers = daemon->buffers,
+		.port_macs = daemon->ports.macs,
+		.outlets = {daemon, transmit, report},
+	};
+
+	if (getrandom(&needs.seed, sizeof(needs.seed), 0) != sizeof(needs.seed))
+		return tp_fail(error, "no random numbers: %s", strerror(errno));
+	daemon->pipeline = tp_pipeline_create(&needs, error);
+	return daemon->pipeline != NULL;
+}
+
+static void beat(evutil_socket_t unused, short events, void *context)
+{
+	struct tp_daemon *daemon = context;
+	struct tp_counters *counters = tp_shared_counters(daemon->shared);
+	struct timespec now;
+
+	(void)unused, (void)events;
+	clock_gettime(CLOCK_REALTIME, &now);
+	tp_store(daemon->pipeline->unix_offset_ms,
+		 now.tv_sec * 1000 + now.tv_nsec / 1000000 - (int64_t)tp_clock_ms(daemon->clock));
+	counters->heap = tp_heap_usage();
+	tp_store(counters->heartbeat_ms, tp_shared_clock_ms());
+}
+
+static void start_workers(struct tp_daemon *daemon, unsigned revision)
+{
+	struct tp_counters *counters = tp_shared_counters(daemon->shared);
+
+	counters->pid = (uint32_t)getpid();
+	counters->started_ms = tp_shared_clock_ms();
+	counters->max_sessions = daemon->pipeline->table.capacity;
+	counters->session_table_bytes = tp_table_size(&daemon->pipeline->table);
+	counters->hugepages = rte_eal_has_hugepages();
+	beat(-1, 0, daemon);
+	for (unsigned core = 0; core < daemon->plan.count; core++) {
+		counters->roles[core] = daemon->plan.cores[core];
+		tp_worker_init(&daemon->workers[core], daemon->pipeline, &daemon->ports, core);
+		rte_eal_remote_launch(tp_worker_run, &daemon->workers[core], core + 1);
+	}
+	tp_publish(counters->revision, revision);
+}
+
+static void stop_workers(struct tp_daemon *daemon)
+{
+	for (unsigned core = 0; core < daemon->plan.count; core++)
+		tp_store(daemon->workers[core].must_stop, true);
+	rte_eal_mp_wait_lcore();
+	daemon->stop_by_ms = tp_clock_ms(daemon->clock) + LAST_EVENTS_MS;
+	tp_pipeline_end_sessions(daemon->pipeline);
+}
+
+static void leave_loop(evutil_socket_t signal, short events, void *loop)
+{
+	(void)signal, (void)events;
+	event_base_loopbreak(loop);
+}
+
+/* The tap driver is sent a real-time signal for each packet. Blocked here, it wakes a worker. */
+static void leave_signals_to_workers(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++)
+		sigaddset(&signals, signal);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+}
+
+static bool forward_until_stopped(struct tp_daemon *daemon, struct event_base *loop,
+				  const char *state_dir, unsigned revision, struct tp_error *error)
+{
+	struct tp_rpc_server *server = tp_rpc_server_create(loop, state_dir, TP_DATAPLANE_SOCKET,
+							    tp_queries, daemon, error);
+
+	if (!server)
+		return false;
+
+	struct event *heartbeat = event_new(loop, -1, EV_PERSIST, beat, daemon);
+
+	event_add(heartbeat, &(struct timeval){.tv_usec = HEARTBEAT_US});
+	start_workers(daemon, revision);
+	leave_signals_to_workers();
+	event_base_dispatch(loop);
+	stop_workers(daemon);
+	event_free(heartbeat);
+	tp_rpc_server_destroy(server);
+	return true;
+}
+
+bool tp_daemon_run(const char *state_dir, struct tp_error *error)
+{
+	struct tp_daemon *daemon = tp_allocate_lines(sizeof(*daemon));
+	struct event_base *loop = event_base_new();
+	struct event *stops[] = {evsignal_new(loop, SIGTERM, leave_loop, loop),
+				 evsignal_new(loop, SIGINT, leave_loop, loop)};
+	unsigned revision;
+	cpu_set_t allowed;
+
+	for (size_t i = 0; i < TP_COUNT(stops); i++)
+		event_add(stops[i], NULL);
+	signal(SIGPIPE, SIG_IGN);
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+
+	bool ran = tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
+		   load_config(daemon, state_dir, &revision, error) &&
+		   tp_cores_plan(&daemon->config->dataplane, &allowed, &daemon->plan, error) &&
+		   start_ports(daemon, error) && start_pipeline(daemon, state_dir, error) &&
+		   forward_until_stopped(daemon, loop, state_dir, revision, error);
+
+	tp_ports_stop(&daemon->ports);
+	tp_pipeline_destroy(daemon->pipeline);
+	if (daemon->shared)
+		tp_shared_close(daemon->shared);
+	tp_config_free(daemon->config);
+	for (size_t i = 0; i < TP_COUNT(stops); i++)
+		event_free(stops[i]);
+	event_base_free(loop);
+	free(daemon);
+	return ran;
+}

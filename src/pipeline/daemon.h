@@ -1,0 +1,22 @@
+/* turnpike-dp as a daemon. Its main thread is housekeeping: it starts the ports and the workers,
+ * answers turnpiked, and keeps the heartbeat. */
+#pragma once
+
+#include "ipc/rpc_server.h"
+#include "ipc/shared.h"
+#include "pipeline/worker.h"
+
+struct tp_daemon {
+	struct tp_config *config;
+	struct tp_core_plan plan;
+	struct tp_shared *shared;
+	struct rte_mempool *buffers;
+	struct tp_ports ports;
+	struct tp_pipeline *pipeline;
+	struct tp_clock clock;
+	uint64_t stop_by_ms; /* 0 until it stops. */
+	struct tp_worker workers[TP_MAX_CORES];
+};
+
+/* Forwards by the newest revision until SIGTERM or SIGINT. */
+bool tp_daemon_run(const char *state_dir, struct tp_error *error);

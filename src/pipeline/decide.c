@@ -1,0 +1,135 @@
+#include "pipeline/decide.h"
+
+static bool is_routable(struct tp_address address)
+{
+	return tp_is_unicast(address) && !tp_is_link_local(address);
+}
+
+/* Of equal paths, the one that the packet came by; failing that, one into the same zone. */
+static enum tp_drop choose_path_back(const struct tp_snapshot *snapshot,
+				     struct tp_decision *decision)
+{
+	const struct tp_route *route = tp_routes_find(&snapshot->routes, decision->original.source);
+	enum tp_drop verdict = TP_DROP_NO_RETURN_ROUTE;
+
+	if (route->kind == TP_ROUTE_LOCAL || route->kind == TP_ROUTE_BROADCAST)
+		return TP_DROP_BAD_ADDRESS;
+	for (unsigned i = 0; i < route->path_count; i++) {
+		const struct tp_interface *interface =
+			&snapshot->interfaces[route->paths[i].interface];
+
+		if (interface->scope != decision->ingress->scope)
+			continue;
+		decision->paths[TP_TO_CLIENT] = route->paths[i];
+		verdict = TP_PASS;
+		if (interface == decision->ingress)
+			break;
+	}
+	return verdict;
+}
+
+static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct tp_route *route,
+				struct tp_decision *decision)
+{
+	const struct tp_endpoints *ends = &decision->original;
+	unsigned choice = 0;
+
+	if (route->kind != TP_ROUTE_FORWARD)
+		return route->kind == TP_ROUTE_NONE      ? TP_DROP_NO_ROUTE
+		       : route->kind == TP_ROUTE_DISCARD ? TP_DROP_DISCARD_ROUTE
+							 : TP_DROP_BAD_ADDRESS;
+	if (route->path_count > 1) {
+		uint64_t client = tp_scatter(tp_hash_fold(ends->source.value)) + ends->source_port;
+
+		choice = tp_hash_pick(tp_scatter(client ^ tp_hash_fold(ends->destination.value)),
+				      route->path_count);
+	}
+	decision->paths[TP_TO_SERVER] = route->paths[choice];
+	decision->egress = &snapshot->interfaces[route->paths[choice].interface];
+	return TP_PASS;
+}
+
+static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struct tp_query *query,
+				 struct tp_decision *decision)
+{
+	decision->policy_index = (uint32_t)tp_classify(&snapshot->policies, query);
+	decision->policy = tp_snapshot_policy(snapshot, decision->policy_index);
+	if (decision->policy->action != TP_ACTION_PERMIT)
+		return decision->policy->action == TP_ACTION_DENY ? TP_DROP_POLICY_DENY
+								  : TP_DROP_POLICY_REJECT;
+
+	const struct tp_match_config *match = &decision->policy->rule.match;
+
+	decision->timeout_s =
+		match->service_count > 0 ? tp_match_service(match, query)->timeout_s : 0;
+	return TP_PASS;
+}
+
+/* The server would answer the client directly, and from an address that the client never used. */
+static bool replies_would_bypass(const struct tp_decision *decision)
+{
+	const struct tp_path *paths = decision->paths;
+
+	return paths[TP_TO_SERVER].interface == paths[TP_TO_CLIENT].interface &&
+	       paths[TP_TO_SERVER].gateway == paths[TP_TO_CLIENT].gateway &&
+	       !tp_address_equal(decision->original.destination,
+				 decision->translation.endpoints.destination);
+}
+
+static enum tp_drop translate_source(const struct tp_snapshot *snapshot,
+				     const struct tp_query *query, struct tp_decision *decision)
+{
+	struct tp_translation *translation = &decision->translation;
+	bool has_source = tp_nat_source(&snapshot->nat, query, decision->egress, translation);
+
+	if (!translation->source_rule && replies_would_bypass(decision))
+		has_source = tp_nat_to_interface(decision->egress, decision->protocol, translation);
+	return has_source ? TP_PASS : TP_DROP_NAT_EXHAUSTED;
+}
+
+static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decision *decision)
+{
+	const struct tp_endpoints *ends = &decision->translation.endpoints;
+	struct tp_query query = {ends, decision->protocol,
+				 .from_zone = decision->ingress->config->zone};
+
+	if (!tp_is_unicast(ends->source) || !tp_is_unicast(ends->destination))
+		return TP_DROP_BAD_ADDRESS;
+	tp_nat_destination(&snapshot->nat, &query, &decision->translation);
+
+	const struct tp_route *route = tp_routes_find(&snapshot->routes, ends->destination);
+
+	if (route->kind == TP_ROUTE_LOCAL ||
+	    tp_address_equal(ends->destination, decision->ingress->link_local)) {
+		decision->is_for_host = true;
+		return TP_PASS;
+	}
+	if (!is_routable(ends->source) || !is_routable(ends->destination))
+		return TP_DROP_BAD_ADDRESS;
+
+	enum tp_drop verdict = choose_path_back(snapshot, decision);
+
+	if (verdict == TP_PASS)
+		verdict = choose_path(snapshot, route, decision);
+	if (verdict != TP_PASS)
+		return verdict;
+	query.to_zone = decision->egress->config->zone;
+	verdict = apply_policy(snapshot, &query, decision);
+	return verdict == TP_PASS ? translate_source(snapshot, &query, decision) : verdict;
+}
+
+void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
+	       const struct tp_tuple *tuple, struct tp_decision *decision)
+{
+	struct tp_translation *translation = &decision->translation;
+
+	tp_tuple_to_endpoints(tuple, &decision->original);
+	tp_tuple_to_endpoints(tuple, &translation->endpoints);
+	translation->choices = (struct tp_nat_choices){0};
+	translation->destination_rule = translation->source_rule = NULL;
+	decision->ingress = ingress;
+	decision->protocol = tuple->key.protocol;
+	decision->is_for_host = false;
+	decision->policy = NULL;
+	decision->verdict = decide(snapshot, decision);
+}

@@ -1,0 +1,34 @@
+/* What is to become of a new flow. This is the order of the first packet's steps:
+ *
+ *   addresses, static and destination NAT, route, route back, policy, source NAT
+ *
+ * It reads only the snapshot and changes nothing, so it can be asked about any flow. */
+#pragma once
+
+#include "pipeline/snapshot.h"
+#include "turnpike/drops.h"
+
+struct tp_decision {
+	struct tp_endpoints original;
+	struct tp_translation translation;
+	const struct tp_interface *ingress;
+	uint8_t protocol;
+	enum tp_drop verdict;
+	bool is_for_host; /* If so, or if the verdict came earlier, what follows is not set. */
+	struct tp_path paths[TP_DIRECTIONS];
+	const struct tp_interface *egress;
+	const struct tp_policy_config *policy;
+	uint32_t policy_index;
+	uint32_t timeout_s; /* The service's own, or 0. */
+};
+
+void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
+	       const struct tp_tuple *tuple, struct tp_decision *decision);
+
+/* The tuple of a permitted flow's replies, if it gets its first choice of source. */
+static inline void tp_decision_reply(const struct tp_decision *decision, struct tp_tuple *reply)
+{
+	tp_tuple_from_endpoints(reply, &decision->translation.endpoints, decision->protocol,
+				decision->egress->scope);
+	tp_tuple_reverse(reply);
+}

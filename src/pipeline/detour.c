@@ -1,0 +1,343 @@
+#include "pipeline/detour.h"
+
+#include "base/heap.h"
+#include "pipeline/steps.h"
+#include "runtime/objects.h"
+
+#include <stdlib.h>
+
+/* Longer than a slow core sleeps. After it a packet follows the others instead. */
+enum {
+	MAX_WAIT_MS = 2
+};
+
+static void drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
+{
+	core->role.counters->drops[reason] += tp_ticket_weight(mbuf);
+	rte_pktmbuf_free(mbuf);
+}
+
+/* The limits on packets away leave room in the ring. */
+static void send_batch(struct tp_batch *batch, struct rte_ring *ring)
+{
+	if (batch->count > 0)
+		rte_ring_sp_enqueue_bulk(ring, (void **)batch->mbufs, batch->count, NULL);
+	batch->count = 0;
+}
+
+/* A flow's known packets can precede its fresh ones, but never follow them: see tp_slow_turn. */
+static void flush_link(struct tp_link *link)
+{
+	send_batch(&link->known, link->rings.known);
+	send_batch(&link->fresh, link->rings.fresh);
+}
+
+void tp_detour_flush(struct tp_express *core)
+{
+	for (unsigned i = 0; i < core->link_count; i++)
+		flush_link(&core->links[i]);
+	core->has_departures = false;
+}
+
+static void count_away(struct tp_link *link, const struct tp_ticket *ticket, int change)
+{
+	struct tp_away_slot *slot = &link->slots[ticket->slot];
+
+	link->away += change;
+	link->in_lane[ticket->lane] += change;
+	if (ticket->lane != TP_LANE_DISCOVERY)
+		slot->away += change;
+	if (ticket->lane == TP_LANE_FRESH)
+		slot->fresh += change;
+}
+
+static void send_away(struct tp_express *core, struct tp_link *link, struct rte_mbuf *mbuf,
+		      enum tp_lane lane)
+{
+	struct tp_ticket *ticket = tp_ticket_of(mbuf);
+	struct tp_batch *batch = lane == TP_LANE_FRESH ? &link->fresh : &link->known;
+	bool has_room = lane == TP_LANE_DISCOVERY ? link->in_lane[lane] < TP_DISCOVERY_LIMIT
+						  : link->away - link->in_lane[TP_LANE_DISCOVERY] <
+							    TP_AWAY_LIMIT - TP_DISCOVERY_LIMIT;
+
+	if (!has_room) {
+		drop(core, mbuf, TP_DROP_QUEUE_FULL);
+		return;
+	}
+	ticket->lane = lane;
+	ticket->origin = (uint8_t)core->role.index;
+	count_away(link, ticket, +1);
+	if (batch->count == TP_BURST)
+		flush_link(link);
+	batch->mbufs[batch->count++] = mbuf;
+	core->has_departures = true;
+}
+
+static void hand_over(struct tp_express *core, struct rte_mbuf *mbuf, unsigned to)
+{
+	if (rte_ring_sp_enqueue(core->role.pipeline->express[to]->handovers[core->role.index],
+				mbuf) != 0)
+		drop(core, mbuf, TP_DROP_QUEUE_FULL);
+}
+
+/* One of `count` cores for a flow that has none yet: the same from either end, if there is no NAT.
+ */
+static unsigned core_for(const struct tp_tuple *tuple, unsigned count)
+{
+	const struct tp_ends *ends = &tuple->key.ends;
+	uint64_t mix = (uint64_t)(ends->source_port ^ ends->destination_port) << 32 |
+		       (ends->source ^ ends->destination);
+
+	if (count == 1)
+		return 0;
+	for (unsigned i = 0; tuple->key.kind & TP_KEY_IPV6 && i < RTE_DIM(tuple->ipv6.words); i++)
+		mix ^= tuple->ipv6.words[i];
+	return tp_hash_pick(tp_scatter(mix), count);
+}
+
+/* Returns whether the packet has been taken. */
+static bool wait_if(struct tp_express *core, struct rte_mbuf *mbuf, struct tp_away_slot *slot,
+		    bool is_worth_it)
+{
+	if (tp_ticket_of(mbuf)->has_waited || (!is_worth_it && slot->waiting == 0))
+		return false;
+	if (core->waiter_count == TP_WAITING_ROOM) {
+		if (slot->waiting > 0)
+			drop(core, mbuf, TP_DROP_QUEUE_FULL);
+		return slot->waiting > 0;
+	}
+	tp_ticket_of(mbuf)->has_waited = true;
+	slot->waiting++;
+	core->waiters[core->waiter_count++] =
+		(struct tp_waiter){mbuf, slot, core->role.now_ms + MAX_WAIT_MS};
+	return true;
+}
+
+static void detour_new_flow(struct tp_express *core, const struct tp_packet *packet)
+{
+	struct tp_link *link = &core->links[core_for(&packet->tuple, core->link_count)];
+
+	if (link->in_lane[TP_LANE_FRESH] >= TP_NEW_FLOW_LIMIT)
+		drop(core, packet->mbuf, TP_DROP_NEW_FLOW_SHED);
+	else if (!wait_if(core, packet->mbuf, &link->slots[tp_ticket_of(packet->mbuf)->slot],
+			  false))
+		send_away(core, link, packet->mbuf, TP_LANE_FRESH);
+}
+
+static void detour_session(struct tp_express *core, const struct tp_packet *packet, tp_wing_id id)
+{
+	struct tp_wing *wing = &core->role.pipeline->table.wings[id];
+	unsigned self = core->role.index, owner = tp_wing_claim(wing, self);
+
+	if (owner != self) {
+		hand_over(core, packet->mbuf, owner);
+		return;
+	}
+
+	const struct tp_ticket *ticket = tp_ticket_of(packet->mbuf);
+	struct tp_link *link = &core->links[wing->slow_core];
+	struct tp_away_slot *slot = &link->slots[ticket->slot];
+	bool could_go_express = packet->traits == 0 && tp_load(wing->flags) & TP_WING_EXPRESS;
+	bool is_next = slot->away == 0 && (slot->waiting == 0 || ticket->has_waited);
+
+	if (could_go_express && is_next && tp_express_forward(core, packet, id)) {
+		tp_store(wing->owner, slot->waiting == 0 ? self : self | TP_OWNER_UNSETTLED);
+		return;
+	}
+	tp_store(wing->owner, self | TP_OWNER_UNSETTLED);
+	if (!wait_if(core, packet->mbuf, slot,
+		     slot->fresh > 0 || (could_go_express && slot->away > 0)))
+		send_away(core, link, packet->mbuf,
+			  slot->fresh > 0 ? TP_LANE_FRESH : TP_LANE_KNOWN);
+}
+
+/* An error only reads its session, so it needs neither the wing's core nor its place in the flow.
+ */
+static void detour_icmp_error(struct tp_express *core, const struct tp_packet *packet,
+			      tp_wing_id id)
+{
+	if (id == 0)
+		drop(core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
+	else
+		send_away(core, &core->links[core->role.pipeline->table.wings[id].slow_core],
+			  packet->mbuf, TP_LANE_KNOWN);
+}
+
+static void detour_datagram(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
+			    tp_wing_id wing)
+{
+	tp_ticket_of(packet->mbuf)->slot = (hash >> 16) % TP_AWAY_SLOTS;
+	if (packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))
+		send_away(core, &core->links[0], packet->mbuf, TP_LANE_DISCOVERY);
+	else if (packet->traits & TP_TRAIT_ICMP_ERROR)
+		detour_icmp_error(core, packet, wing);
+	else if (wing != 0)
+		detour_session(core, packet, wing);
+	else
+		detour_new_flow(core, packet);
+}
+
+/* Returns the whole datagram once there is one. Reassembling here, not on a slow core, keeps its
+ * place among the flow's other packets. */
+static struct rte_mbuf *reassemble(struct tp_express *core, const struct tp_packet *fragment)
+{
+	unsigned meeting_place = core_for(&fragment->tuple, core->peer_count);
+	struct tp_pieces pieces;
+
+	if (meeting_place != core->role.index) {
+		hand_over(core, fragment->mbuf, meeting_place);
+		return NULL;
+	}
+
+	struct rte_mbuf *whole =
+		tp_reassembly_add(core->reassembly, fragment, core->role.now_ms, &pieces);
+
+	if (whole)
+		tp_ticket_of(whole)->pieces = pieces;
+	return whole;
+}
+
+/* Starts over with a packet that has been elsewhere. */
+static void resume(struct tp_express *core, struct rte_mbuf *mbuf)
+{
+	const struct tp_table *table = &core->role.pipeline->table;
+
+	while (mbuf) {
+		struct tp_packet packet;
+		enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &packet);
+
+		if (verdict != TP_PASS) {
+			drop(core, mbuf, verdict);
+			return;
+		}
+		if (!(packet.traits & TP_TRAIT_FRAGMENT)) {
+			uint64_t hash = tp_table_hash(table, &packet.tuple);
+
+			detour_datagram(core, &packet, hash,
+					tp_table_find(table, &packet.tuple, hash));
+			return;
+		}
+		mbuf = reassemble(core, &packet);
+	}
+}
+
+void tp_detour(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
+	       tp_wing_id wing)
+{
+	if (packet->traits & TP_TRAIT_FRAGMENT)
+		resume(core, reassemble(core, packet));
+	else
+		detour_datagram(core, packet, hash, wing);
+}
+
+static void take_back(struct tp_express *core, struct tp_link *link, struct rte_mbuf *mbuf)
+{
+	struct tp_ticket *ticket = tp_ticket_of(mbuf);
+
+	if (ticket->lane != TP_LANE_NONE)
+		count_away(link, ticket, -1);
+	if (ticket->outcome == TP_OUTCOME_TRANSMIT) {
+		tp_express_transmit(core, mbuf->port, mbuf);
+	} else if (ticket->outcome == TP_OUTCOME_FREE) {
+		rte_pktmbuf_free(mbuf);
+	} else {
+		ticket->is_retry = ticket->has_waited = true;
+		resume(core, mbuf);
+	}
+}
+
+/* Takes all that is in the ring now, and no more. `link` is NULL for a ring of handovers. */
+static bool collect_ring(struct tp_express *core, struct rte_ring *ring, struct tp_link *link)
+{
+	struct rte_mbuf *mbufs[TP_BURST];
+	unsigned total = rte_ring_count(ring);
+
+	for (unsigned left = total, count; left > 0; left -= count) {
+		count = rte_ring_sc_dequeue_burst(ring, (void **)mbufs,
+						  RTE_MIN(left, (unsigned)TP_BURST), NULL);
+		for (unsigned i = 0; i < count; i++) {
+			if (link)
+				take_back(core, link, mbufs[i]);
+			else
+				resume(core, mbufs[i]);
+		}
+	}
+	return total > 0;
+}
+
+/* All that may go are chosen before any goes, because each one changes its slot's counts. */
+static bool release_waiters(struct tp_express *core)
+{
+	struct rte_mbuf *released[TP_WAITING_ROOM];
+	unsigned count = 0, kept = 0;
+
+	for (unsigned i = 0; i < core->waiter_count; i++) {
+		struct tp_waiter waiter = core->waiters[i];
+
+		if (waiter.slot->away == 0 || waiter.until_ms <= core->role.now_ms) {
+			waiter.slot->waiting--;
+			released[count++] = waiter.mbuf;
+		} else {
+			core->waiters[kept++] = waiter;
+		}
+	}
+	core->waiter_count = kept;
+	for (unsigned i = 0; i < count; i++)
+		resume(core, released[i]);
+	return count > 0;
+}
+
+bool tp_detour_collect(struct tp_express *core)
+{
+	bool busy = false, time_has_passed = core->expired_ms != core->role.now_ms;
+
+	for (unsigned i = 0; i < core->link_count; i++)
+		busy |= collect_ring(core, core->links[i].rings.returns, &core->links[i]);
+	if (core->waiter_count > 0 && (busy || time_has_passed))
+		busy |= release_waiters(core);
+	for (unsigned i = 0; i < core->peer_count; i++)
+		if (i != core->role.index)
+			busy |= collect_ring(core, core->handovers[i], NULL);
+	if (time_has_passed && tp_reassembly_expire(core->reassembly, core->role.now_ms))
+		return true;
+	core->expired_ms = core->role.now_ms;
+	return busy;
+}
+
+bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
+{
+	bool complete = true;
+
+	core->reassembly = tp_reassembly_create(&core->role.pipeline->table.secret,
+						core->role.counters->drops);
+	core->link_count = plan->slow_count;
+	core->links = tp_allocate_lines(core->link_count * sizeof(*core->links));
+	for (unsigned i = 0; i < core->link_count; i++) {
+		struct tp_rings *rings = &core->links[i].rings;
+
+		*rings = (struct tp_rings){tp_pipe_create(TP_RETURN_RING),
+					   tp_pipe_create(TP_RETURN_RING),
+					   tp_pipe_create(TP_RETURN_RING)};
+		complete &= rings->known && rings->fresh && rings->returns;
+	}
+	core->peer_count = plan->express_count;
+	for (unsigned i = 0; i < core->peer_count; i++)
+		if (i != core->role.index)
+			complete &= (core->handovers[i] = tp_pipe_create(TP_HANDOVER_RING)) != NULL;
+	return complete;
+}
+
+void tp_detour_clear(struct tp_express *core)
+{
+	for (unsigned i = 0; i < core->link_count; i++) {
+		tp_ring_destroy(core->links[i].rings.known);
+		tp_ring_destroy(core->links[i].rings.fresh);
+		tp_ring_destroy(core->links[i].rings.returns);
+	}
+	for (unsigned i = 0; i < core->peer_count; i++)
+		tp_ring_destroy(core->handovers[i]);
+	for (unsigned i = 0; i < core->waiter_count; i++)
+		rte_pktmbuf_free(core->waiters[i].mbuf);
+	tp_reassembly_destroy(core->reassembly);
+	free(core->links);
+}

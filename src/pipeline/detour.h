@@ -1,0 +1,20 @@
+/* An express core's dealings with the packets that it cannot forward at once.
+ *
+ * Invariant: a flow's packets leave in the order in which they came. They are counted, by hash
+ * slot, while they are away, and a wing with packets away is marked unsettled. Later packets follow
+ * the same way until the count is zero. A busy flow would follow for ever, so a packet that could
+ * take a better way waits, for a moment, until those before it are back. */
+#pragma once
+
+#include "pipeline/express.h"
+
+bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan);
+void tp_detour_clear(struct tp_express *core);
+
+/* Takes a packet that has a ticket. `wing` is what the table has for it, or 0. */
+void tp_detour(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
+	       tp_wing_id wing);
+/* Puts what tp_detour has gathered into the rings. */
+void tp_detour_flush(struct tp_express *core);
+/* Deals with what has come back, been handed over or waited enough. False if there was nothing. */
+bool tp_detour_collect(struct tp_express *core);

@@ -1,0 +1,220 @@
+/* The express path. With many sessions its cost is two cache misses a packet, one bucket and one
+ * wing, so a burst moves in stages and each stage prefetches for the next. */
+#include "pipeline/express.h"
+
+#include "base/heap.h"
+#include "flow/tcp_window.h"
+#include "pipeline/detour.h"
+#include "pipeline/steps.h"
+
+#include <stdlib.h>
+
+_Static_assert(TP_MAX_PORTS <= 32, "filled_ports has a bit for each");
+
+/* What stays the same for a whole burst. As a local, packet writes cannot alias it. */
+struct burst {
+	struct tp_express *core;
+	struct tp_table table;
+	const tp_hop *hops;
+	const struct tp_interface *interfaces;
+	struct tp_core_counters *counters;
+	uint64_t now_ms;
+};
+
+struct in_flight {
+	struct tp_packet packet;
+	uint64_t hash;
+	tp_wing_id wing;
+};
+
+static __rte_always_inline struct burst begin_burst(struct tp_express *core)
+{
+	const struct tp_role *role = &core->role;
+
+	return (struct burst){core,
+			      role->pipeline->table,
+			      role->pipeline->neighbors->hops,
+			      role->snapshot->interfaces,
+			      role->counters,
+			      role->now_ms};
+}
+
+static void empty_outbox(struct tp_express *core, unsigned port)
+{
+	const struct tp_outlets *outlets = &core->role.pipeline->outlets;
+	struct tp_batch *outbox = &core->outboxes[port];
+	unsigned sent = outlets->transmit(outlets->context, port, core->role.index, outbox->mbufs,
+					  outbox->count);
+
+	if (unlikely(sent < outbox->count)) {
+		core->role.counters->drops[TP_DROP_TRANSMIT_FULL] += outbox->count - sent;
+		rte_pktmbuf_free_bulk(outbox->mbufs + sent, outbox->count - sent);
+	}
+	outbox->count = 0;
+}
+
+static __rte_always_inline void transmit(struct tp_express *core, unsigned port,
+					 struct rte_mbuf *mbuf)
+{
+	struct tp_batch *outbox = &core->outboxes[port];
+
+	if (unlikely(outbox->count == TP_BURST))
+		empty_outbox(core, port);
+	outbox->mbufs[outbox->count++] = mbuf;
+	core->filled_ports |= 1U << port;
+}
+
+void tp_express_transmit(struct tp_express *core, unsigned port, struct rte_mbuf *mbuf)
+{
+	transmit(core, port, mbuf);
+}
+
+static void flush(struct tp_express *core)
+{
+	if (core->has_departures)
+		tp_detour_flush(core);
+	for (; core->filled_ports != 0; core->filled_ports &= core->filled_ports - 1)
+		empty_outbox(core, (unsigned)__builtin_ctz(core->filled_ports));
+}
+
+static __rte_always_inline bool forward(const struct burst *burst, const struct tp_packet *packet,
+					tp_wing_id id)
+{
+	struct tp_wing *wing = &burst->table.wings[id];
+
+	if (unlikely(!(tp_observe(wing->flags) & TP_WING_EXPRESS)))
+		return false;
+
+	tp_hop hop = tp_load(burst->hops[tp_load(wing->hop)]);
+	const struct tp_interface *egress = &burst->interfaces[tp_hop_interface(hop)];
+
+	if (unlikely(!(hop & TP_HOP_RESOLVED) || !tp_step_has_hops_left(packet) ||
+		     packet->length > egress->mtu))
+		return false;
+	if (packet->tuple.key.protocol == IPPROTO_TCP) {
+		struct tp_segment segment = tp_segment_read(packet);
+
+		if (unlikely(!tp_window_admits(wing, &burst->table.wings[id ^ 1], &segment)))
+			return false;
+		tp_window_advance(wing, &segment);
+	}
+	tp_step_translate(&burst->table, id, packet, burst->now_ms);
+	tp_step_frame(burst->counters, egress, packet, hop);
+	transmit(burst->core, egress->port, packet->mbuf);
+	burst->counters->express++;
+	return true;
+}
+
+bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet, tp_wing_id wing)
+{
+	struct burst burst = begin_burst(core);
+
+	return forward(&burst, packet, wing);
+}
+
+/* Drops what is malformed, and returns how many are left. */
+static __rte_always_inline unsigned parse_and_hash(const struct burst *burst, unsigned port,
+						   struct rte_mbuf **mbufs, unsigned count,
+						   struct in_flight *flights)
+{
+	const struct tp_port_interfaces *interfaces = &burst->core->role.snapshot->ports[port];
+	bool ignore_checksums = burst->core->role.pipeline->ignore_checksums;
+	struct in_flight *flight = flights;
+
+	for (unsigned i = 0; i < count; i++) {
+		struct tp_packet *packet = &flight->packet;
+		enum tp_drop verdict =
+			tp_step_parse(interfaces, ignore_checksums, mbufs[i], packet);
+
+		if (likely(verdict == TP_PASS) &&
+		    unlikely(packet->length > packet->ingress->receive_limit))
+			verdict = TP_DROP_OVERSIZED;
+		if (unlikely(verdict != TP_PASS)) {
+			burst->counters->drops[verdict]++;
+			rte_pktmbuf_free(mbufs[i]);
+			continue;
+		}
+		flight->hash = tp_table_hash(&burst->table, &packet->tuple);
+		rte_prefetch0(tp_table_home(&burst->table, flight->hash));
+		tp_traffic_add(&burst->counters->interfaces[packet->ingress->id].received,
+			       packet->length);
+		flight++;
+	}
+	return (unsigned)(flight - flights);
+}
+
+static __rte_always_inline void guess_wing(const struct burst *burst, struct in_flight *flight)
+{
+	const union tp_key *key = &flight->packet.tuple.key;
+
+	flight->wing = tp_table_guess(&burst->table, flight->hash);
+	rte_prefetch0(&burst->table.wings[flight->wing]);
+	if (key->protocol == IPPROTO_TCP)
+		rte_prefetch0(&burst->table.wings[flight->wing ^ 1]);
+	if (key->kind & TP_KEY_IPV6 && burst->table.wings6)
+		rte_prefetch0(&burst->table.wings6[flight->wing]);
+}
+
+static __rte_always_inline void forward_or_detour(const struct burst *burst, unsigned port,
+						  const struct in_flight *flight)
+{
+	const struct tp_packet *packet = &flight->packet;
+	tp_wing_id id = flight->wing;
+
+	if (unlikely(!tp_wing_has_key(&burst->table, id, &packet->tuple)))
+		id = tp_table_find(&burst->core->role.pipeline->table, &packet->tuple,
+				   flight->hash);
+	if (likely(packet->traits == 0 &&
+		   tp_load(burst->table.wings[id].owner) == burst->core->role.index &&
+		   forward(burst, packet, id)))
+		return;
+	packet->mbuf->port = (uint16_t)port;
+	*tp_ticket_of(packet->mbuf) = (struct tp_ticket){0};
+	tp_detour(burst->core, packet, flight->hash, id);
+}
+
+void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
+			unsigned count)
+{
+	const struct burst burst = begin_burst(core);
+	struct in_flight flights[TP_BURST];
+
+	burst.counters->received += count;
+	for (unsigned i = 0; i < count; i++)
+		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
+	count = parse_and_hash(&burst, port, mbufs, count, flights);
+	for (unsigned i = 0; i < count; i++)
+		guess_wing(&burst, &flights[i]);
+	for (unsigned i = 0; i < count; i++)
+		forward_or_detour(&burst, port, &flights[i]);
+	flush(core);
+}
+
+bool tp_express_turn(struct tp_express *core, uint64_t now_ms)
+{
+	core->role.now_ms = now_ms;
+	core->role.snapshot = tp_observe(core->role.pipeline->snapshot);
+
+	bool busy = tp_detour_collect(core);
+
+	flush(core);
+	return busy;
+}
+
+struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_plan *plan)
+{
+	struct tp_express *core = tp_allocate_lines(sizeof(*core));
+
+	core->role = role;
+	if (tp_detour_init(core, plan))
+		return core;
+	tp_express_destroy(core);
+	return NULL;
+}
+
+void tp_express_destroy(struct tp_express *core)
+{
+	if (core)
+		tp_detour_clear(core);
+	free(core);
+}

@@ -1,0 +1,69 @@
+/* An express core. It owns a queue on each port, forwards the packets of promoted sessions, and
+ * sends all others on a detour, from which they come back to it to be transmitted.
+ *
+ * It never blocks, allocates or logs. Only that core calls these, but for create and destroy. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "pipeline/ticket.h"
+
+enum {
+	TP_AWAY_SLOTS = 1 << 14,
+	TP_WAITING_ROOM = 2048,
+	TP_HANDOVER_RING = 1024,
+};
+
+struct tp_batch {
+	unsigned count;
+	struct rte_mbuf *mbufs[TP_BURST];
+};
+
+/* The packets of all flows whose hashes fall here. */
+struct tp_away_slot {
+	uint16_t away; /* At the slow core. */
+	uint16_t fresh; /* Those of them in the fresh lane. */
+	uint16_t waiting; /* In the waiting room. */
+};
+
+/* This core's side of its rings with one slow core. */
+struct tp_link {
+	struct tp_rings rings;
+	unsigned away, in_lane[TP_LANES];
+	struct tp_batch known, fresh;
+	struct tp_away_slot slots[TP_AWAY_SLOTS];
+};
+
+struct tp_waiter {
+	struct rte_mbuf *mbuf;
+	struct tp_away_slot *slot;
+	uint64_t until_ms;
+};
+
+struct tp_express {
+	struct tp_role role;
+	uint32_t filled_ports; /* A bit for each outbox that may have packets. */
+	unsigned link_count, peer_count, waiter_count;
+	bool has_departures; /* Some link's batches are not in its rings yet. */
+	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
+	struct tp_link *links; /* By slow core. */
+	struct tp_reassembly *reassembly;
+	struct tp_batch outboxes[TP_MAX_PORTS];
+	struct rte_ring *handovers[TP_MAX_CORES]; /* From each other express core. */
+	struct tp_waiter waiters[TP_WAITING_ROOM];
+};
+
+struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_plan *plan);
+void tp_express_destroy(struct tp_express *core);
+
+/* Begins a turn: takes in what other cores have sent. Returns whether there was anything to do. */
+bool tp_express_turn(struct tp_express *core, uint64_t now_ms);
+/* Takes up to TP_BURST frames from a port. Any number of these follow the start of a turn. */
+void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
+			unsigned count);
+
+/* For the detour. */
+
+/* Forwards a packet without traits on a wing that this core holds. False means that the packet
+ * needs the slow path, and that nothing has changed. */
+bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet, tp_wing_id wing);
+void tp_express_transmit(struct tp_express *core, unsigned port, struct rte_mbuf *mbuf);

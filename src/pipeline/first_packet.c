@@ -1,0 +1,58 @@
+#include "pipeline/first_packet.h"
+
+#include "flow/tcp.h"
+#include "pipeline/emit.h"
+#include "pipeline/host.h"
+#include "pipeline/lifecycle.h"
+#include "pipeline/report.h"
+#include "pipeline/session_packet.h"
+
+/* Whether the packet can begin anything at all. The firewall answers no packet that cannot. */
+static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_packet *packet,
+				    const struct tp_decision *decision)
+{
+	bool is_permitted = decision->verdict == TP_PASS && !decision->is_for_host;
+
+	if (packet->traits & TP_TRAIT_ICMP_ERROR || packet->tuple.key.kind & TP_KEY_ICMP_REPLY)
+		return TP_DROP_ICMP_UNRELATED;
+	if (packet->tuple.key.protocol == IPPROTO_TCP &&
+	    !tp_tcp_may_open(packet, is_permitted ? decision->policy->relax : 0))
+		return TP_DROP_TCP_NO_SESSION;
+	return tp_slow_checksum_holds(core, packet) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
+}
+
+static void open_and_forward(struct tp_slow *core, const struct tp_packet *packet, uint64_t hash,
+			     const struct tp_decision *decision)
+{
+	tp_session_id id;
+	enum tp_drop verdict = tp_emit_check(packet, decision->egress);
+
+	if (verdict == TP_PASS)
+		verdict = tp_session_open(core, packet, hash, decision, &id);
+	if (verdict == TP_PASS)
+		tp_session_first_packet(core, packet, tp_wing_of(id, TP_TO_SERVER));
+	else if (verdict == TP_DROP_SESSION_CLASH && !tp_ticket_of(packet->mbuf)->is_retry)
+		/* Another core may have opened this very session a moment ago. */
+		tp_emit_return(core, packet->mbuf, TP_OUTCOME_RETRY);
+	else
+		tp_emit_refusal(core, packet, verdict, decision->egress->mtu);
+}
+
+void tp_first_packet(struct tp_slow *core, struct tp_packet *packet, uint64_t hash,
+		     const struct tp_decision *decision)
+{
+	enum tp_drop verdict = check_beginning(core, packet, decision);
+
+	if (verdict != TP_PASS) {
+		tp_emit_drop(core, packet->mbuf, verdict);
+	} else if (decision->is_for_host) {
+		tp_host_receive(core, packet);
+	} else if (decision->verdict == TP_PASS) {
+		open_and_forward(core, packet, hash, decision);
+	} else {
+		if (decision->policy && decision->policy->action != TP_ACTION_PERMIT &&
+		    decision->policy->log & TP_LOG_DENY)
+			tp_report_denial(&core->role, decision, packet->length);
+		tp_emit_refusal(core, packet, decision->verdict, 0);
+	}
+}

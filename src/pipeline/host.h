@@ -1,0 +1,10 @@
+/* The firewall as a host on its links: ARP, neighbour discovery and ping. Each takes its packet. */
+#pragma once
+
+#include "pipeline/slow.h"
+
+void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet);
+/* For any other packet that is addressed to the firewall. */
+void tp_host_receive(struct tp_slow *core, struct tp_packet *packet);
+/* Asks a neighbour for its MAC address. */
+void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe);

@@ -1,0 +1,134 @@
+#include "pipeline/lifecycle.h"
+
+#include "flow/tcp.h"
+#include "pipeline/report.h"
+
+static tp_hop_id acquire_hop(struct tp_slow *core, struct tp_path path,
+			     struct tp_address destination)
+{
+	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
+
+	if (path.gateway == TP_NO_HOP)
+		return tp_neighbors_acquire(neighbors, core->holder, path.interface, destination);
+	tp_neighbors_retain(neighbors, core->holder, path.gateway);
+	return path.gateway;
+}
+
+static void release_hops(struct tp_slow *core, const struct tp_wing *wings)
+{
+	for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++)
+		if (wings[direction].hop != TP_NO_HOP)
+			tp_neighbors_release(core->role.pipeline->neighbors, core->holder,
+					     wings[direction].hop);
+}
+
+/* A wing's packets leave as the reverse of what the other wing's arrive as. */
+static void set_rewritten(struct tp_table *table, tp_wing_id wing, const struct tp_tuple *other)
+{
+	struct tp_tuple tuple = {.key = other->key};
+
+	if (tuple.key.kind & TP_KEY_IPV6)
+		tuple.ipv6 = other->ipv6;
+	tp_tuple_reverse(&tuple);
+	table->wings[wing].rewritten = tuple.key.ends;
+	if (tuple.key.kind & TP_KEY_IPV6)
+		table->wings6[wing].rewritten = tuple.ipv6;
+}
+
+static void release_port(struct tp_pipeline *pipeline, tp_session_id id)
+{
+	struct tp_tuple reply;
+
+	tp_wing_tuple(&pipeline->table, tp_wing_of(id, TP_TO_CLIENT), &reply);
+	tp_nat_released(&pipeline->table, &pipeline->exhaustion, &reply);
+}
+
+/* The replies' wing goes first, because entering it is what chooses the source. */
+static enum tp_drop enter_wings(struct tp_pipeline *pipeline, tp_session_id id,
+				const struct tp_tuple *request, uint64_t hash,
+				const struct tp_decision *decision)
+{
+	const struct tp_nat_choices *choices = &decision->translation.choices;
+	struct tp_table *table = &pipeline->table;
+	tp_wing_id to_server = tp_wing_of(id, TP_TO_SERVER),
+		   to_client = tp_wing_of(id, TP_TO_CLIENT);
+	struct tp_tuple reply;
+
+	tp_decision_reply(decision, &reply);
+	if (!tp_nat_reserve(table, &pipeline->exhaustion, choices, to_client, &reply))
+		return choices->pool || choices->port_count > 0 ? TP_DROP_NAT_EXHAUSTED
+								: TP_DROP_SESSION_CLASH;
+	set_rewritten(table, to_client, request);
+	set_rewritten(table, to_server, &reply);
+	if (tp_table_insert(table, to_server, request, hash))
+		return TP_PASS;
+	tp_table_remove(table, to_client);
+	release_port(pipeline, id);
+	return TP_DROP_SESSION_CLASH;
+}
+
+static void follow_policy(struct tp_session *session, const struct tp_decision *decision)
+{
+	const struct tp_policy_config *policy = decision->policy;
+
+	_Static_assert(TP_EXPRESS_TO_CLIENT == 1 << TP_TO_CLIENT, "a mode is a set of directions");
+	session->policy = decision->policy_index;
+	session->timeout_s = decision->timeout_s;
+	session->relax = (uint8_t)policy->relax;
+	session->log = (uint8_t)policy->log;
+	session->holds |= TP_HOLD(TP_HELD_BY_POLICY, ~policy->express & TP_BOTH_DIRECTIONS);
+}
+
+enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
+			     const struct tp_decision *decision, tp_session_id *id)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+
+	*id = tp_keeper_take(&core->keeper);
+	if (*id == 0)
+		return TP_DROP_TABLE_FULL;
+
+	struct tp_session *session = &pipeline->table.sessions[*id];
+	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(*id, TP_TO_SERVER)];
+
+	wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_UNSETTLED;
+	wings[TP_TO_SERVER].slow_core = wings[TP_TO_CLIENT].slow_core = (uint8_t)core->role.index;
+	wings[TP_TO_SERVER].hop = acquire_hop(core, decision->paths[TP_TO_SERVER],
+					      decision->translation.endpoints.destination);
+	wings[TP_TO_CLIENT].hop =
+		acquire_hop(core, decision->paths[TP_TO_CLIENT], decision->original.source);
+
+	enum tp_drop verdict =
+		wings[TP_TO_SERVER].hop != TP_NO_HOP && wings[TP_TO_CLIENT].hop != TP_NO_HOP
+			? enter_wings(pipeline, *id, &first->tuple, hash, decision)
+			: TP_DROP_NEIGHBOR_TABLE_FULL;
+
+	if (verdict != TP_PASS) {
+		release_hops(core, wings);
+		tp_keeper_abandon(&core->keeper, *id);
+		return verdict;
+	}
+	session->ingress = decision->ingress->id;
+	if (decision->protocol == IPPROTO_TCP)
+		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
+	follow_policy(session, decision);
+	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
+	core->role.counters->sessions_opened++;
+	if (session->log & TP_LOG_OPEN)
+		tp_report_session(&core->role, *id, TP_EVENT_OPEN, 0);
+	return TP_PASS;
+}
+
+void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+	const struct tp_session *session = &pipeline->table.sessions[id];
+
+	if (session->log & TP_LOG_CLOSE)
+		tp_report_session(&core->role, id, TP_EVENT_CLOSE,
+				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);
+	tp_keeper_end(&core->keeper, id);
+	release_port(pipeline, id);
+	release_hops(core, &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)]);
+	core->role.counters->sessions_ended++;
+}

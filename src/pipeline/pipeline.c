@@ -1,0 +1,135 @@
+#include "pipeline/pipeline.h"
+
+#include "base/heap.h"
+#include "pipeline/express.h"
+#include "pipeline/lifecycle.h"
+#include "pipeline/slow.h"
+
+#include <stdlib.h>
+
+/* For the neighbour index, DPDK's own tables, and what drivers allocate. */
+static const size_t fixed_heap_size = 48 << 20;
+
+unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
+{
+	unsigned per_express = plan->slow_count * TP_RETURN_RING + TP_WAITING_ROOM +
+			       TP_REASSEMBLY_BUFFERS +
+			       (plan->express_count - 1) * TP_HANDOVER_RING + TP_BURST;
+
+	return plan->express_count * per_express + plan->count * 2 * RTE_MEMPOOL_CACHE_MAX_SIZE;
+}
+
+size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessions)
+{
+	size_t ring_slots =
+		(size_t)plan->express_count * (plan->slow_count * 4 * TP_RETURN_RING +
+					       plan->express_count * 2 * TP_HANDOVER_RING);
+
+	return fixed_heap_size + ring_slots * sizeof(void *) + tp_table_heap_size(max_sessions);
+}
+
+static void create_readers(struct tp_pipeline *pipeline)
+{
+	pipeline->readers = tp_allocate_lines(rte_rcu_qsbr_get_memsize(TP_HOUSEKEEPING_READER + 1));
+	rte_rcu_qsbr_init(pipeline->readers, TP_HOUSEKEEPING_READER + 1);
+	rte_rcu_qsbr_thread_register(pipeline->readers, TP_HOUSEKEEPING_READER);
+}
+
+static bool create_roles(struct tp_pipeline *pipeline, const struct tp_pipeline_needs *needs)
+{
+	for (unsigned core = 0; core < needs->plan->count; core++) {
+		struct tp_role role = {pipeline, pipeline->snapshot, &needs->counters[core],
+				       .core = core};
+
+		if (needs->plan->cores[core].express) {
+			role.index = pipeline->express_count++;
+			pipeline->express[role.index] = tp_express_create(role, needs->plan);
+			if (!pipeline->express[role.index])
+				return false;
+		}
+		if (needs->plan->cores[core].slow) {
+			role.index = pipeline->slow_count++;
+			pipeline->slow[role.index] = tp_slow_create(role);
+		}
+	}
+	for (unsigned i = 0; i < pipeline->slow_count; i++)
+		tp_slow_connect(pipeline->slow[i]);
+	return true;
+}
+
+static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_needs *needs,
+		     struct tp_error *error)
+{
+	struct tp_hash_secret secret = tp_hash_secret_from(needs->seed);
+	uint32_t max_sessions = needs->config->dataplane.max_sessions;
+
+	create_readers(pipeline);
+	pipeline->neighbors =
+		tp_neighbors_create(needs->plan->slow_count + 1, &secret, needs->ignore_links);
+	if (!pipeline->neighbors || !tp_tickets_register())
+		return tp_fail(error, "out of memory");
+
+	struct tp_snapshot_needs snapshot_needs = {needs->port_macs, pipeline->neighbors,
+						   TP_HOUSEKEEPING_HOLDER, needs->ignore_links};
+
+	pipeline->snapshot = tp_snapshot_build(needs->config, &snapshot_needs, error);
+	if (!pipeline->snapshot)
+		return false;
+	if (!tp_table_init(&pipeline->table, max_sessions, &secret) ||
+	    (pipeline->snapshot->has_ipv6 && !tp_table_enable_ipv6(&pipeline->table)))
+		return tp_fail(error, "dataplane.max-sessions: no memory for %u sessions",
+			       max_sessions);
+	return create_roles(pipeline, needs) ||
+	       tp_fail(error, "no memory for the rings between cores");
+}
+
+struct tp_pipeline *tp_pipeline_create(const struct tp_pipeline_needs *needs,
+				       struct tp_error *error)
+{
+	struct tp_pipeline *pipeline = tp_allocate_lines(sizeof(*pipeline));
+
+	pipeline->buffers = needs->buffers;
+	pipeline->outlets = needs->outlets;
+	pipeline->ignore_checksums = needs->ignore_checksums;
+	if (assemble(pipeline, needs, error))
+		return pipeline;
+	tp_pipeline_destroy(pipeline);
+	return NULL;
+}
+
+void tp_pipeline_destroy(struct tp_pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	for (unsigned i = 0; i < pipeline->slow_count; i++)
+		tp_slow_destroy(pipeline->slow[i]);
+	for (unsigned i = 0; i < pipeline->express_count; i++)
+		tp_express_destroy(pipeline->express[i]);
+	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors, TP_HOUSEKEEPING_HOLDER);
+	tp_neighbors_destroy(pipeline->neighbors);
+	tp_table_clear(&pipeline->table);
+	free(pipeline->readers);
+	free(pipeline);
+}
+
+void tp_pipeline_settle(struct tp_pipeline *pipeline, uint64_t now_ms)
+{
+	for (bool busy = true; busy;) {
+		busy = false;
+		for (unsigned i = 0; i < pipeline->slow_count; i++)
+			busy |= tp_slow_turn(pipeline->slow[i], now_ms, true);
+		for (unsigned i = 0; i < pipeline->express_count; i++)
+			busy |= tp_express_turn(pipeline->express[i], now_ms);
+	}
+}
+
+void tp_pipeline_end_sessions(struct tp_pipeline *pipeline)
+{
+	const struct tp_table *table = &pipeline->table;
+
+	for (tp_session_id id = 1; id <= table->capacity; id++)
+		if (table->sessions[id].opened_ms != 0)
+			tp_session_end(pipeline->slow[table->wings[tp_wing_of(id, TP_TO_SERVER)]
+							      .slow_core],
+				       id, TP_END_SHUTDOWN);
+}

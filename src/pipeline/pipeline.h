@@ -1,0 +1,81 @@
+/* What the packet cores share, and the roles that they play. The pipeline knows no ports and no
+ * clock: packets and the time are handed in, and packets and events come out through `outlets`.
+ * So the daemon, replay and the tests all run the same code. */
+#pragma once
+
+#include "flow/table.h"
+#include "pipeline/snapshot.h"
+#include "policy/nat_ports.h"
+#include "runtime/cores.h"
+
+#include <rte_rcu_qsbr.h>
+
+enum {
+	TP_BURST = 64
+};
+
+struct tp_outlets {
+	void *context;
+	/* Takes as many packets as it can, and returns how many. `queue` is the express core. */
+	unsigned (*transmit)(void *context, unsigned port, unsigned queue, struct rte_mbuf **mbufs,
+			     unsigned count);
+	/* `core` is a place in the plan. False means that the event is lost. */
+	bool (*report)(void *context, unsigned core, const struct tp_event *event);
+};
+
+struct tp_pipeline_needs {
+	const struct tp_config *config; /* Borrowed, as are the rest. */
+	const struct tp_core_plan *plan;
+	struct tp_core_counters *counters; /* One for each core of the plan. */
+	struct rte_mempool *buffers;
+	const struct tp_mac *port_macs;
+	struct tp_outlets outlets;
+	uint64_t seed; /* Of every keyed hash. */
+	bool ignore_links; /* No MTUs, and no neighbours to resolve. */
+	bool ignore_checksums;
+};
+
+struct tp_pipeline {
+	struct tp_table table;
+	struct tp_neighbors *neighbors;
+	struct tp_snapshot *snapshot;
+	struct rte_mempool *buffers;
+	struct tp_outlets outlets;
+	bool ignore_checksums;
+	unsigned express_count, slow_count;
+	struct tp_express *express[TP_MAX_CORES];
+	struct tp_slow *slow[TP_MAX_CORES];
+	/* Readers of the table: the cores by their place in the plan, then housekeeping. */
+	struct rte_rcu_qsbr *readers;
+	int64_t unix_offset_ms; /* From the cores' clock to the calendar's. Housekeeping keeps it.
+				 */
+	_Alignas(64) struct tp_nat_exhaustion exhaustion;
+};
+
+enum {
+	TP_HOUSEKEEPING_READER = TP_MAX_CORES,
+	TP_HOUSEKEEPING_HOLDER = 0, /* Of next hops. The slow cores follow. */
+};
+
+/* What both roles have. `snapshot` and `now_ms` are renewed at the start of each turn. */
+struct tp_role {
+	struct tp_pipeline *pipeline;
+	const struct tp_snapshot *snapshot;
+	struct tp_core_counters *counters;
+	uint64_t now_ms; /* Above 0, and never going back. */
+	unsigned index; /* Among the cores with this role. */
+	unsigned core; /* Its place in the plan. */
+};
+
+/* How many packet buffers the pipeline can hold on to, and how much of DPDK's heap it needs. */
+unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan);
+size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessions);
+
+struct tp_pipeline *tp_pipeline_create(const struct tp_pipeline_needs *needs,
+				       struct tp_error *error);
+/* The cores must have stopped, for this and the next two. */
+void tp_pipeline_destroy(struct tp_pipeline *pipeline);
+/* Plays every core in turn until none has anything left to do at this time. */
+void tp_pipeline_settle(struct tp_pipeline *pipeline, uint64_t now_ms);
+/* Ends every session, so that those which are logged get their closing event. */
+void tp_pipeline_end_sessions(struct tp_pipeline *pipeline);

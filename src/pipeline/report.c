@@ -1,0 +1,100 @@
+#include "pipeline/report.h"
+
+#include <rte_string_fns.h>
+
+enum {
+	SESSION_ID_BITS = 29,
+	FLOW_ID_BITS = 53
+};
+
+_Static_assert(TP_MAX_SESSIONS < 1 << SESSION_ID_BITS,
+	       "a flow's number has room for its session's");
+
+static void name_places(struct tp_event *event, const struct tp_policy_config *policy,
+			const struct tp_interface *ingress, const struct tp_interface *egress)
+{
+	rte_strscpy(event->policy, policy->rule.name, TP_NAME_SIZE);
+	rte_strscpy(event->interface, ingress->config->name, TP_NAME_SIZE);
+	rte_strscpy(event->from_zone, ingress->zone->name, TP_NAME_SIZE);
+	rte_strscpy(event->to_zone, egress->zone->name, TP_NAME_SIZE);
+}
+
+static uint64_t unix_ms(const struct tp_pipeline *pipeline, uint64_t clock_ms)
+{
+	return clock_ms + (uint64_t)tp_load(pipeline->unix_offset_ms);
+}
+
+static void send_event(const struct tp_role *role, struct tp_event *event)
+{
+	const struct tp_outlets *outlets = &role->pipeline->outlets;
+
+	event->time_ms = unix_ms(role->pipeline, role->now_ms);
+	if (!outlets->report(outlets->context, role->core, event))
+		role->counters->events_lost++;
+}
+
+const struct tp_interface *tp_session_egress(const struct tp_pipeline *pipeline,
+					     const struct tp_snapshot *snapshot, tp_session_id id)
+{
+	tp_hop_id hop = tp_load(pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)].hop);
+
+	return &snapshot->interfaces[tp_hop_interface(tp_load(pipeline->neighbors->hops[hop]))];
+}
+
+void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
+			 tp_session_id id, struct tp_event *event)
+{
+	const struct tp_table *table = &pipeline->table;
+	const struct tp_session *session = &table->sessions[id];
+	uint64_t opened_ms = tp_load(session->opened_ms);
+	struct tp_tuple tuple;
+
+	*event = (struct tp_event){
+		.opened_ms = unix_ms(pipeline, opened_ms),
+		.flow_id =
+			(opened_ms << SESSION_ID_BITS | id) & ((UINT64_C(1) << FLOW_ID_BITS) - 1),
+	};
+	tp_wing_tuple(table, tp_wing_of(id, TP_TO_SERVER), &tuple);
+	tp_tuple_to_endpoints(&tuple, &event->original);
+	tp_wing_rewritten(table, tp_wing_of(id, TP_TO_SERVER), &tuple);
+	tp_tuple_to_endpoints(&tuple, &event->translated);
+	event->protocol = tuple.key.protocol;
+	for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++) {
+		struct tp_traffic traffic = tp_wing_traffic(table, tp_wing_of(id, direction));
+
+		event->packets[direction] = traffic.packets;
+		event->bytes[direction] = traffic.bytes;
+	}
+	name_places(event, tp_snapshot_policy(snapshot, session->policy),
+		    &snapshot->interfaces[session->ingress],
+		    tp_session_egress(pipeline, snapshot, id));
+}
+
+void tp_report_session(const struct tp_role *role, tp_session_id id, enum tp_event_kind kind,
+		       enum tp_end_reason reason)
+{
+	struct tp_event event;
+
+	tp_describe_session(role->pipeline, role->snapshot, id, &event);
+	event.kind = kind;
+	event.end_reason = reason;
+	send_event(role, &event);
+}
+
+void tp_report_denial(const struct tp_role *role, const struct tp_decision *decision,
+		      uint32_t bytes)
+{
+	struct tp_event event = {
+		.kind = decision->policy->action == TP_ACTION_REJECT ? TP_EVENT_REJECT
+								     : TP_EVENT_DENY,
+		.protocol = decision->protocol,
+		.opened_ms = unix_ms(role->pipeline, role->now_ms),
+		.original = decision->original,
+		.translated = decision->translation.endpoints,
+		.packets[TP_TO_SERVER] = 1,
+		.bytes[TP_TO_SERVER] = bytes,
+	};
+
+	name_places(&event, decision->policy, decision->ingress, decision->egress);
+	send_event(role, &event);
+}

@@ -1,0 +1,198 @@
+#include "pipeline/session_packet.h"
+
+#include "flow/tcp.h"
+#include "pipeline/emit.h"
+#include "pipeline/host.h"
+#include "pipeline/lifecycle.h"
+#include "pipeline/steps.h"
+
+/* A packet on its way through its session. */
+struct passage {
+	struct tp_slow *core;
+	const struct tp_packet *packet;
+	struct tp_table *table;
+	tp_wing_id id;
+	struct tp_wing *wing;
+	struct tp_session *session;
+	tp_hop hop;
+	const struct tp_interface *egress;
+};
+
+static __rte_always_inline struct passage passage_of(struct tp_slow *core,
+						     const struct tp_packet *packet, tp_wing_id id)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+	struct tp_wing *wing = &pipeline->table.wings[id];
+	tp_hop hop = tp_load(pipeline->neighbors->hops[wing->hop]);
+
+	return (struct passage){
+		core,
+		packet,
+		&pipeline->table,
+		id,
+		wing,
+		&pipeline->table.sessions[tp_session_of(id)],
+		hop,
+		&core->role.snapshot->interfaces[tp_hop_interface(hop)],
+	};
+}
+
+static void hold(const struct passage *passage)
+{
+	struct tp_slow *core = passage->core;
+	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
+	tp_hop_id hop = passage->wing->hop;
+	struct tp_neighbor_probe probe;
+
+	if (tp_neighbors_want(neighbors, hop, core->role.now_ms, &probe))
+		tp_host_probe(core, &probe);
+	if (tp_hold(&core->hold, hop, passage->packet->mbuf, core->role.now_ms))
+		tp_neighbors_retain(neighbors, core->holder, hop);
+	else
+		tp_emit_drop(core, passage->packet->mbuf, TP_DROP_NEIGHBOR_QUEUE_FULL);
+}
+
+/* Whether the packet can leave now. If not, it has been refused or held, as it came. */
+static bool clear_to_leave(const struct passage *passage)
+{
+	enum tp_drop verdict = tp_emit_check(passage->packet, passage->egress);
+
+	if (verdict != TP_PASS) {
+		tp_emit_refusal(passage->core, passage->packet, verdict, passage->egress->mtu);
+		return false;
+	}
+	if (!(passage->hop & TP_HOP_RESOLVED) ||
+	    tp_hold_has(&passage->core->hold, passage->wing->hop)) {
+		hold(passage);
+		return false;
+	}
+	return true;
+}
+
+static void send_on(const struct passage *passage)
+{
+	unsigned weight = tp_ticket_weight(passage->packet->mbuf);
+
+	if (tp_emit_send(passage->core, passage->packet, passage->egress, passage->hop))
+		passage->core->role.counters->slow += weight;
+}
+
+static void clamp_mss(const struct passage *passage)
+{
+	const struct tp_packet *packet = passage->packet;
+	unsigned ceiling = passage->core->role.snapshot->config->flow.tcp_mss;
+	unsigned fitting = RTE_MIN(packet->ingress->mtu, passage->egress->mtu) -
+			   tp_ip_header_size(tp_packet_family(packet)) - TP_TCP_HEADER;
+
+	tp_segment_clamp_mss(packet,
+			     (uint16_t)RTE_MIN(fitting, ceiling != 0 ? ceiling : UINT16_MAX));
+}
+
+static enum tp_tcp_verdict track_tcp(const struct passage *passage)
+{
+	struct tp_slow *core = passage->core;
+	struct tp_session *session = passage->session;
+	uint8_t state = session->tcp.state;
+	enum tp_tcp_verdict verdict =
+		tp_tcp_track(session, passage->wing - tp_direction_of(passage->id),
+			     tp_direction_of(passage->id), passage->packet, core->role.now_ms);
+
+	if (session->tcp.state != state)
+		tp_keeper_update(&core->keeper, tp_session_of(passage->id),
+				 &core->role.snapshot->config->flow, core->role.now_ms);
+	if (verdict == TP_TCP_PASS &&
+	    ((struct rte_tcp_hdr *)tp_packet_transport(passage->packet))->tcp_flags & TP_TCP_SYN)
+		clamp_mss(passage);
+	return verdict;
+}
+
+/* False means that the session has ended, and that the caller still owns the packet. */
+static bool forward(const struct passage *passage)
+{
+	struct tp_slow *core = passage->core;
+	const struct tp_packet *packet = passage->packet;
+
+	if (!clear_to_leave(passage))
+		return true;
+	switch (packet->tuple.key.protocol == IPPROTO_TCP ? track_tcp(passage) : TP_TCP_PASS) {
+	case TP_TCP_PASS:
+		tp_step_translate(passage->table, passage->id, packet, core->role.now_ms);
+		send_on(passage);
+		break;
+	case TP_TCP_WRONG_STATE:
+		tp_emit_drop(core, packet->mbuf, TP_DROP_TCP_STATE);
+		break;
+	case TP_TCP_OUT_OF_WINDOW:
+		tp_emit_drop(core, packet->mbuf, TP_DROP_TCP_WINDOW);
+		break;
+	case TP_TCP_SUPERSEDED:
+		tp_session_end(core, tp_session_of(passage->id), TP_END_REUSED);
+		return false;
+	}
+	return true;
+}
+
+/* The error travels with this wing, so the packet that it quotes was the other wing's. */
+static void forward_icmp_error(const struct passage *passage)
+{
+	const struct tp_packet *packet = passage->packet;
+	const uint8_t *quoted = packet->network + packet->quoted_transport;
+	uint32_t sequence =
+		rte_be_to_cpu_32(tp_get32(quoted + offsetof(struct rte_tcp_hdr, sent_seq)));
+	struct tp_tuple rewritten;
+
+	if (!tp_is_unicast(tp_packet_source(packet))) {
+		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_BAD_ADDRESS);
+	} else if (packet->tuple.key.protocol == IPPROTO_TCP &&
+		   !tp_tcp_may_have_sent(&passage->table->wings[passage->id ^ 1], passage->wing,
+					 sequence)) {
+		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
+	} else if (clear_to_leave(passage)) {
+		tp_wing_rewritten(passage->table, passage->id, &rewritten);
+		tp_rewrite_icmp_error(packet, &rewritten);
+		send_on(passage);
+	}
+}
+
+/* A host would ignore a damaged segment, so the session must not act on one. Those that cannot
+ * change its state keep their damage on both paths, for the host to find. */
+static bool is_acted_on(const struct passage *passage)
+{
+	return passage->packet->traits & (TP_TRAIT_ICMP_ERROR | TP_TRAIT_TCP_CONTROL) ||
+	       passage->session->holds & TP_HOLD(TP_HELD_BY_TCP, 1 << tp_direction_of(passage->id));
+}
+
+/* The express core sent the packet here before the session existed, or after another did. */
+static bool belongs_elsewhere(const struct tp_slow *core, const struct tp_packet *packet,
+			      struct tp_wing *wing)
+{
+	unsigned origin = tp_ticket_of(packet->mbuf)->origin;
+
+	return wing->slow_core != core->role.index ||
+	       (!(packet->traits & TP_TRAIT_ICMP_ERROR) && tp_wing_claim(wing, origin) != origin);
+}
+
+bool tp_session_packet(struct tp_slow *core, const struct tp_packet *packet, tp_wing_id wing)
+{
+	if (belongs_elsewhere(core, packet, &core->role.pipeline->table.wings[wing])) {
+		tp_emit_return(core, packet->mbuf, TP_OUTCOME_RETRY);
+		return true;
+	}
+
+	struct passage passage = passage_of(core, packet, wing);
+
+	if (is_acted_on(&passage) && !tp_slow_checksum_holds(core, packet))
+		tp_emit_drop(core, packet->mbuf, TP_DROP_BAD_CHECKSUM);
+	else if (packet->traits & TP_TRAIT_ICMP_ERROR)
+		forward_icmp_error(&passage);
+	else
+		return forward(&passage);
+	return true;
+}
+
+void tp_session_first_packet(struct tp_slow *core, const struct tp_packet *packet, tp_wing_id wing)
+{
+	struct passage passage = passage_of(core, packet, wing);
+
+	forward(&passage);
+}

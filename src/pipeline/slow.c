@@ -1,0 +1,212 @@
+#include "pipeline/slow.h"
+
+#include "base/heap.h"
+#include "pipeline/emit.h"
+#include "pipeline/first_packet.h"
+#include "pipeline/host.h"
+#include "pipeline/lifecycle.h"
+#include "pipeline/session_packet.h"
+#include "pipeline/steps.h"
+
+#include <stdlib.h>
+
+enum {
+	TIMERS_PER_TURN = TP_BURST, /* So that sessions can end as fast as they open. */
+	PROBES_PER_TURN = 16,
+};
+
+struct job {
+	struct tp_packet packet;
+	uint64_t hash;
+	bool is_decided;
+	struct tp_decision decision;
+};
+
+/* False means that the packet needs nothing more. */
+static bool parse_and_hash(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
+{
+	const struct tp_table *table = &core->role.pipeline->table;
+	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &job->packet);
+
+	if (verdict != TP_PASS) {
+		tp_emit_drop(core, mbuf, verdict);
+		return false;
+	}
+	if (job->packet.traits & (TP_TRAIT_ARP | TP_TRAIT_ND)) {
+		tp_host_discovery(core, &job->packet);
+		return false;
+	}
+	job->hash = tp_table_hash(table, &job->packet.tuple);
+	job->is_decided = false;
+	rte_prefetch0(tp_table_home(table, job->hash));
+	return true;
+}
+
+static void decide(struct tp_slow *core, struct job *job)
+{
+	if (!job->is_decided)
+		tp_decide(core->role.snapshot, job->packet.ingress, &job->packet.tuple,
+			  &job->decision);
+	job->is_decided = true;
+}
+
+/* Prefetches the packet's session, or the bucket that a new one's replies will need. */
+static void look_ahead(struct tp_slow *core, struct job *job)
+{
+	const struct tp_table *table = &core->role.pipeline->table;
+	tp_wing_id wing = tp_table_guess(table, job->hash);
+
+	if (wing != 0) {
+		rte_prefetch0(&table->wings[wing]);
+		rte_prefetch0(&table->wings[wing ^ 1]);
+		rte_prefetch0(&table->sessions[tp_session_of(wing)]);
+		return;
+	}
+	decide(core, job);
+	if (job->decision.verdict == TP_PASS && !job->decision.is_for_host) {
+		struct tp_tuple reply = {0};
+
+		tp_decision_reply(&job->decision, &reply);
+		rte_prefetch0(tp_table_home(table, tp_table_hash(table, &reply)));
+	}
+}
+
+static void finish(struct tp_slow *core, struct job *job)
+{
+	struct tp_packet *packet = &job->packet;
+	tp_wing_id wing = tp_table_find(&core->role.pipeline->table, &packet->tuple, job->hash);
+
+	if (wing != 0 && tp_session_packet(core, packet, wing))
+		return;
+	decide(core, job);
+	tp_first_packet(core, packet, job->hash, &job->decision);
+}
+
+static void serve(struct tp_slow *core, struct rte_mbuf **mbufs, unsigned count)
+{
+	struct job jobs[TP_BURST];
+	unsigned job_count = 0;
+
+	for (unsigned i = 0; i < count; i++)
+		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
+	for (unsigned i = 0; i < count; i++)
+		job_count += parse_and_hash(core, mbufs[i], &jobs[job_count]);
+	for (unsigned i = 0; i < job_count; i++)
+		look_ahead(core, &jobs[i]);
+	for (unsigned i = 0; i < job_count; i++)
+		finish(core, &jobs[i]);
+	tp_emit_flush(core);
+}
+
+/* Fresh packets are taken first and served last, so every known packet that was sent before them
+ * is served before them. */
+static bool serve_link(struct tp_slow *core, const struct tp_rings *rings, bool take_new)
+{
+	struct rte_mbuf *fresh[TP_BURST], *known[TP_BURST];
+	unsigned fresh_count =
+		take_new ? rte_ring_sc_dequeue_burst(rings->fresh, (void **)fresh, TP_BURST, NULL)
+			 : 0;
+	unsigned known_count = rte_ring_count(rings->known);
+
+	for (unsigned left = known_count, count; left > 0; left -= count) {
+		count = rte_ring_sc_dequeue_burst(rings->known, (void **)known,
+						  RTE_MIN(left, (unsigned)TP_BURST), NULL);
+		serve(core, known, count);
+	}
+	if (fresh_count > 0)
+		serve(core, fresh, fresh_count);
+	return known_count + fresh_count > 0;
+}
+
+/* A packet is held before anything is done to it, so it can start over. */
+static bool release_held(struct tp_slow *core)
+{
+	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
+	struct tp_held due[TP_HOLD_CAPACITY];
+	unsigned count = tp_hold_take_due(&core->hold, neighbors, core->role.now_ms, due);
+
+	for (unsigned i = 0; i < count; i++) {
+		struct job job;
+
+		if (parse_and_hash(core, due[i].mbuf, &job)) {
+			if (due[i].expired)
+				tp_emit_refusal(core, &job.packet, TP_DROP_NEIGHBOR_UNREACHABLE, 0);
+			else
+				finish(core, &job);
+		}
+		tp_neighbors_release(neighbors, core->holder, due[i].hop);
+	}
+	return count > 0;
+}
+
+static void tend_neighbors(struct tp_slow *core)
+{
+	struct tp_neighbor_probe probes[PROBES_PER_TURN];
+	unsigned count = tp_neighbors_tend(core->role.pipeline->neighbors, core->role.now_ms,
+					   probes, PROBES_PER_TURN);
+
+	for (unsigned i = 0; i < count; i++)
+		tp_host_probe(core, &probes[i]);
+}
+
+/* Returns whether timers are still due. */
+static bool expire_sessions(struct tp_slow *core)
+{
+	for (unsigned i = 0; i < TIMERS_PER_TURN; i++) {
+		tp_session_id expired;
+
+		if (!tp_keeper_check_timer(&core->keeper, &core->role.snapshot->config->flow,
+					   core->role.now_ms, &expired))
+			return false;
+		if (expired != 0)
+			tp_session_end(core, expired, TP_END_TIMEOUT);
+	}
+	return true;
+}
+
+bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+	bool time_has_passed = now_ms != core->role.now_ms, busy = false;
+
+	core->role.now_ms = now_ms;
+	core->role.snapshot = tp_observe(pipeline->snapshot);
+	if (time_has_passed || core->has_timers_due)
+		busy = core->has_timers_due = expire_sessions(core);
+	if (time_has_passed && core->role.index == 0)
+		tend_neighbors(core);
+	busy |= tp_keeper_recycle(&core->keeper);
+	for (unsigned i = 0; i < pipeline->express_count; i++)
+		busy |= serve_link(core, &core->links[i].rings, take_new);
+	if (core->hold.count > 0 && (time_has_passed || core->has_learned))
+		busy |= release_held(core);
+	core->has_learned = false;
+	tp_emit_flush(core);
+	return busy;
+}
+
+struct tp_slow *tp_slow_create(struct tp_role role)
+{
+	struct tp_slow *core = tp_allocate_lines(sizeof(*core));
+
+	core->role = role;
+	core->holder = TP_HOUSEKEEPING_HOLDER + 1 + role.index;
+	core->keeper.table = &role.pipeline->table;
+	core->keeper.readers = role.pipeline->readers;
+	return core;
+}
+
+void tp_slow_connect(struct tp_slow *core)
+{
+	const struct tp_pipeline *pipeline = core->role.pipeline;
+
+	for (unsigned i = 0; i < pipeline->express_count; i++)
+		core->links[i].rings = pipeline->express[i]->links[core->role.index].rings;
+}
+
+void tp_slow_destroy(struct tp_slow *core)
+{
+	for (unsigned i = 0; i < core->hold.count; i++)
+		rte_pktmbuf_free(core->hold.held[i].mbuf);
+	free(core);
+}

@@ -1,0 +1,64 @@
+/* What travels with a packet from the moment it leaves the express path, and the rings it takes.
+ *
+ * Every packet that goes to a slow core comes back, forwarded or not, so the express core knows how
+ * many are away without reading anything shared. It sends no more than the rings can hold. */
+#pragma once
+
+#include "net/reassembly.h"
+
+#include <rte_mbuf_dyn.h>
+#include <rte_ring.h>
+
+enum tp_lane {
+	TP_LANE_NONE, /* Not away, or made by a slow core. */
+	TP_LANE_KNOWN, /* It has a session. */
+	TP_LANE_FRESH, /* It has none, or follows a packet that had none. */
+	TP_LANE_DISCOVERY, /* ARP and ND. They share the known ring, and have room set aside in it.
+			    */
+	TP_LANES,
+};
+
+enum {
+	TP_DISCOVERY_LIMIT = 128,
+	TP_NEW_FLOW_LIMIT = 1024, /* Past this many in the fresh lane, new flows are shed. */
+	TP_AWAY_LIMIT = 3072, /* In all lanes together. */
+	TP_RETURN_RING =
+		4096, /* The room beyond TP_AWAY_LIMIT is for packets that slow cores make. */
+};
+
+enum tp_outcome {
+	TP_OUTCOME_TRANSMIT, /* On the port that the buffer names. */
+	TP_OUTCOME_FREE,
+	TP_OUTCOME_RETRY, /* Its session turned out to belong to other cores. */
+};
+
+struct tp_ticket {
+	struct tp_pieces pieces;
+	uint16_t slot; /* Where its express core counts it. */
+	uint8_t lane, outcome;
+	uint8_t origin; /* That express core. */
+	bool has_waited, is_retry;
+};
+
+/* Between one express core and one slow core. */
+struct tp_rings {
+	struct rte_ring *known, *fresh, *returns;
+};
+
+extern int tp_ticket_offset;
+
+bool tp_tickets_register(void);
+
+static inline struct tp_ticket *tp_ticket_of(struct rte_mbuf *mbuf)
+{
+	return RTE_MBUF_DYNFIELD(mbuf, tp_ticket_offset, struct tp_ticket *);
+}
+
+/* How many received packets this one stands for. */
+static inline unsigned tp_ticket_weight(struct rte_mbuf *mbuf)
+{
+	return RTE_MAX(tp_ticket_of(mbuf)->pieces.count, 1);
+}
+
+/* Frees a ring, and the packets in it. */
+void tp_ring_destroy(struct rte_ring *ring);

@@ -1,0 +1,105 @@
+#include "pipeline/worker.h"
+
+#include "pipeline/slow.h"
+
+#include <sys/prctl.h>
+#include <time.h>
+
+#include <rte_ethdev.h>
+
+enum {
+	/* Some drivers give no more than this in one call, however much they have. */
+	FULL_BURST = 32,
+	/* While the ports are ahead of the core, new flows get one turn in this many. */
+	NEW_FLOW_SHARE = 64,
+	SPIN_MS = 2, /* After the last packet. */
+	DOZE_MS = 1000,
+	DOZE_NS = 20 * 1000,
+	SLEEP_NS = 500 * 1000,
+};
+
+void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
+		    const struct tp_ports *ports, unsigned core)
+{
+	*worker = (struct tp_worker){
+		.pipeline = pipeline,
+		.ports = ports,
+		.core = core,
+		.clock = tp_clock_calibrated(),
+		.spins = pipeline->snapshot->config->dataplane.spin,
+	};
+	for (unsigned i = 0; i < pipeline->express_count; i++)
+		if (pipeline->express[i]->role.core == core)
+			worker->express = pipeline->express[i];
+	for (unsigned i = 0; i < pipeline->slow_count; i++)
+		if (pipeline->slow[i]->role.core == core)
+			worker->slow = pipeline->slow[i];
+}
+
+/* Returns the size of the largest burst. */
+static unsigned poll_ports(const struct tp_worker *worker)
+{
+	struct rte_mbuf *mbufs[TP_BURST];
+	unsigned largest = 0;
+
+	for (unsigned port = 0; port < worker->ports->count; port++) {
+		unsigned count =
+			rte_eth_rx_burst(worker->ports->devices[port],
+					 (uint16_t)worker->express->role.index, mbufs, TP_BURST);
+
+		if (count > 0)
+			tp_express_receive(worker->express, port, mbufs, count);
+		largest = RTE_MAX(largest, count);
+	}
+	return largest;
+}
+
+bool tp_worker_turn(struct tp_worker *worker, uint64_t now_ms)
+{
+	bool busy = false;
+
+	if (worker->express) {
+		busy = tp_express_turn(worker->express, now_ms);
+
+		unsigned largest = poll_ports(worker);
+
+		busy |= largest > 0;
+		worker->turns_behind = largest >= FULL_BURST ? worker->turns_behind + 1 : 0;
+	}
+	if (worker->slow)
+		busy |= tp_slow_turn(worker->slow, now_ms,
+				     worker->turns_behind % NEW_FLOW_SHARE == 0);
+	return busy;
+}
+
+/* A sleeping core is offline, so that it holds up no grace period. */
+static void back_off(const struct tp_worker *worker, uint64_t idle_ms)
+{
+	struct timespec pause = {.tv_nsec = idle_ms < DOZE_MS ? DOZE_NS : SLEEP_NS};
+
+	rte_rcu_qsbr_thread_offline(worker->pipeline->readers, worker->core);
+	nanosleep(&pause, NULL);
+	rte_rcu_qsbr_thread_online(worker->pipeline->readers, worker->core);
+}
+
+int tp_worker_run(void *argument)
+{
+	struct tp_worker *worker = argument;
+	struct rte_rcu_qsbr *readers = worker->pipeline->readers;
+	uint64_t busy_ms = 0;
+
+	prctl(PR_SET_TIMERSLACK, DOZE_NS);
+	rte_rcu_qsbr_thread_register(readers, worker->core);
+	rte_rcu_qsbr_thread_online(readers, worker->core);
+	while (!tp_load(worker->must_stop)) {
+		uint64_t now_ms = tp_clock_ms(worker->clock);
+
+		if (tp_worker_turn(worker, now_ms) || worker->spins)
+			busy_ms = now_ms;
+		else if (now_ms - busy_ms > SPIN_MS)
+			back_off(worker, now_ms - busy_ms);
+		rte_rcu_qsbr_quiescent(readers, worker->core);
+	}
+	rte_rcu_qsbr_thread_offline(readers, worker->core);
+	return 0;
+}
