@@ -2,6 +2,6 @@
 test_includes = include_directories('.')
 test_environment = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 
-foreach layer : ['base', 'config', 'ipc']
+foreach layer : ['base', 'config', 'ipc', 'proto', 'runtime', 'net', 'flow', 'policy', 'pipeline']
   subdir(layer)
 endforeach
