@@ -107,7 +107,8 @@ bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
 	} else {
 		add(arguments, tp_format("--no-huge"));
 		add(arguments, tp_format("--no-shconf"));
-		add(arguments, tp_format("-m%zu", (needs->heap_size >> 20) + 1));
+		/* Twice as much, because DPDK then gives each packet buffer a page of its own. */
+		add(arguments, tp_format("-m%zu", (2 * needs->heap_size >> 20) + 1));
 	}
 	add_devices(arguments, needs);
 
