@@ -1,0 +1,71 @@
+"""tools/demo, run as a newcomer would."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.programs import ROOT, is_running, run, stop
+from lab.waiting import PATIENCE, wait_until
+
+pytestmark = pytest.mark.usefixtures("root")
+
+
+def namespaces_of(demo):
+    return list(Path("/run/netns").glob(f"turnpike-demo-{demo.pid}-*"))
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "demo.log"
+
+
+@pytest.fixture
+def demo(log):
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            [ROOT / "tools/demo", "--shell"],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        ) as process,
+    ):
+        # On a fresh machine it installs packages first.
+        wait_until(lambda: namespaces_of(process) or process.poll(), "the lab", patience=600)
+        yield process
+        stop(process)
+
+
+def test_tour_ends_in_a_shell_inside_the_lab(demo, log):
+    demo.communicate(b"ip -brief address show eth0; turnpike show interfaces\n", timeout=120)
+    tour, _, shell = log.read_text().partition("You are on the client")
+    assert demo.returncode == 0, tour
+
+    assert "3 received" in tour
+    assert re.search(r"203\.0\.113\.100 .*GET / .* 200", tour)
+    assert "policy-deny" in tour
+    assert re.search(r"203\.0\.113\.2\W+5201", tour)
+    assert float(re.search(r"packets went express: ([\d.]+)%", tour)[1]) >= 99
+    assert "192.0.2.2/24" in shell
+    assert "outside" in shell
+    assert not namespaces_of(demo)
+
+
+def test_ctrl_c_leaves_nothing_behind(demo, log):
+    wait_until(lambda: "1. Ping" in log.read_text(), "the tour to start")
+    pids = [
+        int(pid)
+        for namespace in namespaces_of(demo)
+        for pid in run("ip", "netns", "pids", namespace.name).stdout.split()
+    ]
+    assert pids
+
+    os.killpg(demo.pid, signal.SIGINT)
+    assert demo.wait(PATIENCE) == 130
+    assert not namespaces_of(demo)
+    assert not any(map(is_running, pids))
