@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64 };
+enum {
+	CACHE_LINE = 64
+};
 
 static void *or_abort(void *memory)
 {

@@ -195,7 +195,7 @@ static json_t *totals(const struct replay *replay)
 					    json_integer((json_int_t)counters->drops[reason]));
 	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:o}", "packets",
 			 (json_int_t)replay->capture.count, "forwarded",
-			 (json_int_t)(counters->express + counters->slow), "express",
+			 (json_int_t)counters->express + (json_int_t)counters->slow, "express",
 			 (json_int_t)counters->express, "host", (json_int_t)counters->host,
 			 "sessions", (json_int_t)counters->sessions_opened, "dropped", dropped);
 }

@@ -21,5 +21,5 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 		    const struct tp_ports *ports, unsigned core);
 /* Polls everything once, and returns whether there was anything to do. */
 bool tp_worker_turn(struct tp_worker *worker, uint64_t now_ms);
-/* Turns until `must_stop`. For rte_eal_remote_launch. */
-int tp_worker_run(void *worker);
+/* Turns until `must_stop`. For rte_eal_remote_launch, with the worker as argument. */
+int tp_worker_run(void *argument);
