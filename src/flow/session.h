@@ -25,8 +25,10 @@ enum tp_wing_flag {
 };
 
 enum tp_wing_owner {
-	TP_OWNER_UNSETTLED = 0x80, /* Beside the core's number: packets may be away. */
-	TP_OWNER_NONE = 0xff,
+	TP_OWNER_CORE = 0x3f,
+	TP_OWNER_UNSETTLED = 0x80, /* Packets may be away. */
+	TP_OWNER_NEW = 0xc0, /* Some of them may have left before the wing was there. */
+	TP_OWNER_NONE = 0x40,
 };
 
 /* What one side of a TCP connection has said, in host order. Both only ever advance. */
@@ -118,8 +120,7 @@ static inline unsigned tp_wing_claim(struct tp_wing *wing, unsigned claimant)
 {
 	uint8_t owner = tp_load(wing->owner);
 
-	if (owner == TP_OWNER_NONE &&
-	    tp_exchange_if(wing->owner, &owner, claimant | TP_OWNER_UNSETTLED))
+	if (owner == TP_OWNER_NONE && tp_exchange_if(wing->owner, &owner, claimant | TP_OWNER_NEW))
 		return claimant;
-	return owner & ~TP_OWNER_UNSETTLED;
+	return owner & TP_OWNER_CORE;
 }

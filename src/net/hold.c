@@ -2,9 +2,11 @@
 
 bool tp_hold(struct tp_hold_queue *queue, tp_hop_id hop, struct rte_mbuf *mbuf, uint64_t now_ms)
 {
-	if (queue->count == TP_HOLD_CAPACITY || queue->counts[hop] == TP_HOLD_PER_HOP)
+	if (queue->buffers + mbuf->nb_segs > TP_HOLD_CAPACITY ||
+	    queue->counts[hop] == TP_HOLD_PER_HOP)
 		return false;
 	queue->counts[hop]++;
+	queue->buffers += mbuf->nb_segs;
 	queue->held[queue->count++] =
 		(struct tp_held){mbuf, now_ms + TP_NEIGHBOR_PATIENCE_MS, hop, false};
 	return true;
@@ -27,6 +29,7 @@ unsigned tp_hold_take_due(struct tp_hold_queue *queue, const struct tp_neighbors
 			queue->held[kept++] = held;
 		} else {
 			queue->counts[held.hop]--;
+			queue->buffers -= held.mbuf->nb_segs;
 			out[taken++] = held;
 		}
 	}

@@ -9,7 +9,7 @@
 #include <rte_mbuf.h>
 
 enum {
-	TP_HOLD_CAPACITY = 512,
+	TP_HOLD_CAPACITY = 512, /* Buffers: a reassembled datagram has many. */
 	TP_HOLD_PER_HOP = 64,
 };
 
@@ -21,7 +21,7 @@ struct tp_held {
 };
 
 struct tp_hold_queue {
-	unsigned count;
+	unsigned count, buffers;
 	struct tp_held held[TP_HOLD_CAPACITY];
 	uint8_t counts[TP_MAX_HOPS];
 };

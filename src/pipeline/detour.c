@@ -6,10 +6,17 @@
 
 #include <stdlib.h>
 
-/* Longer than a slow core sleeps. After it a packet follows the others instead. */
 enum {
-	MAX_WAIT_MS = 2
+	/* Longer than a full lane takes. Then a packet follows the others instead, as do all of its
+	 * slot for the rest of the period: one of those away is waiting for a next hop. */
+	MAX_WAIT_MS = 20,
+	GIVE_UP_PERIOD_MS = 256,
 };
+
+static uint16_t period_of(uint64_t now_ms)
+{
+	return (uint16_t)(now_ms / GIVE_UP_PERIOD_MS) | 0x8000;
+}
 
 static void drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
 {
@@ -39,8 +46,10 @@ void tp_detour_flush(struct tp_express *core)
 	core->has_departures = false;
 }
 
-static void count_away(struct tp_link *link, const struct tp_ticket *ticket, int change)
+static void count_away(struct tp_link *link, struct rte_mbuf *mbuf, int sign)
 {
+	const struct tp_ticket *ticket = tp_ticket_of(mbuf);
+	int change = sign * (int)tp_ticket_weight(mbuf);
 	struct tp_away_slot *slot = &link->slots[ticket->slot];
 
 	link->away += change;
@@ -56,9 +65,11 @@ static void send_away(struct tp_express *core, struct tp_link *link, struct rte_
 {
 	struct tp_ticket *ticket = tp_ticket_of(mbuf);
 	struct tp_batch *batch = lane == TP_LANE_FRESH ? &link->fresh : &link->known;
-	bool has_room = lane == TP_LANE_DISCOVERY ? link->in_lane[lane] < TP_DISCOVERY_LIMIT
-						  : link->away - link->in_lane[TP_LANE_DISCOVERY] <
-							    TP_AWAY_LIMIT - TP_DISCOVERY_LIMIT;
+	unsigned weight = tp_ticket_weight(mbuf);
+	bool has_room = lane == TP_LANE_DISCOVERY
+				? link->in_lane[lane] + weight <= TP_DISCOVERY_LIMIT
+				: link->away - link->in_lane[TP_LANE_DISCOVERY] + weight <=
+					  TP_AWAY_LIMIT - TP_DISCOVERY_LIMIT;
 
 	if (!has_room) {
 		drop(core, mbuf, TP_DROP_QUEUE_FULL);
@@ -66,7 +77,7 @@ static void send_away(struct tp_express *core, struct tp_link *link, struct rte_
 	}
 	ticket->lane = lane;
 	ticket->origin = (uint8_t)core->role.index;
-	count_away(link, ticket, +1);
+	count_away(link, mbuf, +1);
 	if (batch->count == TP_BURST)
 		flush_link(link);
 	batch->mbufs[batch->count++] = mbuf;
@@ -75,9 +86,16 @@ static void send_away(struct tp_express *core, struct tp_link *link, struct rte_
 
 static void hand_over(struct tp_express *core, struct rte_mbuf *mbuf, unsigned to)
 {
-	if (rte_ring_sp_enqueue(core->role.pipeline->express[to]->handovers[core->role.index],
-				mbuf) != 0)
+	struct tp_handover *handover =
+		&core->role.pipeline->express[to]->handovers[core->role.index];
+	unsigned given = handover->given + tp_ticket_weight(mbuf);
+
+	if (given - tp_observe(handover->taken) >= TP_HANDOVER_RING) {
 		drop(core, mbuf, TP_DROP_QUEUE_FULL);
+		return;
+	}
+	handover->given = given;
+	rte_ring_sp_enqueue(handover->ring, mbuf);
 }
 
 /* One of `count` cores for a flow that has none yet: the same from either end, if there is no NAT.
@@ -99,15 +117,17 @@ static unsigned core_for(const struct tp_tuple *tuple, unsigned count)
 static bool wait_if(struct tp_express *core, struct rte_mbuf *mbuf, struct tp_away_slot *slot,
 		    bool is_worth_it)
 {
+	is_worth_it = is_worth_it && slot->gave_up != period_of(core->role.now_ms);
 	if (tp_ticket_of(mbuf)->has_waited || (!is_worth_it && slot->waiting == 0))
 		return false;
-	if (core->waiter_count == TP_WAITING_ROOM) {
+	if (core->waiter_weight + tp_ticket_weight(mbuf) > TP_WAITING_ROOM) {
 		if (slot->waiting > 0)
 			drop(core, mbuf, TP_DROP_QUEUE_FULL);
 		return slot->waiting > 0;
 	}
 	tp_ticket_of(mbuf)->has_waited = true;
 	slot->waiting++;
+	core->waiter_weight += tp_ticket_weight(mbuf);
 	core->waiters[core->waiter_count++] =
 		(struct tp_waiter){mbuf, slot, core->role.now_ms + MAX_WAIT_MS};
 	return true;
@@ -144,11 +164,15 @@ static void detour_session(struct tp_express *core, const struct tp_packet *pack
 		tp_store(wing->owner, slot->waiting == 0 ? self : self | TP_OWNER_UNSETTLED);
 		return;
 	}
-	tp_store(wing->owner, self | TP_OWNER_UNSETTLED);
+
+	/* Only a new wing's own packets can be in the fresh lane; other flows' do not concern it.
+	 */
+	bool follows_fresh = (wing->owner & TP_OWNER_NEW) == TP_OWNER_NEW && slot->fresh > 0;
+
+	tp_store(wing->owner, self | (follows_fresh ? TP_OWNER_NEW : TP_OWNER_UNSETTLED));
 	if (!wait_if(core, packet->mbuf, slot,
-		     slot->fresh > 0 || (could_go_express && slot->away > 0)))
-		send_away(core, link, packet->mbuf,
-			  slot->fresh > 0 ? TP_LANE_FRESH : TP_LANE_KNOWN);
+		     follows_fresh || (could_go_express && slot->away > 0)))
+		send_away(core, link, packet->mbuf, follows_fresh ? TP_LANE_FRESH : TP_LANE_KNOWN);
 }
 
 /* An error only reads its session, so it needs neither the wing's core nor its place in the flow.
@@ -235,7 +259,7 @@ static void take_back(struct tp_express *core, struct tp_link *link, struct rte_
 	struct tp_ticket *ticket = tp_ticket_of(mbuf);
 
 	if (ticket->lane != TP_LANE_NONE)
-		count_away(link, ticket, -1);
+		count_away(link, mbuf, -1);
 	if (ticket->outcome == TP_OUTCOME_TRANSMIT) {
 		tp_express_transmit(core, mbuf->port, mbuf);
 	} else if (ticket->outcome == TP_OUTCOME_FREE) {
@@ -246,23 +270,32 @@ static void take_back(struct tp_express *core, struct tp_link *link, struct rte_
 	}
 }
 
-/* Takes all that is in the ring now, and no more. `link` is NULL for a ring of handovers. */
-static bool collect_ring(struct tp_express *core, struct rte_ring *ring, struct tp_link *link)
+/* Takes all that is in the ring now, and no more. */
+static bool collect_returns(struct tp_express *core, struct tp_link *link)
 {
 	struct rte_mbuf *mbufs[TP_BURST];
-	unsigned total = rte_ring_count(ring);
+	unsigned total = rte_ring_count(link->rings.returns);
 
 	for (unsigned left = total, count; left > 0; left -= count) {
-		count = rte_ring_sc_dequeue_burst(ring, (void **)mbufs,
+		count = rte_ring_sc_dequeue_burst(link->rings.returns, (void **)mbufs,
 						  RTE_MIN(left, (unsigned)TP_BURST), NULL);
-		for (unsigned i = 0; i < count; i++) {
-			if (link)
-				take_back(core, link, mbufs[i]);
-			else
-				resume(core, mbufs[i]);
-		}
+		for (unsigned i = 0; i < count; i++)
+			take_back(core, link, mbufs[i]);
 	}
 	return total > 0;
+}
+
+static bool collect_handovers(struct tp_express *core, struct tp_handover *handover)
+{
+	struct rte_mbuf *mbufs[TP_HANDOVER_RING];
+	unsigned count =
+		rte_ring_sc_dequeue_burst(handover->ring, (void **)mbufs, TP_HANDOVER_RING, NULL);
+
+	for (unsigned i = 0; i < count; i++) {
+		tp_publish(handover->taken, handover->taken + tp_ticket_weight(mbufs[i]));
+		resume(core, mbufs[i]);
+	}
+	return count > 0;
 }
 
 /* All that may go are chosen before any goes, because each one changes its slot's counts. */
@@ -274,8 +307,12 @@ static bool release_waiters(struct tp_express *core)
 	for (unsigned i = 0; i < core->waiter_count; i++) {
 		struct tp_waiter waiter = core->waiters[i];
 
-		if (waiter.slot->away == 0 || waiter.until_ms <= core->role.now_ms) {
+		if (waiter.slot->away == 0 || waiter.until_ms <= core->role.now_ms ||
+		    waiter.slot->gave_up == period_of(core->role.now_ms)) {
+			if (waiter.slot->away > 0)
+				waiter.slot->gave_up = period_of(core->role.now_ms);
 			waiter.slot->waiting--;
+			core->waiter_weight -= tp_ticket_weight(waiter.mbuf);
 			released[count++] = waiter.mbuf;
 		} else {
 			core->waiters[kept++] = waiter;
@@ -292,12 +329,12 @@ bool tp_detour_collect(struct tp_express *core)
 	bool busy = false, time_has_passed = core->expired_ms != core->role.now_ms;
 
 	for (unsigned i = 0; i < core->link_count; i++)
-		busy |= collect_ring(core, core->links[i].rings.returns, &core->links[i]);
+		busy |= collect_returns(core, &core->links[i]);
 	if (core->waiter_count > 0 && (busy || time_has_passed))
 		busy |= release_waiters(core);
 	for (unsigned i = 0; i < core->peer_count; i++)
 		if (i != core->role.index)
-			busy |= collect_ring(core, core->handovers[i], NULL);
+			busy |= collect_handovers(core, &core->handovers[i]);
 	if (time_has_passed && tp_reassembly_expire(core->reassembly, core->role.now_ms))
 		return true;
 	core->expired_ms = core->role.now_ms;
@@ -315,15 +352,16 @@ bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
 	for (unsigned i = 0; i < core->link_count; i++) {
 		struct tp_rings *rings = &core->links[i].rings;
 
-		*rings = (struct tp_rings){tp_pipe_create(TP_RETURN_RING),
-					   tp_pipe_create(TP_RETURN_RING),
+		*rings = (struct tp_rings){tp_pipe_create(TP_AWAY_RING),
+					   tp_pipe_create(TP_AWAY_RING),
 					   tp_pipe_create(TP_RETURN_RING)};
 		complete &= rings->known && rings->fresh && rings->returns;
 	}
 	core->peer_count = plan->express_count;
 	for (unsigned i = 0; i < core->peer_count; i++)
 		if (i != core->role.index)
-			complete &= (core->handovers[i] = tp_pipe_create(TP_HANDOVER_RING)) != NULL;
+			complete &= (core->handovers[i].ring = tp_pipe_create(TP_HANDOVER_RING)) !=
+				    NULL;
 	return complete;
 }
 
@@ -335,7 +373,7 @@ void tp_detour_clear(struct tp_express *core)
 		tp_ring_destroy(core->links[i].rings.returns);
 	}
 	for (unsigned i = 0; i < core->peer_count; i++)
-		tp_ring_destroy(core->handovers[i]);
+		tp_ring_destroy(core->handovers[i].ring);
 	for (unsigned i = 0; i < core->waiter_count; i++)
 		rte_pktmbuf_free(core->waiters[i].mbuf);
 	tp_reassembly_destroy(core->reassembly);

@@ -23,6 +23,7 @@ struct tp_away_slot {
 	uint16_t away; /* At the slow core. */
 	uint16_t fresh; /* Those of them in the fresh lane. */
 	uint16_t waiting; /* In the waiting room. */
+	uint16_t gave_up; /* The period in which a wait last ran out. */
 };
 
 /* This core's side of its rings with one slow core. */
@@ -39,16 +40,24 @@ struct tp_waiter {
 	uint64_t until_ms;
 };
 
+/* The sender counts the weight that it has put in, and the receiver what it has taken out. */
+struct tp_handover {
+	struct rte_ring *ring;
+	unsigned taken;
+	_Alignas(64) unsigned given;
+};
+
 struct tp_express {
 	struct tp_role role;
 	uint32_t filled_ports; /* A bit for each outbox that may have packets. */
-	unsigned link_count, peer_count, waiter_count;
+	unsigned link_count, peer_count;
+	unsigned waiter_count, waiter_weight;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
 	struct tp_link *links; /* By slow core. */
 	struct tp_reassembly *reassembly;
 	struct tp_batch outboxes[TP_MAX_PORTS];
-	struct rte_ring *handovers[TP_MAX_CORES]; /* From each other express core. */
+	struct tp_handover handovers[TP_MAX_CORES]; /* From each other express core. */
 	struct tp_waiter waiters[TP_WAITING_ROOM];
 };
 

@@ -91,7 +91,7 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	struct tp_session *session = &pipeline->table.sessions[*id];
 	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(*id, TP_TO_SERVER)];
 
-	wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_UNSETTLED;
+	wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_NEW;
 	wings[TP_TO_SERVER].slow_core = wings[TP_TO_CLIENT].slow_core = (uint8_t)core->role.index;
 	wings[TP_TO_SERVER].hop = acquire_hop(core, decision->paths[TP_TO_SERVER],
 					      decision->translation.endpoints.destination);

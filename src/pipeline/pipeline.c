@@ -22,7 +22,7 @@ unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessions)
 {
 	size_t ring_slots =
-		(size_t)plan->express_count * (plan->slow_count * 4 * TP_RETURN_RING +
+		(size_t)plan->express_count * (plan->slow_count * 3 * TP_RETURN_RING +
 					       plan->express_count * 2 * TP_HANDOVER_RING);
 
 	return fixed_heap_size + ring_slots * sizeof(void *) + tp_table_heap_size(max_sessions);

@@ -18,12 +18,13 @@ enum tp_lane {
 	TP_LANES,
 };
 
+/* A reassembled datagram counts as its fragments, because it holds their buffers. */
 enum {
 	TP_DISCOVERY_LIMIT = 128,
 	TP_NEW_FLOW_LIMIT = 1024, /* Past this many in the fresh lane, new flows are shed. */
 	TP_AWAY_LIMIT = 3072, /* In all lanes together. */
-	TP_RETURN_RING =
-		4096, /* The room beyond TP_AWAY_LIMIT is for packets that slow cores make. */
+	TP_AWAY_RING = 4096,
+	TP_RETURN_RING = 8192, /* It also carries the packets that slow cores make. */
 };
 
 enum tp_outcome {
