@@ -71,7 +71,8 @@ static bool replies_would_bypass(const struct tp_decision *decision)
 	const struct tp_path *paths = decision->paths;
 
 	return paths[TP_TO_SERVER].interface == paths[TP_TO_CLIENT].interface &&
-	       paths[TP_TO_SERVER].gateway == paths[TP_TO_CLIENT].gateway &&
+	       (paths[TP_TO_CLIENT].gateway == TP_NO_HOP ||
+		paths[TP_TO_SERVER].gateway == paths[TP_TO_CLIENT].gateway) &&
 	       !tp_address_equal(decision->original.destination,
 				 decision->translation.endpoints.destination);
 }

@@ -2,6 +2,7 @@
 
 enum {
 	RANDOM_TRIES = 8,
+	PORTS_AT_ONCE = 16,
 	SEARCHING = 1, /* In a memo: the search is not over. */
 };
 
@@ -18,13 +19,41 @@ static bool try_reply(const struct search *search)
 			       tp_table_hash(search->table, search->reply));
 }
 
-static bool try_port(const struct search *search, uint32_t number)
+static void set_port(const struct search *search, uint32_t number)
 {
 	const struct tp_nat_choices *choices = search->choices;
 
 	search->reply->key.ends.destination_port =
 		rte_cpu_to_be_16((uint16_t)(choices->first_port + number % choices->port_count));
+}
+
+static bool try_port(const struct search *search, uint32_t number)
+{
+	set_port(search, number);
 	return try_reply(search);
+}
+
+/* Nearly all are taken, so it looks at several together, without locks, before it tries one. */
+static bool try_ports_from(const struct search *search, uint32_t start)
+{
+	uint64_t hashes[PORTS_AT_ONCE];
+	tp_wing_id holders[PORTS_AT_ONCE];
+
+	for (unsigned i = 0; i < PORTS_AT_ONCE; i++) {
+		set_port(search, start + i);
+		hashes[i] = tp_table_hash(search->table, search->reply);
+		rte_prefetch0(tp_table_home(search->table, hashes[i]));
+	}
+	for (unsigned i = 0; i < PORTS_AT_ONCE; i++) {
+		holders[i] = tp_table_guess(search->table, hashes[i]);
+		rte_prefetch0(&search->table->wings[holders[i]]);
+	}
+	for (unsigned i = 0; i < PORTS_AT_ONCE; i++) {
+		set_port(search, start + i);
+		if (!tp_wing_has_key(search->table, holders[i], search->reply) && try_reply(search))
+			return true;
+	}
+	return false;
 }
 
 /* Stands for all replies from one destination to one NAT address. */
@@ -43,8 +72,8 @@ static bool try_every_port(const struct search *search, uint64_t *memo, uint64_t
 	uint64_t searching = mark | SEARCHING;
 
 	__atomic_store_n(memo, searching, __ATOMIC_SEQ_CST);
-	for (uint32_t i = 0; i < search->choices->port_count; i++) {
-		if (try_port(search, start + i)) {
+	for (uint32_t i = 0; i < search->choices->port_count; i += PORTS_AT_ONCE) {
+		if (try_ports_from(search, start + i)) {
 			tp_exchange_if(*memo, &searching, 0);
 			return true;
 		}

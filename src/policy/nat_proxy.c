@@ -1,30 +1,49 @@
 #include "policy/nat_proxy.h"
 
+#include <rte_common.h>
+
 struct gathering {
 	const struct tp_interface_config *interface;
 	struct tp_address_set *out;
 };
 
-/* A range that covers a whole subnet, as `any` does, is about the hosts there, not a claim to
- * their addresses. */
-static void add_range(const struct gathering *gathering, enum tp_family family,
-		      struct tp_range range)
+static bool reaches(const struct tp_range_set *set, tp_u128 edge, tp_u128 beyond)
 {
-	for (size_t i = 0; i < gathering->interface->address_count; i++) {
-		struct tp_prefix subnet = gathering->interface->addresses[i];
-		tp_u128 first = tp_prefix_first(subnet), last = tp_prefix_last(subnet);
+	return tp_range_set_contains(set, edge) || tp_range_set_contains(set, beyond);
+}
 
-		if (subnet.address.family == family && range.first >= first && range.last <= last &&
-		    range.last - range.first < last - first)
-			tp_range_set_add(&gathering->out->of[family], range.first, range.last);
-	}
+/* A set that spans a whole subnet, as `any` does even with exceptions, is about the hosts there. It
+ * is no claim to their addresses. */
+static void add_within(struct tp_range_set *out, const struct tp_range_set *set,
+		       struct tp_prefix subnet)
+{
+	tp_u128 first = tp_prefix_first(subnet), last = tp_prefix_last(subnet);
+
+	if (reaches(set, first, first - 1) && reaches(set, last, last + 1))
+		return;
+	for (size_t i = 0; i < set->count; i++)
+		if (set->ranges[i].first <= last && set->ranges[i].last >= first)
+			tp_range_set_add(out, RTE_MAX(set->ranges[i].first, first),
+					 RTE_MIN(set->ranges[i].last, last));
 }
 
 static void add_set(const struct gathering *gathering, const struct tp_address_set *set)
 {
-	for (unsigned family = 0; set && family < TP_FAMILIES; family++)
-		for (size_t i = 0; i < set->of[family].count; i++)
-			add_range(gathering, family, set->of[family].ranges[i]);
+	for (size_t i = 0; set && i < gathering->interface->address_count; i++) {
+		struct tp_prefix subnet = gathering->interface->addresses[i];
+
+		add_within(&gathering->out->of[subnet.address.family],
+			   &set->of[subnet.address.family], subnet);
+	}
+}
+
+static void add_range(const struct gathering *gathering, enum tp_family family,
+		      struct tp_range range)
+{
+	struct tp_address_set set = {0};
+
+	set.of[family] = (struct tp_range_set){&range, 1, 1};
+	add_set(gathering, &set);
 }
 
 static bool faces(const struct gathering *gathering, const struct tp_rule_config *rule,
