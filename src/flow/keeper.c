@@ -6,6 +6,7 @@ enum {
 	/* With fewer free than this, no core keeps a stock, so that every last one can be had. */
 	SCARCE = TP_KEEPER_STOCK * TP_MAX_CORES,
 	RECYCLED_PER_STEP = 64,
+	CLOCK_LEAD_MS = 60000,
 };
 
 static struct tp_wing *wings_of(const struct tp_table *table, tp_session_id id)
@@ -75,7 +76,9 @@ uint32_t tp_session_timeout_s(const struct tp_table *table, tp_session_id id,
 /* Another core's clock may be a little ahead of the caller's. */
 static uint32_t since(uint32_t stamp_ms, uint64_t now_ms)
 {
-	return (uint32_t)RTE_MAX((int32_t)((uint32_t)now_ms - stamp_ms), 0);
+	uint32_t elapsed_ms = (uint32_t)now_ms - stamp_ms;
+
+	return elapsed_ms > UINT32_MAX - CLOCK_LEAD_MS ? 0 : elapsed_ms;
 }
 
 uint32_t tp_session_idle_ms(const struct tp_table *table, tp_session_id id, uint64_t now_ms)

@@ -80,6 +80,7 @@ struct tp_tcp_record {
 		uint32_t closed_ms;
 	};
 	uint8_t progress[TP_DIRECTIONS];
+	uint8_t offered_scales; /* Four bits for each SYN. */
 	uint8_t state;
 };
 

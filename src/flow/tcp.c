@@ -108,11 +108,14 @@ static bool answers_challenge(const struct step *step, uint32_t number)
 	return *step->own.progress & CHALLENGED && number == step->record->challenge;
 }
 
-/* A SYN's window is never scaled, and counts from the other side's first byte. */
-static void open_window(struct tp_wing *wing, uint32_t peer_initial, bool may_scale)
+static unsigned offered_scale(const struct tp_tcp_record *record, bool by_client)
 {
-	unsigned scale = may_scale ? scale_of(wing) : 0;
+	return record->offered_scales >> (by_client ? 0 : 4) & TP_WING_SCALE;
+}
 
+/* A SYN's window is never scaled, and counts from the other side's first byte. */
+static void open_window(struct tp_wing *wing, uint32_t peer_initial, unsigned scale)
+{
 	set_scale(wing, scale);
 	wing->own.edge = peer_initial + 1 + wing->window;
 	wing->window = (uint16_t)((wing->window + (1U << scale) - 1) >> scale);
@@ -123,22 +126,23 @@ static void begin_with_syn(const struct step *step)
 {
 	struct tp_wing *own = step->own.wing, *peer = step->peer.wing;
 	bool is_repeat = *step->own.progress & BEGUN;
+	unsigned own_scale = tp_segment_window_scale(step->packet);
+	unsigned peer_scale = offered_scale(step->record, !step->from_client);
 
 	*step->own.progress |= BEGUN;
 	*step->own.initial = step->segment.sequence;
 	own->own.end = step->segment.end;
 	own->window = step->segment.window;
-	set_scale(own, tp_segment_window_scale(step->packet));
+	step->record->offered_scales =
+		step->from_client ? own_scale | peer_scale << 4 : peer_scale | own_scale << 4;
 	if (!(*step->peer.progress & BEGUN))
 		return;
-
-	bool both_scale =
-		scale_of(own) != TP_NO_WINDOW_SCALE && scale_of(peer) != TP_NO_WINDOW_SCALE;
-
+	if (own_scale == TP_NO_WINDOW_SCALE || peer_scale == TP_NO_WINDOW_SCALE)
+		own_scale = peer_scale = 0;
 	if (is_repeat)
 		peer->window = UINT16_MAX;
-	open_window(own, *step->peer.initial, both_scale);
-	open_window(peer, *step->own.initial, both_scale);
+	open_window(own, *step->peer.initial, own_scale);
+	open_window(peer, *step->own.initial, peer_scale);
 	tp_window_renew(own, peer);
 	tp_window_renew(peer, own);
 }
@@ -148,8 +152,11 @@ static enum tp_tcp_verdict track_syn(const struct step *step)
 	enum tp_tcp_state state = step->record->state;
 	bool has_begun = *step->own.progress & BEGUN;
 
-	if (state == TP_TCP_CLOSED || state == TP_TCP_CLOSING || state == TP_TCP_PICKED_UP)
+	if (state == TP_TCP_CLOSED ||
+	    (step->from_client && (state == TP_TCP_CLOSING || state == TP_TCP_PICKED_UP)))
 		return TP_TCP_SUPERSEDED;
+	if (state == TP_TCP_PICKED_UP)
+		return TP_TCP_WRONG_STATE;
 	if (has_begun && step->segment.sequence != *step->own.initial) {
 		if (!step->from_client)
 			return TP_TCP_WRONG_STATE;
@@ -217,6 +224,11 @@ static enum tp_tcp_verdict track_reset(const struct step *step)
 	bool answers_stray = answers_challenge(step, step->from_client ? segment->sequence
 								       : segment->acknowledged);
 
+	/* A client that resets a stray segment goes on opening its own connection. */
+	if (answers_stray && step->from_client) {
+		*step->own.progress &= ~CHALLENGED;
+		return TP_TCP_PASS;
+	}
 	if (refuses_syn || answers_stray || step->relax & TP_RELAX_SEQUENCE) {
 		*step->own.progress |= RESET;
 		return TP_TCP_PASS;
@@ -251,19 +263,41 @@ static void pick_up(const struct step *step)
 	wing->peer = (struct tp_tcp_bounds){segment->acknowledged, segment->end};
 }
 
+static bool is_near(uint32_t a, uint32_t b)
+{
+	const uint32_t in_flight = UINT32_C(1) << 26;
+
+	return a - b + in_flight <= 2 * in_flight;
+}
+
+/* Either first segment can be a keep-alive or a repeat, from below what its side has sent. What the
+ * other side acknowledges is then the better measure. */
+static enum tp_tcp_verdict pick_up_second_side(const struct step *step)
+{
+	struct tp_wing *own = step->own.wing, *peer = step->peer.wing;
+	const struct tp_segment *segment = &step->segment;
+
+	if (step->relax & TP_RELAX_SEQUENCE) {
+		pick_up(step);
+		return TP_TCP_PASS;
+	}
+	if (!is_near(segment->acknowledged, peer->own.end) ||
+	    !is_near(segment->sequence, peer->peer.end))
+		return TP_TCP_OUT_OF_WINDOW;
+	pick_up(step);
+	if (tp_sequence_before(peer->own.end, segment->acknowledged))
+		peer->own.end = segment->acknowledged;
+	if (tp_sequence_before(own->own.end, peer->peer.end))
+		own->own.end = peer->peer.end;
+	return TP_TCP_PASS;
+}
+
 static enum tp_tcp_verdict admit_before_both_spoke(const struct step *step)
 {
-	if (*step->peer.progress & PICKED_UP) {
-		struct tp_wing trial = *step->own.wing;
-
-		trial.window_logs = TP_MAX_WINDOW_SCALE;
-		trial.own.end = step->segment.end;
-		tp_window_renew(&trial, step->peer.wing);
-		if (!tp_window_admits(&trial, step->peer.wing, &step->segment))
-			return TP_TCP_OUT_OF_WINDOW;
-	} else if (!step->from_client || !(step->relax & TP_RELAX_SYN)) {
+	if (*step->peer.progress & PICKED_UP)
+		return pick_up_second_side(step);
+	if (!step->from_client || !(step->relax & TP_RELAX_SYN))
 		return TP_TCP_WRONG_STATE;
-	}
 	pick_up(step);
 	return TP_TCP_PASS;
 }
