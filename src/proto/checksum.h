@@ -28,6 +28,12 @@ static inline uint16_t tp_checksum_adjust(uint16_t checksum, uint64_t change)
 	return (uint16_t)~tp_sum_fold((uint16_t)~checksum + change);
 }
 
+/* Of the two ways to write zero, this one is always valid. */
+static inline uint16_t tp_checksum_nonzero(uint16_t checksum)
+{
+	return checksum != 0 ? checksum : UINT16_MAX;
+}
+
 /* The sum of the pseudo-header that `protocol` uses under this IP header; 0 for ICMP. */
 uint64_t tp_sum_pseudo_header(enum tp_family family, const uint8_t *network, uint8_t protocol,
 			      uint32_t length);

@@ -9,6 +9,7 @@ enum tp_icmp_role {
 	TP_ICMP_IS_REPLY,
 	TP_ICMP_IS_ERROR,
 	TP_ICMP_IS_DISCOVERY,
+	TP_ICMP_IS_UNWANTED, /* An error that is obsolete, or means nothing beyond its link. */
 };
 
 struct tp_icmp_type {

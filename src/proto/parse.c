@@ -178,8 +178,13 @@ static enum tp_drop parse_payload(struct tp_packet *packet, enum tp_family famil
 			return TP_DROP_MALFORMED;
 		if (tp_icmp_types[family][*transport].role == TP_ICMP_IS_ERROR)
 			return parse_quote(packet, contiguous);
+		if (tp_icmp_types[family][*transport].role == TP_ICMP_IS_UNWANTED)
+			return TP_DROP_ICMP_UNRELATED;
 		if (tp_icmp_types[family][*transport].role == TP_ICMP_IS_DISCOVERY)
 			packet->traits |= TP_TRAIT_ND;
+	} else if (tp_checksums_like_udp(payload->protocol) &&
+		   payload->offset + TP_UDP_HEADER > contiguous) {
+		return TP_DROP_MALFORMED;
 	}
 	read_ports(&packet->tuple.key, transport);
 	return TP_PASS;

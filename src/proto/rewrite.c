@@ -15,7 +15,7 @@ void tp_rewrite_icmp(uint8_t *transport, const union tp_key *key, const struct t
 		change += tp_sum_change(icmp->identifier, identifier);
 		icmp->identifier = identifier;
 	}
-	icmp->checksum = tp_checksum_adjust(icmp->checksum, change);
+	icmp->checksum = tp_checksum_nonzero(tp_checksum_adjust(icmp->checksum, change));
 }
 
 static uint64_t rewrite_network(uint8_t *network, const struct tp_tuple *to, unsigned hops)

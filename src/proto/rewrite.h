@@ -60,9 +60,14 @@ static __rte_always_inline void tp_rewrite_transport(uint8_t *transport, const u
 
 		/* Zero means that there is none: it neither goes away nor appears. */
 		if (udp->dgram_cksum != 0)
-			udp->dgram_cksum = checksum != 0 ? checksum : UINT16_MAX;
+			udp->dgram_cksum = tp_checksum_nonzero(checksum);
 	} else if (tp_key_is_icmp(key)) {
 		tp_rewrite_icmp(transport, key, to, address_change);
+	} else if (tp_checksums_like_udp(key->protocol)) {
+		struct rte_udp_hdr *header = (void *)transport;
+
+		header->dgram_cksum = tp_checksum_nonzero(
+			tp_checksum_adjust(header->dgram_cksum, address_change));
 	}
 }
 

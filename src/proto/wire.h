@@ -106,6 +106,12 @@ static inline uint8_t tp_icmp_protocol(enum tp_family family)
 	return family == TP_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6;
 }
 
+/* Their checksums cover the addresses too, and stand where UDP's does. */
+static inline bool tp_checksums_like_udp(uint8_t protocol)
+{
+	return protocol == IPPROTO_UDPLITE || protocol == IPPROTO_DCCP;
+}
+
 static inline rte_be16_t tp_ethertype(enum tp_family family)
 {
 	return family == TP_IPV4 ? RTE_BE16(RTE_ETHER_TYPE_IPV4) : RTE_BE16(RTE_ETHER_TYPE_IPV6);
