@@ -118,6 +118,19 @@ static bool serve_link(struct tp_slow *core, const struct tp_rings *rings, bool 
 	return known_count + fresh_count > 0;
 }
 
+/* A session that never got a packet through ends too, or a scan would fill the table of next hops.
+ */
+static void give_up(struct tp_slow *core, const struct job *job)
+{
+	const struct tp_table *table = &core->role.pipeline->table;
+	tp_wing_id wing = tp_table_find(table, &job->packet.tuple, job->hash);
+
+	if (wing != 0 && table->wings[wing].slow_core == core->role.index &&
+	    tp_wing_traffic(table, tp_wing_of(tp_session_of(wing), TP_TO_SERVER)).packets == 0)
+		tp_session_end(core, tp_session_of(wing), TP_END_TIMEOUT);
+	tp_emit_refusal(core, &job->packet, TP_DROP_NEIGHBOR_UNREACHABLE, 0);
+}
+
 /* A packet is held before anything is done to it, so it can start over. */
 static bool release_held(struct tp_slow *core)
 {
@@ -130,7 +143,7 @@ static bool release_held(struct tp_slow *core)
 
 		if (parse_and_hash(core, due[i].mbuf, &job)) {
 			if (due[i].expired)
-				tp_emit_refusal(core, &job.packet, TP_DROP_NEIGHBOR_UNREACHABLE, 0);
+				give_up(core, &job);
 			else
 				finish(core, &job);
 		}
