@@ -89,6 +89,16 @@ static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
 	return tp_ports_start(&daemon->ports, config, plan->express_count, daemon->buffers, error);
 }
 
+static bool start_ports_quietly(struct tp_daemon *daemon, struct tp_error *error)
+{
+	tp_eal_hold_messages();
+
+	bool started = start_ports(daemon, error);
+
+	tp_eal_release_messages(!started);
+	return started;
+}
+
 static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, struct tp_error *error)
 {
 	daemon->shared = tp_shared_create(state_dir, daemon->plan.count, error);
@@ -206,10 +216,12 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 	bool ran = tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
 		   load_config(daemon, state_dir, &revision, error) &&
 		   tp_cores_plan(&daemon->config->dataplane, &allowed, &daemon->plan, error) &&
-		   start_ports(daemon, error) && start_pipeline(daemon, state_dir, error) &&
+		   start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error) &&
 		   forward_until_stopped(daemon, loop, state_dir, revision, error);
 
+	tp_eal_hold_messages();
 	tp_ports_stop(&daemon->ports);
+	tp_eal_release_messages(false);
 	tp_pipeline_destroy(daemon->pipeline);
 	if (daemon->shared)
 		tp_shared_close(daemon->shared);

@@ -22,6 +22,27 @@ struct arguments {
 	int count;
 };
 
+/* The stream is never closed, because a thread of DPDK's may be about to write to it. */
+static struct {
+	FILE *stream;
+	char *text;
+	size_t size;
+} held;
+
+void tp_eal_hold_messages(void)
+{
+	if (!held.stream)
+		held.stream = open_memstream(&held.text, &held.size);
+	rte_openlog_stream(held.stream);
+}
+
+void tp_eal_release_messages(bool show)
+{
+	rte_openlog_stream(stderr);
+	if (show && fflush(held.stream) == 0)
+		fwrite(held.text, 1, held.size, stderr);
+}
+
 static void add(struct arguments *arguments, char *word)
 {
 	arguments->words[arguments->count++] = word;
@@ -114,7 +135,8 @@ bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
 
 	struct arguments reordered = kept;
 
-	rte_openlog_stream(stderr);
+	if (!held.stream)
+		rte_openlog_stream(stderr);
 	if (rte_eal_init(reordered.count, reordered.words) < 0)
 		return tp_fail(error, "DPDK did not start: %s", rte_strerror(rte_errno));
 	return true;

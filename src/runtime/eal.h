@@ -12,3 +12,8 @@ struct tp_eal_needs {
 
 /* Uses hugepages if there are cores to run and enough pages are free. */
 bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error);
+
+/* Drivers complain of harmless things as they start and stop. Between these two calls DPDK's
+ * messages are kept back, to be shown only if they explain a failure. */
+void tp_eal_hold_messages(void);
+void tp_eal_release_messages(bool show);

@@ -1,5 +1,6 @@
 #include "runtime/memory.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 #include <linux/mman.h>
@@ -29,7 +30,8 @@ void *tp_memory_map(size_t size)
 	if (!memory)
 		return NULL;
 	madvise(memory, whole_pages(size), MADV_HUGEPAGE);
-	if (madvise(memory, size, MADV_POPULATE_WRITE) != 0) {
+	/* Before Linux 5.14 the advice is unknown, and pages come as they are needed. */
+	if (madvise(memory, size, MADV_POPULATE_WRITE) != 0 && errno != EINVAL) {
 		tp_memory_unmap(memory, size);
 		return NULL;
 	}
