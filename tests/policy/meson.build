@@ -1,0 +1,16 @@
+foreach name : ['classifier', 'nat', 'nat_ports', 'nat_proxy']
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      include_directories: test_includes,
+      link_with: config_fixture,
+      dependencies: [policy, cmocka],
+    ),
+    suite: 'policy',
+    protocol: 'tap',
+    env: test_environment,
+    timeout: 120,
+  )
+endforeach
