@@ -145,9 +145,14 @@ void tp_table_remove(struct tp_table *table, tp_wing_id wing)
 	struct tp_tuple tuple;
 
 	tp_wing_tuple(table, wing, &tuple);
-	for (struct tp_bucket *bucket = tp_table_home(table, tp_table_hash(table, &tuple));
-	     !vacate_entry(bucket, wing); bucket = bucket_after(table, bucket))
-		__atomic_fetch_sub(&bucket->passed, 1, __ATOMIC_RELAXED);
+
+	struct tp_bucket *home = tp_table_home(table, tp_table_hash(table, &tuple)), *place = home;
+
+	while (!vacate_entry(place, wing))
+		place = bucket_after(table, place);
+	/* Only now: while the entry is there, a search must reach it. */
+	for (; home != place; home = bucket_after(table, home))
+		__atomic_fetch_sub(&home->passed, 1, __ATOMIC_RELEASE);
 }
 
 void tp_wing_tuple(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out)
