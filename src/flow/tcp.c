@@ -137,6 +137,7 @@ static void begin_with_syn(const struct step *step)
 		step->from_client ? own_scale | peer_scale << 4 : peer_scale | own_scale << 4;
 	if (!(*step->peer.progress & BEGUN))
 		return;
+	*step->peer.progress &= ~CHALLENGED;
 	if (own_scale == TP_NO_WINDOW_SCALE || peer_scale == TP_NO_WINDOW_SCALE)
 		own_scale = peer_scale = 0;
 	if (is_repeat)
