@@ -201,47 +201,34 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 		detour_new_flow(core, packet);
 }
 
-/* Returns the whole datagram once there is one. Reassembling here, not on a slow core, keeps its
- * place among the flow's other packets. */
-static struct rte_mbuf *reassemble(struct tp_express *core, const struct tp_packet *fragment)
-{
-	unsigned meeting_place = core_for(&fragment->tuple, core->peer_count);
-	struct tp_pieces pieces;
-
-	if (meeting_place != core->role.index) {
-		hand_over(core, fragment->mbuf, meeting_place);
-		return NULL;
-	}
-
-	struct rte_mbuf *whole =
-		tp_reassembly_add(core->reassembly, fragment, core->role.now_ms, &pieces);
-
-	if (whole)
-		tp_ticket_of(whole)->pieces = pieces;
-	return whole;
-}
-
-/* Starts over with a packet that has been elsewhere. */
+/* Starts over with a whole datagram that has been elsewhere. */
 static void resume(struct tp_express *core, struct rte_mbuf *mbuf)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
+	struct tp_packet packet;
+	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &packet);
 
-	while (mbuf) {
-		struct tp_packet packet;
-		enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &packet);
+	if (verdict != TP_PASS) {
+		drop(core, mbuf, verdict);
+		return;
+	}
 
-		if (verdict != TP_PASS) {
-			drop(core, mbuf, verdict);
-			return;
-		}
-		if (!(packet.traits & TP_TRAIT_FRAGMENT)) {
-			uint64_t hash = tp_table_hash(table, &packet.tuple);
+	uint64_t hash = tp_table_hash(table, &packet.tuple);
 
-			detour_datagram(core, &packet, hash,
-					tp_table_find(table, &packet.tuple, hash));
-			return;
-		}
-		mbuf = reassemble(core, &packet);
+	detour_datagram(core, &packet, hash, tp_table_find(table, &packet.tuple, hash));
+}
+
+/* Ports spread fragments by their addresses alone, so all of a datagram's come here. Joining them
+ * here too keeps its place among the flow's other packets. */
+static void reassemble(struct tp_express *core, const struct tp_packet *fragment)
+{
+	struct tp_pieces pieces;
+	struct rte_mbuf *whole =
+		tp_reassembly_add(core->reassembly, fragment, core->role.now_ms, &pieces);
+
+	if (whole) {
+		tp_ticket_of(whole)->pieces = pieces;
+		resume(core, whole);
 	}
 }
 
@@ -249,7 +236,7 @@ void tp_detour(struct tp_express *core, const struct tp_packet *packet, uint64_t
 	       tp_wing_id wing)
 {
 	if (packet->traits & TP_TRAIT_FRAGMENT)
-		resume(core, reassemble(core, packet));
+		reassemble(core, packet);
 	else
 		detour_datagram(core, packet, hash, wing);
 }
