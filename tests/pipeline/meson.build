@@ -1,0 +1,39 @@
+pipeline_fixture = static_library(
+  'pipeline_fixture',
+  'fixture.c',
+  'packets.c',
+  include_directories: test_includes,
+  dependencies: [pipeline, cmocka],
+)
+
+# The ring driver is linked, because only its own call makes a port of rings that a test holds.
+ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
+
+foreach name : [
+  'agreement',
+  'drops',
+  'fragments',
+  'icmp',
+  'nat',
+  'order',
+  'overload',
+  'routing',
+  'sessions',
+  'tcp',
+  'worker',
+]
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      include_directories: test_includes,
+      link_with: pipeline_fixture,
+      dependencies: [pipeline, cmocka, ring_driver],
+    ),
+    suite: 'pipeline',
+    protocol: 'tap',
+    env: test_environment,
+    timeout: 120,
+  )
+endforeach
