@@ -10,11 +10,12 @@ static struct packet udp_of_size(struct end from, struct end to, unsigned size)
 	return packet;
 }
 
-/* In random order and on random cores. */
+/* In random order, and all by one random queue, as a port delivers them. */
 static void send_in_pieces(struct firewall *firewall, struct packet packet, unsigned size,
 			   uint64_t seed)
 {
 	struct datagram whole = build(packet);
+	unsigned core = random_below(&seed, firewall->plan.express_count);
 	unsigned count = (packet.size + 8 + size - 1) / size, order[TP_REASSEMBLY_PIECES + 1] = {0};
 
 	for (unsigned i = 0; i < count; i++) {
@@ -27,8 +28,7 @@ static void send_in_pieces(struct firewall *firewall, struct packet packet, unsi
 	for (unsigned i = 0; i < count; i++) {
 		struct datagram piece = build_fragment(&whole, order[i] * size, size, 7);
 
-		firewall_receive(firewall, random_below(&seed, firewall->plan.express_count),
-				 &piece);
+		firewall_receive(firewall, core, &piece);
 	}
 	firewall_settle(firewall);
 }
