@@ -40,7 +40,16 @@ subdir('src/policy')
 subdir('src/pipeline')
 
 # Built here so that the three programs land side by side.
-executable('turnpike-dp', pipeline_main, dependencies: [pipeline, jemalloc], install: true)
+# The data plane is optimised as a whole, because a packet's steps are spread over many files.
+executable(
+  'turnpike-dp',
+  [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources, pipeline_sources],
+  pipeline_main,
+  c_args: '-flto',
+  link_args: ['-flto=auto', '-O' + get_option('optimization')],
+  dependencies: [config, ipc, dpdk, pcap, jemalloc],
+  install: true,
+)
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
 executable('turnpike', cli_main, dependencies: cli, install: true)
 

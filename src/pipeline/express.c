@@ -16,9 +16,11 @@ struct burst {
 	struct tp_express *core;
 	struct tp_table table;
 	const tp_hop *hops;
+	const struct tp_port_interfaces *ports;
 	const struct tp_interface *interfaces;
 	struct tp_core_counters *counters;
 	uint64_t now_ms;
+	bool ignore_checksums;
 };
 
 struct in_flight {
@@ -34,9 +36,11 @@ static __rte_always_inline struct burst begin_burst(struct tp_express *core)
 	return (struct burst){core,
 			      role->pipeline->table,
 			      role->pipeline->neighbors->hops,
+			      role->snapshot->ports,
 			      role->snapshot->interfaces,
 			      role->counters,
-			      role->now_ms};
+			      role->now_ms,
+			      role->pipeline->ignore_checksums};
 }
 
 static void empty_outbox(struct tp_express *core, unsigned port)
@@ -112,47 +116,50 @@ bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet,
 	return forward(&burst, packet, wing);
 }
 
-/* Drops what is malformed, and returns how many are left. */
-static __rte_always_inline unsigned parse_and_hash(const struct burst *burst, unsigned port,
-						   struct rte_mbuf **mbufs, unsigned count,
-						   struct in_flight *flights)
+/* False means that the frame has been dropped. */
+static __rte_always_inline bool parse_and_hash(const struct burst *burst, unsigned port,
+					       struct rte_mbuf *mbuf, struct in_flight *flight)
 {
-	const struct tp_port_interfaces *interfaces = &burst->core->role.snapshot->ports[port];
-	bool ignore_checksums = burst->core->role.pipeline->ignore_checksums;
-	struct in_flight *flight = flights;
+	struct tp_packet *packet = &flight->packet;
+	enum tp_drop verdict =
+		tp_step_parse(&burst->ports[port], burst->ignore_checksums, mbuf, packet);
 
-	for (unsigned i = 0; i < count; i++) {
-		struct tp_packet *packet = &flight->packet;
-		enum tp_drop verdict =
-			tp_step_parse(interfaces, ignore_checksums, mbufs[i], packet);
-
-		if (likely(verdict == TP_PASS) &&
-		    unlikely(packet->length > packet->ingress->receive_limit))
-			verdict = TP_DROP_OVERSIZED;
-		if (unlikely(verdict != TP_PASS)) {
-			burst->counters->drops[verdict]++;
-			rte_pktmbuf_free(mbufs[i]);
-			continue;
-		}
-		flight->hash = tp_table_hash(&burst->table, &packet->tuple);
-		rte_prefetch0(tp_table_home(&burst->table, flight->hash));
-		tp_traffic_add(&burst->counters->interfaces[packet->ingress->id].received,
-			       packet->length);
-		flight++;
+	if (likely(verdict == TP_PASS) && unlikely(packet->length > packet->ingress->receive_limit))
+		verdict = TP_DROP_OVERSIZED;
+	if (unlikely(verdict != TP_PASS)) {
+		burst->counters->drops[verdict]++;
+		rte_pktmbuf_free(mbuf);
+		return false;
 	}
-	return (unsigned)(flight - flights);
+	flight->hash = tp_table_hash(&burst->table, &packet->tuple);
+
+	tp_traffic_add(&burst->counters->interfaces[packet->ingress->id].received, packet->length);
+	return true;
 }
 
-static __rte_always_inline void guess_wing(const struct burst *burst, struct in_flight *flight)
+static __rte_always_inline void prefetch_wing(const struct burst *burst,
+					      const struct in_flight *flight)
 {
-	const union tp_key *key = &flight->packet.tuple.key;
-
-	flight->wing = tp_table_guess(&burst->table, flight->hash);
 	rte_prefetch0(&burst->table.wings[flight->wing]);
-	if (key->protocol == IPPROTO_TCP)
-		rte_prefetch0(&burst->table.wings[flight->wing ^ 1]);
-	if (key->kind & TP_KEY_IPV6 && burst->table.wings6)
+	if (flight->packet.tuple.key.kind & TP_KEY_IPV6 && burst->table.wings6)
 		rte_prefetch0(&burst->table.wings6[flight->wing]);
+}
+
+/* An acknowledgement beyond the wing's copy of the peer's bounds will renew that copy. Which
+ * packets have one cannot be predicted, so the choice is an index rather than a branch. */
+static __rte_always_inline void prefetch_peer_if_needed(const struct burst *burst,
+							const struct in_flight *flight)
+{
+	const struct tp_packet *packet = &flight->packet;
+
+	if (packet->tuple.key.protocol != IPPROTO_TCP || packet->traits != 0)
+		return;
+
+	const struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
+	bool is_needed = !tp_window_has_ack(&burst->table.wings[flight->wing],
+					    rte_be_to_cpu_32(tcp->recv_ack));
+
+	rte_prefetch0(&burst->table.wings[flight->wing ^ is_needed]);
 }
 
 static __rte_always_inline void forward_or_detour(const struct burst *burst, unsigned port,
@@ -173,20 +180,28 @@ static __rte_always_inline void forward_or_detour(const struct burst *burst, uns
 	tp_detour(burst->core, packet, flight->hash, id);
 }
 
+/* Each loop that waits for memory is short, so that the processor has many misses under way. */
 void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
 			unsigned count)
 {
 	const struct burst burst = begin_burst(core);
-	struct in_flight flights[TP_BURST];
+	struct in_flight flights[TP_BURST], *end = flights, *flight;
 
 	burst.counters->received += count;
 	for (unsigned i = 0; i < count; i++)
 		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
-	count = parse_and_hash(&burst, port, mbufs, count, flights);
 	for (unsigned i = 0; i < count; i++)
-		guess_wing(&burst, &flights[i]);
-	for (unsigned i = 0; i < count; i++)
-		forward_or_detour(&burst, port, &flights[i]);
+		end += parse_and_hash(&burst, port, mbufs[i], end);
+	for (flight = flights; flight < end; flight++)
+		rte_prefetch0(tp_table_home(&burst.table, flight->hash));
+	for (flight = flights; flight < end; flight++)
+		flight->wing = tp_table_guess(&burst.table, flight->hash);
+	for (flight = flights; flight < end; flight++)
+		prefetch_wing(&burst, flight);
+	for (flight = flights; flight < end; flight++)
+		prefetch_peer_if_needed(&burst, flight);
+	for (flight = flights; flight < end; flight++)
+		forward_or_detour(&burst, port, flight);
 	flush(core);
 }
 
