@@ -28,12 +28,18 @@ struct tp_core_counters {
 	uint64_t sessions_opened, sessions_ended;
 	uint64_t icmp_errors_sent, icmp_errors_suppressed;
 	uint64_t events_lost;
-	struct tp_interface_counters interfaces[TP_MAX_INTERFACES];
+	struct tp_interface_counters interfaces[TP_INTERFACE_IDS];
 };
 
 struct tp_core_roles {
 	uint32_t cpu;
 	bool express, slow;
+};
+
+/* Time in turns that found work, as opposed to polling in vain. */
+struct tp_core_load {
+	uint64_t busy_us;
+	uint64_t recent_permille; /* Of the last second. */
 };
 
 struct tp_heap_usage {
@@ -49,5 +55,6 @@ struct tp_counters {
 	bool hugepages;
 	uint32_t core_count;
 	struct tp_core_roles roles[TP_MAX_CORES];
+	struct tp_core_load loads[TP_MAX_CORES];
 	struct tp_core_counters cores[]; /* core_count of them. */
 };

@@ -16,6 +16,8 @@ enum tp_end_reason {
 	TP_END_TIMEOUT,
 	TP_END_CLOSED, /* By FINs or a reset. */
 	TP_END_REUSED, /* A new connection took its ports. */
+	TP_END_COMMIT, /* A new configuration no longer has room for it. */
+	TP_END_CLEARED, /* By an operator. */
 	TP_END_SHUTDOWN,
 };
 

@@ -87,14 +87,16 @@ struct tp_tcp_record {
 struct tp_session {
 	_Alignas(64) uint64_t opened_ms; /* Written last and cleared first: 0 means not live. */
 	uint32_t next, previous; /* In a slot of the timer wheel, or among the ended. */
-	uint32_t policy;
+	uint32_t policy; /* An index in the configuration of its epoch, as are the pools. */
 	uint32_t timeout_s; /* 0 means the protocol's own. */
 	uint32_t bytes_carry[TP_DIRECTIONS]; /* holder */
 	uint16_t packets_carry[TP_DIRECTIONS]; /* holder */
 	struct tp_tcp_record tcp;
+	uint16_t source_pool, destination_pool; /* Plus one; 0 means none. */
 	uint16_t wheel_slot;
 	uint16_t ingress; /* The interface by which the first packet came. */
 	uint8_t holds; /* Bits of TP_HOLD. A wing is express when it has none. */
+	uint8_t epoch; /* Of the snapshot that it was last checked against. */
 	uint8_t relax; /* Bits of tp_relaxed_check. */
 	uint8_t log; /* Bits of tp_log_point. */
 };

@@ -182,3 +182,11 @@ struct tp_traffic tp_wing_traffic(const struct tp_table *table, tp_wing_id wing)
 			tp_load(table->wings[wing].bytes),
 	};
 }
+
+struct tp_traffic tp_session_traffic(const struct tp_table *table, tp_session_id id)
+{
+	struct tp_traffic there = tp_wing_traffic(table, tp_wing_of(id, TP_TO_SERVER));
+	struct tp_traffic back = tp_wing_traffic(table, tp_wing_of(id, TP_TO_CLIENT));
+
+	return (struct tp_traffic){there.packets + back.packets, there.bytes + back.bytes};
+}

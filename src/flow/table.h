@@ -57,6 +57,7 @@ tp_wing_id tp_table_find(const struct tp_table *table, const struct tp_tuple *tu
 void tp_wing_tuple(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out);
 void tp_wing_rewritten(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out);
 struct tp_traffic tp_wing_traffic(const struct tp_table *table, tp_wing_id wing);
+struct tp_traffic tp_session_traffic(const struct tp_table *table, tp_session_id id);
 
 /* The steps of a lookup, for those who interleave many. */
 

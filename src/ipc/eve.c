@@ -24,6 +24,8 @@ static const struct {
 	[TP_END_TIMEOUT] = {"timeout", "timeout"},
 	[TP_END_CLOSED] = {"closed", "timeout"},
 	[TP_END_REUSED] = {"reused", "tcp_reuse"},
+	[TP_END_COMMIT] = {"commit", "forced"},
+	[TP_END_CLEARED] = {"cleared", "forced"},
 	[TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
 };
 

@@ -11,15 +11,17 @@ struct tp_interface {
 	uint32_t mtu;
 	uint32_t receive_limit; /* The MTU, but at least Ethernet's: hosts may not know a lower one.
 				 */
-	uint16_t id, port;
+	uint16_t id; /* It stays the same across commits. */
+	uint16_t port; /* Among those that run. */
 	uint16_t scope; /* For session keys. */
 	uint16_t link_size; /* Of the Ethernet header, with its tag. */
 
-	const struct tp_interface_config *config;
+	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
 	const struct tp_zone_config *zone;
 	struct tp_address link_local;
 };
 
+/* Its identifier, port and scope are those of the configuration, for the caller to change. */
 void tp_interface_init(struct tp_interface *interface, const struct tp_config *config,
 		       unsigned index, struct tp_mac mac);
 

@@ -45,6 +45,12 @@ static struct key key_of(unsigned interface, struct tp_address address)
 			    address.family};
 }
 
+static struct tp_neighbor_probe place_of(const struct key *key)
+{
+	return (struct tp_neighbor_probe){key->interface,
+					  {(tp_u128)key->high << 64 | key->low, key->family}};
+}
+
 static hash_sig_t hash_of(const struct tp_neighbor_records *records, const struct key *key)
 {
 	const struct tp_hash_secret *secret = &records->secret;
@@ -131,6 +137,37 @@ void tp_neighbors_fix(struct tp_neighbors *neighbors, tp_hop_id hop, struct tp_m
 	rte_spinlock_unlock(&neighbors->records->lock);
 }
 
+static void reset(struct tp_neighbors *neighbors, tp_hop_id hop)
+{
+	struct record *record = &neighbors->records->of[hop];
+
+	if (neighbors->records->all_resolved)
+		return;
+	*record = (struct record){.key = record->key, .exists = true};
+	publish(neighbors, hop, NULL);
+}
+
+void tp_neighbors_unfix(struct tp_neighbors *neighbors, tp_hop_id hop)
+{
+	rte_spinlock_lock(&neighbors->records->lock);
+	reset(neighbors, hop);
+	rte_spinlock_unlock(&neighbors->records->lock);
+}
+
+void tp_neighbors_forget(struct tp_neighbors *neighbors, const bool *moved)
+{
+	struct tp_neighbor_records *records = neighbors->records;
+
+	for (unsigned hop = 1; hop <= tp_load(records->highest); hop++) {
+		const struct record *record = &records->of[hop];
+
+		rte_spinlock_lock(&records->lock);
+		if (record->exists && !record->is_static && moved[record->key.interface])
+			reset(neighbors, (tp_hop_id)hop);
+		rte_spinlock_unlock(&records->lock);
+	}
+}
+
 void tp_neighbors_learn(struct tp_neighbors *neighbors, unsigned interface,
 			struct tp_address address, struct tp_mac mac, bool overrides,
 			uint64_t now_ms)
@@ -161,9 +198,7 @@ static bool probe_if_due(struct record *record, uint64_t now_ms, struct tp_neigh
 	if (now_ms < record->next_probe)
 		return false;
 	record->next_probe = now_ms + RETRY_MS;
-	probe->interface = record->key.interface;
-	probe->address = (struct tp_address){(tp_u128)record->key.high << 64 | record->key.low,
-					     record->key.family};
+	*probe = place_of(&record->key);
 	return true;
 }
 
@@ -239,4 +274,21 @@ unsigned tp_neighbors_tend(struct tp_neighbors *neighbors, uint64_t now_ms,
 	}
 	rte_spinlock_unlock(&records->lock);
 	return count;
+}
+
+bool tp_neighbors_describe(struct tp_neighbors *neighbors, tp_hop_id hop,
+			   struct tp_neighbor_facts *out)
+{
+	struct tp_neighbor_records *records = neighbors->records;
+
+	if (hop > tp_load(records->highest))
+		return false;
+	rte_spinlock_lock(&records->lock);
+
+	struct record record = records->of[hop];
+
+	*out = (struct tp_neighbor_facts){place_of(&record.key), neighbors->hops[hop],
+					  record.is_static};
+	rte_spinlock_unlock(&records->lock);
+	return record.exists;
 }

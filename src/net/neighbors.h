@@ -25,7 +25,7 @@ typedef uint64_t tp_hop;
 
 static inline unsigned tp_hop_interface(tp_hop hop)
 {
-	return hop >> 48 & (TP_MAX_INTERFACES - 1);
+	return hop >> 48 & (TP_INTERFACE_IDS - 1);
 }
 
 struct tp_neighbors {
@@ -64,6 +64,10 @@ static inline void tp_neighbors_release(struct tp_neighbors *neighbors, unsigned
 
 /* Sets a static address, which nothing from the wire changes. */
 void tp_neighbors_fix(struct tp_neighbors *neighbors, tp_hop_id hop, struct tp_mac mac);
+/* Forgets a static address. */
+void tp_neighbors_unfix(struct tp_neighbors *neighbors, tp_hop_id hop);
+/* Forgets what was learned on the interfaces that `moved` marks, by identifier. */
+void tp_neighbors_forget(struct tp_neighbors *neighbors, const bool *moved);
 /* Takes a neighbour's word for its address. One that is nobody's next hop is not remembered. */
 void tp_neighbors_learn(struct tp_neighbors *neighbors, unsigned interface,
 			struct tp_address address, struct tp_mac mac, bool overrides,
@@ -75,3 +79,13 @@ bool tp_neighbors_want(struct tp_neighbors *neighbors, tp_hop_id hop, uint64_t n
 /* One bounded step of asking again, and of forgetting. Returns how many probes to send. */
 unsigned tp_neighbors_tend(struct tp_neighbors *neighbors, uint64_t now_ms,
 			   struct tp_neighbor_probe *probes, unsigned room);
+
+struct tp_neighbor_facts {
+	struct tp_neighbor_probe where;
+	tp_hop hop;
+	bool is_static;
+};
+
+/* False if there is no such next hop. */
+bool tp_neighbors_describe(struct tp_neighbors *neighbors, tp_hop_id hop,
+			   struct tp_neighbor_facts *out);

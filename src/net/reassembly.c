@@ -28,7 +28,7 @@ struct datagram {
 
 struct tp_reassembly {
 	struct tp_hash_secret secret;
-	uint64_t *drops;
+	struct tp_fragment_sink sink;
 	unsigned buffer_count;
 	/* Slots are used in turn, so those from `oldest` to `newest` are in order of age. */
 	unsigned oldest, newest;
@@ -59,8 +59,7 @@ static void discard(struct tp_reassembly *reassembly, struct datagram *datagram,
 		    enum tp_drop reason)
 {
 	for (unsigned i = 0; i < datagram->summary.count; i++)
-		rte_pktmbuf_free(datagram->pieces[i].mbuf);
-	reassembly->drops[reason] += datagram->summary.count;
+		reassembly->sink.drop(reassembly->sink.context, datagram->pieces[i].mbuf, reason);
 	vacate(reassembly, datagram);
 }
 
@@ -69,12 +68,13 @@ static void discard_oldest(struct tp_reassembly *reassembly, enum tp_drop reason
 	discard(reassembly, slot_at(reassembly, reassembly->oldest), reason);
 }
 
-struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret, uint64_t *drops)
+struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret,
+					   struct tp_fragment_sink sink)
 {
 	struct tp_reassembly *reassembly = tp_allocate(1, sizeof(*reassembly));
 
 	reassembly->secret = *secret;
-	reassembly->drops = drops;
+	reassembly->sink = sink;
 	return reassembly;
 }
 
@@ -174,9 +174,6 @@ static void insert_at(struct datagram *datagram, const struct tp_packet *packet,
 	tp_packet_trim(packet);
 	if (fragment->start == 0)
 		datagram->first = *packet;
-	else
-		rte_pktmbuf_adj(packet->mbuf,
-				(uint16_t)(tp_packet_link_size(packet) + packet->transport));
 }
 
 /* Moves data forward into the first buffer, where the parser looks for headers. */
@@ -206,7 +203,9 @@ static struct rte_mbuf *join(const struct datagram *datagram)
 
 	for (unsigned i = 1; i < datagram->summary.count; i++) {
 		struct rte_mbuf *piece = datagram->pieces[i].mbuf;
+		uint32_t data_size = datagram->pieces[i].end - datagram->pieces[i].start;
 
+		rte_pktmbuf_adj(piece, (uint16_t)(piece->pkt_len - data_size));
 		rte_pktmbuf_lastseg(tail)->next = piece;
 		head->nb_segs += piece->nb_segs;
 		head->pkt_len += piece->pkt_len;
@@ -218,8 +217,7 @@ static struct rte_mbuf *join(const struct datagram *datagram)
 
 static struct rte_mbuf *refuse(struct tp_reassembly *reassembly, const struct tp_packet *packet)
 {
-	reassembly->drops[TP_DROP_FRAGMENT_INVALID]++;
-	rte_pktmbuf_free(packet->mbuf);
+	reassembly->sink.drop(reassembly->sink.context, packet->mbuf, TP_DROP_FRAGMENT_INVALID);
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Puts IPv4 and IPv6 fragments together, by chaining their buffers.
  *
  * Ownership: each express core has one, and no other core touches it. It owns a fragment from
- * tp_reassembly_add on, and counts those that it drops. No call but create allocates.
+ * tp_reassembly_add on. No call but create allocates.
  * Invariant: no two fragments of a datagram overlap; if they would, all are dropped (RFC 5722). */
 #pragma once
 
@@ -25,8 +25,13 @@ struct tp_pieces {
 
 struct tp_reassembly;
 
-/* `drops` is indexed by tp_drop. */
-struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret, uint64_t *drops);
+/* Takes the frame of a fragment that is dropped. */
+struct tp_fragment_sink {
+	void (*drop)(void *context, struct rte_mbuf *mbuf, enum tp_drop reason);
+	void *context;
+};
+struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret,
+					   struct tp_fragment_sink sink);
 void tp_reassembly_destroy(struct tp_reassembly *reassembly);
 
 /* Returns the whole datagram, in the first fragment's frame, if this was the missing piece. */

@@ -31,7 +31,8 @@ static void add_connected(struct tp_routes *table, unsigned interface, struct tp
 }
 
 static bool add_static(struct tp_routes *table, const struct tp_route_config *config,
-		       struct tp_neighbors *neighbors, unsigned holder)
+		       const uint32_t *interface_ids, struct tp_neighbors *neighbors,
+		       unsigned holder)
 {
 	enum tp_route_kind kind = config->via_count > 0 ? TP_ROUTE_FORWARD : TP_ROUTE_DISCARD;
 	struct tp_route *route =
@@ -41,11 +42,11 @@ static bool add_static(struct tp_routes *table, const struct tp_route_config *co
 		const struct tp_via_config *via = &config->via[i];
 		struct tp_path *path = &route->paths[i];
 
-		path->interface = (uint16_t)via->interface;
+		path->interface = (uint16_t)interface_ids[via->interface];
 		if (!via->has_gateway)
 			continue;
 		path->gateway =
-			tp_neighbors_acquire(neighbors, holder, via->interface, via->gateway);
+			tp_neighbors_acquire(neighbors, holder, path->interface, via->gateway);
 		if (path->gateway == TP_NO_HOP)
 			return false;
 	}
@@ -103,15 +104,15 @@ static void flatten(struct tp_routes *table, enum tp_family family)
 }
 
 bool tp_routes_build(struct tp_routes *table, const struct tp_config *config,
-		     struct tp_neighbors *neighbors, unsigned holder)
+		     const uint32_t *interface_ids, struct tp_neighbors *neighbors, unsigned holder)
 {
 	*table = (struct tp_routes){0};
 	add_route(table, (struct tp_prefix){0}, TP_ROUTE_NONE, 0);
 	for (unsigned i = 0; i < config->interface_count; i++)
 		for (size_t j = 0; j < config->interfaces[i].address_count; j++)
-			add_connected(table, i, config->interfaces[i].addresses[j]);
+			add_connected(table, interface_ids[i], config->interfaces[i].addresses[j]);
 	for (size_t i = 0; i < config->route_count; i++)
-		if (!add_static(table, &config->routes[i], neighbors, holder))
+		if (!add_static(table, &config->routes[i], interface_ids, neighbors, holder))
 			return false;
 	qsort(table->routes + 1, table->count - 1, sizeof(struct tp_route), outermost_first);
 	flatten(table, TP_IPV4);

@@ -16,7 +16,7 @@ enum tp_route_kind {
 };
 
 struct tp_path {
-	uint16_t interface;
+	uint16_t interface; /* Its identifier. */
 	tp_hop_id gateway; /* TP_NO_HOP: the destination is itself the next hop. */
 };
 
@@ -33,9 +33,11 @@ struct tp_routes {
 	size_t count, capacity;
 };
 
-/* False means that the next hops do not fit. Clear the table in either case. */
+/* `interface_ids` is indexed like the configuration's interfaces. False means that the next hops do
+ * not fit. Clear the table in either case. */
 bool tp_routes_build(struct tp_routes *table, const struct tp_config *config,
-		     struct tp_neighbors *neighbors, unsigned holder);
+		     const uint32_t *interface_ids, struct tp_neighbors *neighbors,
+		     unsigned holder);
 void tp_routes_clear(struct tp_routes *table, struct tp_neighbors *neighbors, unsigned holder);
 
 /* The longest match; never NULL. */

@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "config/load.h"
 #include "config/store.h"
-#include "ipc/clock.h"
 #include "ipc/state_dir.h"
-#include "pipeline/queries.h"
+#include "pipeline/heartbeat.h"
+#include "pipeline/query/query.h"
 #include "runtime/eal.h"
 #include "runtime/objects.h"
 
@@ -18,7 +18,6 @@
 #include <rte_ethdev.h>
 
 enum {
-	HEARTBEAT_US = 100 * 1000,
 	LAST_EVENTS_MS = 3000, /* How long stopping waits for turnpiked to take closing events. */
 };
 
@@ -51,16 +50,16 @@ static bool load_config(struct tp_daemon *daemon, const char *state_dir, unsigne
 
 	if (!document)
 		return false;
-	daemon->config = tp_config_from_json(document, &problems);
+	daemon->started_with = tp_config_from_json(document, &problems);
 	json_decref(document);
 	tp_problems_log(&problems, state_dir);
 	tp_problems_clear(&problems);
-	return daemon->config || tp_fail(error, "revision %u is not valid", *revision);
+	return daemon->started_with || tp_fail(error, "revision %u is not valid", *revision);
 }
 
 static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
 {
-	const struct tp_config *config = daemon->config;
+	const struct tp_config *config = daemon->started_with;
 	const struct tp_core_plan *plan = &daemon->plan;
 	unsigned queues = plan->express_count * (unsigned)config->port_count;
 	unsigned count = tp_pipeline_buffer_count(plan) + queues * TP_BUFFERS_PER_QUEUE, mtu = 0;
@@ -106,7 +105,7 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 		return false;
 
 	struct tp_pipeline_needs needs = {
-		.config = daemon->config,
+		.config = daemon->started_with,
 		.plan = &daemon->plan,
 		.counters = tp_shared_counters(daemon->shared)->cores,
 		.buffers = daemon->buffers,
@@ -120,36 +119,12 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 	return daemon->pipeline != NULL;
 }
 
-static void beat(evutil_socket_t unused, short events, void *context)
+static void start_workers(struct tp_daemon *daemon)
 {
-	struct tp_daemon *daemon = context;
-	struct tp_counters *counters = tp_shared_counters(daemon->shared);
-	struct timespec now;
-
-	(void)unused, (void)events;
-	clock_gettime(CLOCK_REALTIME, &now);
-	tp_store(daemon->pipeline->unix_offset_ms,
-		 now.tv_sec * 1000 + now.tv_nsec / 1000000 - (int64_t)tp_clock_ms(daemon->clock));
-	counters->heap = tp_heap_usage();
-	tp_store(counters->heartbeat_ms, tp_shared_clock_ms());
-}
-
-static void start_workers(struct tp_daemon *daemon, unsigned revision)
-{
-	struct tp_counters *counters = tp_shared_counters(daemon->shared);
-
-	counters->pid = (uint32_t)getpid();
-	counters->started_ms = tp_shared_clock_ms();
-	counters->max_sessions = daemon->pipeline->table.capacity;
-	counters->session_table_bytes = tp_table_size(&daemon->pipeline->table);
-	counters->hugepages = rte_eal_has_hugepages();
-	beat(-1, 0, daemon);
 	for (unsigned core = 0; core < daemon->plan.count; core++) {
-		counters->roles[core] = daemon->plan.cores[core];
 		tp_worker_init(&daemon->workers[core], daemon->pipeline, &daemon->ports, core);
 		rte_eal_remote_launch(tp_worker_run, &daemon->workers[core], core + 1);
 	}
-	tp_publish(counters->revision, revision);
 }
 
 static void stop_workers(struct tp_daemon *daemon)
@@ -178,23 +153,25 @@ static void leave_signals_to_workers(void)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
-static bool forward_until_stopped(struct tp_daemon *daemon, struct event_base *loop,
-				  const char *state_dir, unsigned revision, struct tp_error *error)
+static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
+				  struct tp_error *error)
 {
-	struct tp_rpc_server *server = tp_rpc_server_create(loop, state_dir, TP_DATAPLANE_SOCKET,
-							    tp_queries, daemon, error);
+	struct tp_rpc_server *server =
+		tp_rpc_server_create(daemon->loop, daemon->state_dir, TP_DATAPLANE_SOCKET,
+				     tp_query_methods(), daemon, error);
 
 	if (!server)
 		return false;
-
-	struct event *heartbeat = event_new(loop, -1, EV_PERSIST, beat, daemon);
-
-	event_add(heartbeat, &(struct timeval){.tv_usec = HEARTBEAT_US});
-	start_workers(daemon, revision);
 	leave_signals_to_workers();
-	event_base_dispatch(loop);
+
+	struct tp_heartbeat *heartbeat = tp_heartbeat_start(daemon);
+
+	start_workers(daemon);
+	tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
+	event_base_dispatch(daemon->loop);
+	tp_query_release(daemon);
 	stop_workers(daemon);
-	event_free(heartbeat);
+	tp_heartbeat_stop(heartbeat);
 	tp_rpc_server_destroy(server);
 	return true;
 }
@@ -210,14 +187,17 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 
 	for (size_t i = 0; i < TP_COUNT(stops); i++)
 		event_add(stops[i], NULL);
+	daemon->loop = loop;
+	daemon->state_dir = state_dir;
 	signal(SIGPIPE, SIG_IGN);
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 
-	bool ran = tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
-		   load_config(daemon, state_dir, &revision, error) &&
-		   tp_cores_plan(&daemon->config->dataplane, &allowed, &daemon->plan, error) &&
-		   start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error) &&
-		   forward_until_stopped(daemon, loop, state_dir, revision, error);
+	bool ran =
+		tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
+		load_config(daemon, state_dir, &revision, error) &&
+		tp_cores_plan(&daemon->started_with->dataplane, &allowed, &daemon->plan, error) &&
+		start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error) &&
+		forward_until_stopped(daemon, revision, error);
 
 	tp_eal_hold_messages();
 	tp_ports_stop(&daemon->ports);
@@ -225,7 +205,8 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 	tp_pipeline_destroy(daemon->pipeline);
 	if (daemon->shared)
 		tp_shared_close(daemon->shared);
-	tp_config_free(daemon->config);
+	tp_config_free(daemon->committed);
+	tp_config_free(daemon->started_with);
 	for (size_t i = 0; i < TP_COUNT(stops); i++)
 		event_free(stops[i]);
 	event_base_free(loop);

@@ -1,13 +1,31 @@
 /* turnpike-dp as a daemon. Its main thread is housekeeping: it starts the ports and the workers,
- * answers turnpiked, and keeps the heartbeat. */
+ * and answers turnpiked. */
 #pragma once
 
 #include "ipc/rpc_server.h"
 #include "ipc/shared.h"
 #include "pipeline/worker.h"
 
-struct tp_daemon {
+/* A configuration that is ready to be activated. */
+struct tp_candidate {
 	struct tp_config *config;
+	struct tp_snapshot *snapshot;
+	uint64_t number;
+};
+
+/* A capture ends by itself when its reader has gone. */
+struct tp_capture_lease {
+	struct event *expiry;
+	uint64_t number;
+};
+
+struct tp_daemon {
+	struct tp_config *started_with;
+	struct tp_config *committed; /* The one that forwards, if not the first. */
+	struct tp_candidate candidate;
+	struct tp_capture_lease capture;
+	const char *state_dir;
+	struct event_base *loop;
 	struct tp_core_plan plan;
 	struct tp_shared *shared;
 	struct rte_mempool *buffers;

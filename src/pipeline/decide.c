@@ -1,5 +1,7 @@
 #include "pipeline/decide.h"
 
+#include "proto/icmp.h"
+
 static bool is_routable(struct tp_address address)
 {
 	return tp_is_unicast(address) && !tp_is_link_local(address);
@@ -12,6 +14,7 @@ static enum tp_drop choose_path_back(const struct tp_snapshot *snapshot,
 	const struct tp_route *route = tp_routes_find(&snapshot->routes, decision->original.source);
 	enum tp_drop verdict = TP_DROP_NO_RETURN_ROUTE;
 
+	decision->routes[TP_TO_CLIENT] = route;
 	if (route->kind == TP_ROUTE_LOCAL || route->kind == TP_ROUTE_BROADCAST)
 		return TP_DROP_BAD_ADDRESS;
 	for (unsigned i = 0; i < route->path_count; i++) {
@@ -28,10 +31,34 @@ static enum tp_drop choose_path_back(const struct tp_snapshot *snapshot,
 	return verdict;
 }
 
+static unsigned path_by_hash(const struct tp_route *route, const struct tp_endpoints *ends)
+{
+	uint64_t client = tp_scatter(tp_hash_fold(ends->source.value)) + ends->source_port;
+
+	return tp_hash_pick(tp_scatter(client ^ tp_hash_fold(ends->destination.value)),
+			    route->path_count);
+}
+
+/* An open session keeps its gateway if it can, and otherwise its zone. */
+static unsigned path_by_precedent(const struct tp_snapshot *snapshot, const struct tp_route *route,
+				  const struct tp_precedent *precedent, unsigned choice)
+{
+	for (unsigned i = 0; i < route->path_count; i++)
+		if (route->paths[i].gateway == precedent->gateway)
+			return i;
+	for (unsigned i = 0; i < route->path_count; i++) {
+		unsigned next = (choice + i) % route->path_count;
+
+		if (snapshot->interfaces[route->paths[next].interface].scope ==
+		    precedent->egress_scope)
+			return next;
+	}
+	return choice;
+}
+
 static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct tp_route *route,
 				struct tp_decision *decision)
 {
-	const struct tp_endpoints *ends = &decision->original;
 	unsigned choice = 0;
 
 	if (route->kind != TP_ROUTE_FORWARD)
@@ -39,10 +66,9 @@ static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct
 		       : route->kind == TP_ROUTE_DISCARD ? TP_DROP_DISCARD_ROUTE
 							 : TP_DROP_BAD_ADDRESS;
 	if (route->path_count > 1) {
-		uint64_t client = tp_scatter(tp_hash_fold(ends->source.value)) + ends->source_port;
-
-		choice = tp_hash_pick(tp_scatter(client ^ tp_hash_fold(ends->destination.value)),
-				      route->path_count);
+		choice = path_by_hash(route, &decision->original);
+		if (decision->precedent)
+			choice = path_by_precedent(snapshot, route, decision->precedent, choice);
 	}
 	decision->paths[TP_TO_SERVER] = route->paths[choice];
 	decision->egress = &snapshot->interfaces[route->paths[choice].interface];
@@ -63,6 +89,17 @@ static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struc
 	decision->timeout_s =
 		match->service_count > 0 ? tp_match_service(match, query)->timeout_s : 0;
 	return TP_PASS;
+}
+
+static enum tp_drop apply_host_inbound(const struct tp_decision *decision)
+{
+	enum tp_family family = decision->original.source.family;
+	bool is_ping = decision->protocol == tp_icmp_protocol(family) &&
+		       decision->original.destination_port == tp_icmp_echo_request(family);
+
+	return is_ping && decision->ingress->zone->host_inbound & TP_HOST_PING
+		       ? TP_PASS
+		       : TP_DROP_HOST_DENIED;
 }
 
 /* The server would answer the client directly, and from an address that the client never used. */
@@ -100,10 +137,11 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 
 	const struct tp_route *route = tp_routes_find(&snapshot->routes, ends->destination);
 
+	decision->routes[TP_TO_SERVER] = route;
 	if (route->kind == TP_ROUTE_LOCAL ||
 	    tp_address_equal(ends->destination, decision->ingress->link_local)) {
 		decision->is_for_host = true;
-		return TP_PASS;
+		return apply_host_inbound(decision);
 	}
 	if (!is_routable(ends->source) || !is_routable(ends->destination))
 		return TP_DROP_BAD_ADDRESS;
@@ -120,7 +158,8 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 }
 
 void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
-	       const struct tp_tuple *tuple, struct tp_decision *decision)
+	       const struct tp_tuple *tuple, const struct tp_precedent *precedent,
+	       struct tp_decision *decision)
 {
 	struct tp_translation *translation = &decision->translation;
 
@@ -128,6 +167,11 @@ void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *in
 	tp_tuple_to_endpoints(tuple, &translation->endpoints);
 	translation->choices = (struct tp_nat_choices){0};
 	translation->destination_rule = translation->source_rule = NULL;
+	translation->destination_pool = translation->source_pool = 0;
+	translation->precedent = precedent ? &precedent->translated : NULL;
+	decision->precedent = precedent;
+	decision->routes[TP_TO_SERVER] = decision->routes[TP_TO_CLIENT] = NULL;
+	decision->egress = NULL;
 	decision->ingress = ingress;
 	decision->protocol = tuple->key.protocol;
 	decision->is_for_host = false;

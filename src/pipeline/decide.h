@@ -8,13 +8,22 @@
 #include "pipeline/snapshot.h"
 #include "turnpike/drops.h"
 
+/* What an open session already has. Wherever the configuration leaves a choice, it keeps that. */
+struct tp_precedent {
+	struct tp_endpoints translated;
+	tp_hop_id gateway;
+	uint16_t egress_scope;
+};
+
 struct tp_decision {
 	struct tp_endpoints original;
 	struct tp_translation translation;
+	const struct tp_precedent *precedent;
 	const struct tp_interface *ingress;
 	uint8_t protocol;
 	enum tp_drop verdict;
 	bool is_for_host; /* If so, or if the verdict came earlier, what follows is not set. */
+	const struct tp_route *routes[TP_DIRECTIONS]; /* NULL until looked up, like the policy. */
 	struct tp_path paths[TP_DIRECTIONS];
 	const struct tp_interface *egress;
 	const struct tp_policy_config *policy;
@@ -22,8 +31,10 @@ struct tp_decision {
 	uint32_t timeout_s; /* The service's own, or 0. */
 };
 
+/* `precedent` is NULL for a new flow. */
 void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
-	       const struct tp_tuple *tuple, struct tp_decision *decision);
+	       const struct tp_tuple *tuple, const struct tp_precedent *precedent,
+	       struct tp_decision *decision);
 
 /* The tuple of a permitted flow's replies, if it gets its first choice of source. */
 static inline void tp_decision_reply(const struct tp_decision *decision, struct tp_tuple *reply)

@@ -20,8 +20,13 @@ static uint16_t period_of(uint64_t now_ms)
 
 static void drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
 {
-	core->role.counters->drops[reason] += tp_ticket_weight(mbuf);
+	tp_role_note_drop(&core->role, mbuf, mbuf->port, reason, tp_ticket_weight(mbuf));
 	rte_pktmbuf_free(mbuf);
+}
+
+static void drop_fragment(void *core, struct rte_mbuf *mbuf, enum tp_drop reason)
+{
+	drop(core, mbuf, reason);
 }
 
 /* The limits on packets away leave room in the ring. */
@@ -333,7 +338,7 @@ bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
 	bool complete = true;
 
 	core->reassembly = tp_reassembly_create(&core->role.pipeline->table.secret,
-						core->role.counters->drops);
+						(struct tp_fragment_sink){drop_fragment, core});
 	core->link_count = plan->slow_count;
 	core->links = tp_allocate_lines(core->link_count * sizeof(*core->links));
 	for (unsigned i = 0; i < core->link_count; i++) {

@@ -38,7 +38,7 @@ void tp_emit_return(struct tp_slow *core, struct rte_mbuf *mbuf, enum tp_outcome
 
 void tp_emit_drop(struct tp_slow *core, struct rte_mbuf *mbuf, enum tp_drop reason)
 {
-	core->role.counters->drops[reason] += tp_ticket_weight(mbuf);
+	tp_role_note_drop(&core->role, mbuf, mbuf->port, reason, tp_ticket_weight(mbuf));
 	tp_emit_return(core, mbuf, TP_OUTCOME_FREE);
 }
 

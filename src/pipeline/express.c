@@ -6,10 +6,11 @@
 #include "flow/tcp_window.h"
 #include "pipeline/detour.h"
 #include "pipeline/steps.h"
+#include "pipeline/wiretap.h"
 
 #include <stdlib.h>
 
-_Static_assert(TP_MAX_PORTS <= 32, "filled_ports has a bit for each");
+_Static_assert(TP_NO_PORT < 64, "filled_ports has a bit for each");
 
 /* What stays the same for a whole burst. As a local, packet writes cannot alias it. */
 struct burst {
@@ -47,12 +48,17 @@ static void empty_outbox(struct tp_express *core, unsigned port)
 {
 	const struct tp_outlets *outlets = &core->role.pipeline->outlets;
 	struct tp_batch *outbox = &core->outboxes[port];
-	unsigned sent = outlets->transmit(outlets->context, port, core->role.index, outbox->mbufs,
-					  outbox->count);
+	unsigned sent = 0;
 
-	if (unlikely(sent < outbox->count)) {
-		core->role.counters->drops[TP_DROP_TRANSMIT_FULL] += outbox->count - sent;
-		rte_pktmbuf_free_bulk(outbox->mbufs + sent, outbox->count - sent);
+	if (unlikely(core->wiretap))
+		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_OUT, outbox->mbufs,
+				 outbox->count);
+	if (likely(port != TP_NO_PORT))
+		sent = outlets->transmit(outlets->context, port, core->role.index, outbox->mbufs,
+					 outbox->count);
+	for (; unlikely(sent < outbox->count); sent++) {
+		tp_role_note_drop(&core->role, outbox->mbufs[sent], port, TP_DROP_TRANSMIT_FULL, 1);
+		rte_pktmbuf_free(outbox->mbufs[sent]);
 	}
 	outbox->count = 0;
 }
@@ -65,7 +71,7 @@ static __rte_always_inline void transmit(struct tp_express *core, unsigned port,
 	if (unlikely(outbox->count == TP_BURST))
 		empty_outbox(core, port);
 	outbox->mbufs[outbox->count++] = mbuf;
-	core->filled_ports |= 1U << port;
+	core->filled_ports |= UINT64_C(1) << port;
 }
 
 void tp_express_transmit(struct tp_express *core, unsigned port, struct rte_mbuf *mbuf)
@@ -78,7 +84,7 @@ static void flush(struct tp_express *core)
 	if (core->has_departures)
 		tp_detour_flush(core);
 	for (; core->filled_ports != 0; core->filled_ports &= core->filled_ports - 1)
-		empty_outbox(core, (unsigned)__builtin_ctz(core->filled_ports));
+		empty_outbox(core, (unsigned)__builtin_ctzll(core->filled_ports));
 }
 
 static __rte_always_inline bool forward(const struct burst *burst, const struct tp_packet *packet,
@@ -127,12 +133,11 @@ static __rte_always_inline bool parse_and_hash(const struct burst *burst, unsign
 	if (likely(verdict == TP_PASS) && unlikely(packet->length > packet->ingress->receive_limit))
 		verdict = TP_DROP_OVERSIZED;
 	if (unlikely(verdict != TP_PASS)) {
-		burst->counters->drops[verdict]++;
+		tp_role_note_drop(&burst->core->role, mbuf, port, verdict, 1);
 		rte_pktmbuf_free(mbuf);
 		return false;
 	}
 	flight->hash = tp_table_hash(&burst->table, &packet->tuple);
-
 	tp_traffic_add(&burst->counters->interfaces[packet->ingress->id].received, packet->length);
 	return true;
 }
@@ -188,6 +193,8 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 	struct in_flight flights[TP_BURST], *end = flights, *flight;
 
 	burst.counters->received += count;
+	if (unlikely(core->wiretap))
+		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_IN, mbufs, count);
 	for (unsigned i = 0; i < count; i++)
 		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
 	for (unsigned i = 0; i < count; i++)
@@ -209,6 +216,7 @@ bool tp_express_turn(struct tp_express *core, uint64_t now_ms)
 {
 	core->role.now_ms = now_ms;
 	core->role.snapshot = tp_observe(core->role.pipeline->snapshot);
+	core->wiretap = tp_observe(core->role.pipeline->wiretap);
 
 	bool busy = tp_detour_collect(core);
 
@@ -221,6 +229,7 @@ struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_p
 	struct tp_express *core = tp_allocate_lines(sizeof(*core));
 
 	core->role = role;
+	core->role.recorder = tp_recorder_create();
 	if (tp_detour_init(core, plan))
 		return core;
 	tp_express_destroy(core);
@@ -229,7 +238,9 @@ struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_p
 
 void tp_express_destroy(struct tp_express *core)
 {
-	if (core)
-		tp_detour_clear(core);
+	if (!core)
+		return;
+	tp_detour_clear(core);
+	free(core->role.recorder);
 	free(core);
 }

@@ -49,14 +49,15 @@ struct tp_handover {
 
 struct tp_express {
 	struct tp_role role;
-	uint32_t filled_ports; /* A bit for each outbox that may have packets. */
+	struct tp_wiretap *wiretap; /* Renewed with the snapshot. */
+	uint64_t filled_ports; /* A bit for each outbox that may have packets. */
 	unsigned link_count, peer_count;
 	unsigned waiter_count, waiter_weight;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
 	struct tp_link *links; /* By slow core. */
 	struct tp_reassembly *reassembly;
-	struct tp_batch outboxes[TP_MAX_PORTS];
+	struct tp_batch outboxes[TP_NO_PORT + 1];
 	struct tp_handover handovers[TP_MAX_CORES]; /* From each other express core. */
 	struct tp_waiter waiters[TP_WAITING_ROOM];
 };

@@ -38,6 +38,20 @@ static void open_and_forward(struct tp_slow *core, const struct tp_packet *packe
 		tp_emit_refusal(core, packet, verdict, decision->egress->mtu);
 }
 
+static void note_denial(struct tp_slow *core, const struct tp_packet *packet,
+			const struct tp_decision *decision)
+{
+	struct tp_policy_use *use =
+		tp_slow_policy_use(core, core->role.snapshot, decision->policy_index);
+
+	use->hits++;
+	use->last_ms = core->role.now_ms;
+	use->traffic.packets++;
+	use->traffic.bytes += packet->length;
+	if (decision->policy->log & TP_LOG_DENY)
+		tp_report_denial(&core->role, decision, packet->length);
+}
+
 void tp_first_packet(struct tp_slow *core, struct tp_packet *packet, uint64_t hash,
 		     const struct tp_decision *decision)
 {
@@ -45,14 +59,13 @@ void tp_first_packet(struct tp_slow *core, struct tp_packet *packet, uint64_t ha
 
 	if (verdict != TP_PASS) {
 		tp_emit_drop(core, packet->mbuf, verdict);
-	} else if (decision->is_for_host) {
-		tp_host_receive(core, packet);
+	} else if (decision->verdict == TP_PASS && decision->is_for_host) {
+		tp_host_answer_ping(core, packet);
 	} else if (decision->verdict == TP_PASS) {
 		open_and_forward(core, packet, hash, decision);
 	} else {
-		if (decision->policy && decision->policy->action != TP_ACTION_PERMIT &&
-		    decision->policy->log & TP_LOG_DENY)
-			tp_report_denial(&core->role, decision, packet->length);
+		if (decision->policy && decision->policy->action != TP_ACTION_PERMIT)
+			note_denial(core, packet, decision);
 		tp_emit_refusal(core, packet, decision->verdict, 0);
 	}
 }

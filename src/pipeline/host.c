@@ -4,9 +4,6 @@
 #include "proto/build.h"
 #include "proto/discovery.h"
 
-#include <netinet/icmp6.h>
-#include <netinet/ip_icmp.h>
-
 static void send_discovery(struct tp_slow *core, unsigned express_core,
 			   const struct tp_interface *interface, const struct tp_discovery *message,
 			   struct tp_mac destination)
@@ -25,6 +22,8 @@ void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe)
 	struct tp_discovery question = {
 		.is_question = true, .mac = interface->mac, .other = probe->address};
 
+	if (!interface->config)
+		return; /* A commit has just removed it. */
 	/* An interface without an address of the family asks as a host that has none yet. */
 	if (!tp_interface_address_for(interface, probe->address, &question.sender))
 		question.sender = probe->address.family == TP_IPV6
@@ -37,8 +36,10 @@ static bool answers_for(const struct tp_snapshot *snapshot, const struct tp_inte
 			struct tp_address address)
 {
 	return tp_interface_has_address(interface, address) ||
-	       tp_range_set_contains(&snapshot->proxied[interface->id].of[address.family],
-				     address.value);
+	       tp_range_set_contains(
+		       &snapshot->proxied[interface->config - snapshot->config->interfaces]
+				.of[address.family],
+		       address.value);
 }
 
 void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
@@ -71,20 +72,8 @@ void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
 	tp_emit_return(core, packet->mbuf, TP_OUTCOME_FREE);
 }
 
-static bool is_ping(const struct tp_packet *packet)
+void tp_host_answer_ping(struct tp_slow *core, struct tp_packet *packet)
 {
-	uint8_t request = tp_packet_family(packet) == TP_IPV4 ? ICMP_ECHO : ICMP6_ECHO_REQUEST;
-
-	return tp_key_is_icmp(&packet->tuple.key) && *tp_packet_transport(packet) == request;
-}
-
-void tp_host_receive(struct tp_slow *core, struct tp_packet *packet)
-{
-	if (!is_ping(packet) || !(packet->ingress->zone->host_inbound & TP_HOST_PING)) {
-		tp_emit_drop(core, packet->mbuf, TP_DROP_HOST_DENIED);
-		return;
-	}
-
 	uint64_t sender = tp_mac_word(tp_packet_sender(packet));
 	unsigned weight = tp_ticket_weight(packet->mbuf);
 

@@ -4,7 +4,6 @@
 #include "pipeline/slow.h"
 
 void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet);
-/* For any other packet that is addressed to the firewall. */
-void tp_host_receive(struct tp_slow *core, struct tp_packet *packet);
+void tp_host_answer_ping(struct tp_slow *core, struct tp_packet *packet);
 /* Asks a neighbour for its MAC address. */
 void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe);

@@ -1,6 +1,7 @@
 #include "pipeline/lifecycle.h"
 
 #include "flow/tcp.h"
+#include "pipeline/recheck.h"
 #include "pipeline/report.h"
 
 static tp_hop_id acquire_hop(struct tp_slow *core, struct tp_path path,
@@ -67,16 +68,43 @@ static enum tp_drop enter_wings(struct tp_pipeline *pipeline, tp_session_id id,
 	return TP_DROP_SESSION_CLASH;
 }
 
-static void follow_policy(struct tp_session *session, const struct tp_decision *decision)
+static void follow_decision(struct tp_session *session, const struct tp_snapshot *snapshot,
+			    const struct tp_decision *decision)
 {
 	const struct tp_policy_config *policy = decision->policy;
 
 	_Static_assert(TP_EXPRESS_TO_CLIENT == 1 << TP_TO_CLIENT, "a mode is a set of directions");
+	session->epoch = snapshot->epoch;
+	session->ingress = decision->ingress->id;
 	session->policy = decision->policy_index;
+	session->source_pool = decision->translation.source_pool;
+	session->destination_pool = decision->translation.destination_pool;
 	session->timeout_s = decision->timeout_s;
 	session->relax = (uint8_t)policy->relax;
 	session->log = (uint8_t)policy->log;
+	session->holds &= ~TP_HOLD(TP_HELD_BY_POLICY, TP_BOTH_DIRECTIONS);
 	session->holds |= TP_HOLD(TP_HELD_BY_POLICY, ~policy->express & TP_BOTH_DIRECTIONS);
+}
+
+static struct tp_policy_use *policy_use_of(const struct tp_slow *core,
+					   const struct tp_session *session)
+{
+	return tp_slow_policy_use(core, tp_snapshot_of_epoch(core->role.snapshot, session->epoch),
+				  session->policy);
+}
+
+/* Credits a session's traffic so far to a policy, and returns it. */
+static struct tp_traffic settle_with(const struct tp_slow *core, tp_session_id id,
+				     struct tp_policy_use *use)
+{
+	const struct tp_table *table = &core->role.pipeline->table;
+	struct tp_traffic traffic = tp_session_traffic(table, id);
+
+	use->traffic.packets += traffic.packets;
+	use->traffic.bytes += traffic.bytes;
+	use->last_ms = RTE_MAX(
+		use->last_ms, core->role.now_ms - tp_session_idle_ms(table, id, core->role.now_ms));
+	return traffic;
 }
 
 enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
@@ -108,10 +136,10 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 		tp_keeper_abandon(&core->keeper, *id);
 		return verdict;
 	}
-	session->ingress = decision->ingress->id;
 	if (decision->protocol == IPPROTO_TCP)
 		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
-	follow_policy(session, decision);
+	follow_decision(session, core->role.snapshot, decision);
+	policy_use_of(core, session)->hits++;
 	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
 	core->role.counters->sessions_opened++;
 	if (session->log & TP_LOG_OPEN)
@@ -128,7 +156,58 @@ void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason r
 		tp_report_session(&core->role, id, TP_EVENT_CLOSE,
 				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);
 	tp_keeper_end(&core->keeper, id);
+	settle_with(core, id, policy_use_of(core, session));
 	release_port(pipeline, id);
 	release_hops(core, &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)]);
 	core->role.counters->sessions_ended++;
+}
+
+/* The wing stays express, and takes the new next hop with its next packet. */
+static bool reroute(struct tp_slow *core, struct tp_wing *wing, struct tp_path path,
+		    struct tp_address destination)
+{
+	tp_hop_id before = wing->hop, after = acquire_hop(core, path, destination);
+
+	if (after == TP_NO_HOP)
+		return false;
+	if (after != before)
+		tp_store(wing->hop, after);
+	tp_neighbors_release(core->role.pipeline->neighbors, core->holder, before);
+	return true;
+}
+
+bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+	const struct tp_snapshot *snapshot = core->role.snapshot;
+	struct tp_session *session = &pipeline->table.sessions[id];
+	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)];
+	struct tp_recheck recheck;
+	const struct tp_decision *decision = &recheck.decision;
+
+	if (tp_recheck(pipeline, snapshot, id, &recheck) != NULL ||
+	    !reroute(core, &wings[TP_TO_SERVER], decision->paths[TP_TO_SERVER],
+		     decision->translation.endpoints.destination) ||
+	    !reroute(core, &wings[TP_TO_CLIENT], decision->paths[TP_TO_CLIENT],
+		     decision->original.source)) {
+		tp_session_end(core, id, TP_END_COMMIT);
+		core->sweep.ended++;
+		return false;
+	}
+
+	struct tp_policy_use *before = policy_use_of(core, session);
+
+	follow_decision(session, snapshot, decision);
+
+	struct tp_policy_use *after = policy_use_of(core, session);
+
+	/* The new policy will be credited with all of the session, so it owes what came before. */
+	if (after != before) {
+		struct tp_traffic earlier = settle_with(core, id, before);
+
+		after->traffic.packets -= earlier.packets;
+		after->traffic.bytes -= earlier.bytes;
+	}
+	tp_keeper_update(&core->keeper, id, &snapshot->config->flow, core->role.now_ms);
+	return true;
 }

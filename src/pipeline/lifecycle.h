@@ -1,4 +1,4 @@
-/* Opens and ends sessions: the one place that knows everything a session holds on to. */
+/* Opens, changes and ends sessions: the one place that knows everything a session holds on to. */
 #pragma once
 
 #include "pipeline/decide.h"
@@ -8,3 +8,13 @@
 enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
 			     const struct tp_decision *decision, tp_session_id *id);
 void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason);
+
+bool tp_session_recheck(struct tp_slow *core, tp_session_id id);
+
+/* Makes a session obey the core's snapshot. False means that this has ended it. */
+static inline bool tp_session_bring_up_to_date(struct tp_slow *core, tp_session_id id)
+{
+	return likely(core->role.pipeline->table.sessions[id].epoch ==
+		      core->role.snapshot->epoch) ||
+	       tp_session_recheck(core, id);
+}

@@ -1,8 +1,9 @@
-/* turnpike-dp. People start it through `turnpike run` and `turnpike replay`. */
+/* turnpike-dp. People start it through the `turnpike` command. */
 #include "base/log.h"
 #include "ipc/json_text.h"
 #include "ipc/state_dir.h"
 #include "pipeline/daemon.h"
+#include "pipeline/query/explain.h"
 #include "pipeline/replay.h"
 
 #include <getopt.h>
@@ -16,20 +17,20 @@ static int usage(void)
 {
 	fputs("usage: turnpike-dp [--state-dir DIR]\n"
 	      "       turnpike-dp replay CONFIG CAPTURE [--out CAPTURE] [--events FILE] "
-	      "[--ignore-checksums]\n",
+	      "[--ignore-checksums]\n"
+	      "       turnpike-dp explain CONFIG PARAMETERS\n",
 	      stderr);
 	return EXIT_USAGE;
 }
 
-static bool print_replay(const struct tp_replay_options *options, struct tp_error *error)
+/* Takes `result`, which is NULL after a failure. */
+static bool print_result(json_t *result)
 {
-	json_t *totals = tp_replay(options, error);
-
-	if (!totals)
+	if (!result)
 		return false;
-	json_dumpf(totals, stdout, TP_JSON_LINE);
+	json_dumpf(result, stdout, TP_JSON_LINE);
 	putchar('\n');
-	json_decref(totals);
+	json_decref(result);
 	return true;
 }
 
@@ -64,7 +65,10 @@ int main(int argc, char **argv)
 	} else if (argc - optind == 3 && strcmp(argv[optind], "replay") == 0) {
 		replay.config = argv[optind + 1];
 		replay.capture = argv[optind + 2];
-		succeeded = print_replay(&replay, &error);
+		succeeded = print_result(tp_replay(&replay, &error));
+	} else if (argc - optind == 3 && strcmp(argv[optind], "explain") == 0) {
+		succeeded = print_result(
+			tp_explain_offline(argv[optind + 1], argv[optind + 2], &error));
 	} else {
 		return usage();
 	}

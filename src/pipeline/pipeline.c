@@ -69,12 +69,13 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 	if (!pipeline->neighbors || !tp_tickets_register())
 		return tp_fail(error, "out of memory");
 
-	struct tp_snapshot_needs snapshot_needs = {needs->port_macs, pipeline->neighbors,
-						   TP_HOUSEKEEPING_HOLDER, needs->ignore_links};
-
-	pipeline->snapshot = tp_snapshot_build(needs->config, &snapshot_needs, error);
+	pipeline->hardware =
+		(struct tp_hardware){needs->config, needs->port_macs, needs->ignore_links};
+	pipeline->snapshot = tp_snapshot_build(needs->config, NULL, &pipeline->hardware,
+					       pipeline->neighbors, error);
 	if (!pipeline->snapshot)
 		return false;
+	tp_snapshot_set_neighbors(pipeline->snapshot, pipeline->neighbors);
 	if (!tp_table_init(&pipeline->table, max_sessions, &secret) ||
 	    (pipeline->snapshot->has_ipv6 && !tp_table_enable_ipv6(&pipeline->table)))
 		return tp_fail(error, "dataplane.max-sessions: no memory for %u sessions",
@@ -105,7 +106,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 		tp_slow_destroy(pipeline->slow[i]);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
 		tp_express_destroy(pipeline->express[i]);
-	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors, TP_HOUSEKEEPING_HOLDER);
+	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors);
 	tp_neighbors_destroy(pipeline->neighbors);
 	tp_table_clear(&pipeline->table);
 	free(pipeline->readers);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "flow/table.h"
+#include "pipeline/recorder.h"
 #include "pipeline/snapshot.h"
 #include "policy/nat_ports.h"
 #include "runtime/cores.h"
@@ -24,7 +25,8 @@ struct tp_outlets {
 };
 
 struct tp_pipeline_needs {
-	const struct tp_config *config; /* Borrowed, as are the rest. */
+	const struct tp_config
+		*config; /* Borrowed until the pipeline is destroyed, as are the rest. */
 	const struct tp_core_plan *plan;
 	struct tp_core_counters *counters; /* One for each core of the plan. */
 	struct rte_mempool *buffers;
@@ -35,10 +37,19 @@ struct tp_pipeline_needs {
 	bool ignore_checksums;
 };
 
+/* Work that every slow core does on each of its sessions, in bounded steps. */
+struct tp_sweep {
+	unsigned number; /* Raising it starts a sweep. */
+	const struct tp_session_filter *to_clear; /* NULL: check them against the snapshot. */
+};
+
 struct tp_pipeline {
 	struct tp_table table;
 	struct tp_neighbors *neighbors;
 	struct tp_snapshot *snapshot;
+	struct tp_wiretap *wiretap; /* NULL unless someone captures. */
+	struct tp_sweep sweep;
+	struct tp_hardware hardware;
 	struct rte_mempool *buffers;
 	struct tp_outlets outlets;
 	bool ignore_checksums;
@@ -53,8 +64,7 @@ struct tp_pipeline {
 };
 
 enum {
-	TP_HOUSEKEEPING_READER = TP_MAX_CORES,
-	TP_HOUSEKEEPING_HOLDER = 0, /* Of next hops. The slow cores follow. */
+	TP_HOUSEKEEPING_READER = TP_MAX_CORES
 };
 
 /* What both roles have. `snapshot` and `now_ms` are renewed at the start of each turn. */
@@ -63,9 +73,19 @@ struct tp_role {
 	const struct tp_snapshot *snapshot;
 	struct tp_core_counters *counters;
 	uint64_t now_ms; /* Above 0, and never going back. */
+	struct tp_recorder *recorder;
 	unsigned index; /* Among the cores with this role. */
 	unsigned core; /* Its place in the plan. */
 };
+
+/* Counts and records a dropped frame, which stands for `weight` received ones. It does not free it.
+ */
+static inline void tp_role_note_drop(const struct tp_role *role, const struct rte_mbuf *mbuf,
+				     unsigned port, enum tp_drop reason, unsigned weight)
+{
+	role->counters->drops[reason] += weight;
+	tp_record(role->recorder, mbuf, port, reason, role->now_ms);
+}
 
 /* How many packet buffers the pipeline can hold on to, and how much of DPDK's heap it needs. */
 unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan);

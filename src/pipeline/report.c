@@ -37,8 +37,11 @@ const struct tp_interface *tp_session_egress(const struct tp_pipeline *pipeline,
 					     const struct tp_snapshot *snapshot, tp_session_id id)
 {
 	tp_hop_id hop = tp_load(pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)].hop);
+	unsigned interface = tp_hop_interface(tp_load(pipeline->neighbors->hops[hop]));
 
-	return &snapshot->interfaces[tp_hop_interface(tp_load(pipeline->neighbors->hops[hop]))];
+	/* In mid-commit the next hop can be on an interface that only one snapshot has. */
+	return snapshot->interfaces[interface].config ? &snapshot->interfaces[interface]
+						      : &snapshot->previous->interfaces[interface];
 }
 
 void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
@@ -46,6 +49,7 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 {
 	const struct tp_table *table = &pipeline->table;
 	const struct tp_session *session = &table->sessions[id];
+	const struct tp_snapshot *own = tp_snapshot_of_epoch(snapshot, session->epoch);
 	uint64_t opened_ms = tp_load(session->opened_ms);
 	struct tp_tuple tuple;
 
@@ -65,9 +69,8 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 		event->packets[direction] = traffic.packets;
 		event->bytes[direction] = traffic.bytes;
 	}
-	name_places(event, tp_snapshot_policy(snapshot, session->policy),
-		    &snapshot->interfaces[session->ingress],
-		    tp_session_egress(pipeline, snapshot, id));
+	name_places(event, tp_snapshot_policy(own, session->policy),
+		    &own->interfaces[session->ingress], tp_session_egress(pipeline, snapshot, id));
 }
 
 void tp_report_session(const struct tp_role *role, tp_session_id id, enum tp_event_kind kind,

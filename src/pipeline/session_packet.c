@@ -178,6 +178,8 @@ bool tp_session_packet(struct tp_slow *core, const struct tp_packet *packet, tp_
 		tp_emit_return(core, packet->mbuf, TP_OUTCOME_RETRY);
 		return true;
 	}
+	if (!tp_session_bring_up_to_date(core, tp_session_of(wing)))
+		return false;
 
 	struct passage passage = passage_of(core, packet, wing);
 

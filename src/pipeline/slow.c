@@ -7,6 +7,7 @@
 #include "pipeline/lifecycle.h"
 #include "pipeline/session_packet.h"
 #include "pipeline/steps.h"
+#include "pipeline/sweep.h"
 
 #include <stdlib.h>
 
@@ -45,7 +46,7 @@ static bool parse_and_hash(struct tp_slow *core, struct rte_mbuf *mbuf, struct j
 static void decide(struct tp_slow *core, struct job *job)
 {
 	if (!job->is_decided)
-		tp_decide(core->role.snapshot, job->packet.ingress, &job->packet.tuple,
+		tp_decide(core->role.snapshot, job->packet.ingress, &job->packet.tuple, NULL,
 			  &job->decision);
 	job->is_decided = true;
 }
@@ -188,6 +189,10 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 		busy = core->has_timers_due = expire_sessions(core);
 	if (time_has_passed && core->role.index == 0)
 		tend_neighbors(core);
+	if (core->sweep.number != tp_observe(pipeline->sweep.number)) {
+		tp_sweep_step(core);
+		busy = true;
+	}
 	busy |= tp_keeper_recycle(&core->keeper);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
 		busy |= serve_link(core, &core->links[i].rings, take_new);
@@ -203,6 +208,8 @@ struct tp_slow *tp_slow_create(struct tp_role role)
 	struct tp_slow *core = tp_allocate_lines(sizeof(*core));
 
 	core->role = role;
+	core->role.recorder = tp_recorder_create();
+	core->policy_uses = tp_allocate(TP_POLICY_IDS, sizeof(*core->policy_uses));
 	core->holder = TP_HOUSEKEEPING_HOLDER + 1 + role.index;
 	core->keeper.table = &role.pipeline->table;
 	core->keeper.readers = role.pipeline->readers;
@@ -221,5 +228,7 @@ void tp_slow_destroy(struct tp_slow *core)
 {
 	for (unsigned i = 0; i < core->hold.count; i++)
 		rte_pktmbuf_free(core->hold.held[i].mbuf);
+	free(core->policy_uses);
+	free(core->role.recorder);
 	free(core);
 }

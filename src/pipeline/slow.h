@@ -8,6 +8,14 @@
 #include "net/hold.h"
 #include "pipeline/express.h"
 
+/* What one slow core has counted for a policy. Traffic is added when a session leaves the policy;
+ * to a reader's sum belongs that of the sessions which are live. */
+struct tp_policy_use {
+	uint64_t hits; /* First packets that it decided on. */
+	uint64_t last_ms;
+	struct tp_traffic traffic;
+};
+
 /* This core's side of its rings with one express core. */
 struct tp_slow_link {
 	struct tp_rings rings;
@@ -20,6 +28,13 @@ struct tp_slow {
 	bool has_timers_due; /* Left over from the last turn. */
 	bool has_learned; /* A neighbour has spoken in this turn. */
 	uint64_t error_credit, error_credit_ms; /* For ICMP errors. */
+	/* Housekeeping reads and resets `ended` once `number` has caught up with the pipeline's. */
+	struct {
+		tp_session_id cursor;
+		unsigned number;
+		uint64_t ended;
+	} sweep;
+	struct tp_policy_use *policy_uses; /* By policy identifier. */
 	struct tp_slow_link links[TP_MAX_CORES];
 	struct tp_keeper keeper;
 	struct tp_hold_queue hold;
@@ -38,4 +53,11 @@ static inline bool tp_slow_checksum_holds(const struct tp_slow *core,
 					  const struct tp_packet *packet)
 {
 	return core->role.pipeline->ignore_checksums || tp_packet_checksum_holds(packet);
+}
+
+/* `index` is the policy's in this snapshot. */
+static inline struct tp_policy_use *
+tp_slow_policy_use(const struct tp_slow *core, const struct tp_snapshot *snapshot, uint32_t index)
+{
+	return &core->policy_uses[snapshot->policy_numbers.ids[index]];
 }

@@ -2,31 +2,79 @@
 
 #include "base/heap.h"
 #include "policy/nat_proxy.h"
+#include "runtime/ports.h"
 
 #include <stdlib.h>
 
-static void build_interfaces(struct tp_snapshot *snapshot, const struct tp_snapshot_needs *needs)
+unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_port_config *port)
+{
+	for (unsigned i = 0; i < hardware->started_with->port_count; i++)
+		if (strcmp(hardware->started_with->ports[i].device, port->device) == 0)
+			return i;
+	return TP_NO_PORT;
+}
+
+/* A renamed interface is known by its port and VLAN, and a renamed zone by its interfaces. */
+static void number_everything(struct tp_snapshot *snapshot, const struct tp_snapshot *previous,
+			      const struct tp_hardware *hardware)
+{
+	const struct tp_config *now = snapshot->config, *before = previous->config;
+	struct tp_numbering *interfaces = &snapshot->interface_numbers;
+
+	tp_numbering_begin(interfaces, TP_NAMES(now->interfaces, now->interface_count),
+			   TP_NAMES(before->interfaces, before->interface_count), 0);
+	tp_numbering_begin(&snapshot->zone_numbers, TP_NAMES(now->zones, now->zone_count),
+			   TP_NAMES(before->zones, before->zone_count), 0);
+	tp_numbering_begin(&snapshot->policy_numbers, TP_NAMES(now->policies, now->policy_count),
+			   TP_NAMES(before->policies, before->policy_count), 1);
+	for (size_t i = 0; i < now->interface_count && previous->ports; i++) {
+		const struct tp_interface_config *own = &now->interfaces[i];
+		const struct tp_interface *in_its_place =
+			previous->ports[tp_hardware_port(hardware, &now->ports[own->port])]
+				.by_vlan[own->vlan];
+
+		if (in_its_place)
+			tp_numbering_adopt(interfaces, i,
+					   (size_t)(in_its_place->config - before->interfaces));
+		if (interfaces->ancestors[i] != TP_NO_ANCESTOR)
+			tp_numbering_adopt(&snapshot->zone_numbers, own->zone,
+					   before->interfaces[interfaces->ancestors[i]].zone);
+	}
+	tp_numbering_finish(interfaces, &previous->interface_numbers);
+	tp_numbering_finish(&snapshot->zone_numbers, &previous->zone_numbers);
+	tp_numbering_finish(&snapshot->policy_numbers, &previous->policy_numbers);
+}
+
+static void build_interface(struct tp_snapshot *snapshot, unsigned index,
+			    const struct tp_hardware *hardware)
 {
 	const struct tp_config *config = snapshot->config;
+	const struct tp_interface_config *own = &config->interfaces[index];
+	unsigned id = snapshot->interface_numbers.ids[index];
+	unsigned port = tp_hardware_port(hardware, &config->ports[own->port]);
+	struct tp_interface *interface = &snapshot->interfaces[id];
 
-	snapshot->ports = tp_allocate(config->port_count, sizeof(*snapshot->ports));
-	snapshot->interfaces = tp_allocate(config->interface_count, sizeof(*snapshot->interfaces));
-	snapshot->proxied = tp_allocate(config->interface_count, sizeof(*snapshot->proxied));
-	for (unsigned i = 0; i < config->interface_count; i++) {
-		const struct tp_interface_config *own = &config->interfaces[i];
-		struct tp_interface *interface = &snapshot->interfaces[i];
+	tp_interface_init(interface, config, index,
+			  port != TP_NO_PORT ? hardware->port_macs[port] : (struct tp_mac){0});
+	interface->id = (uint16_t)id;
+	interface->port = (uint16_t)port;
+	interface->scope = (uint16_t)snapshot->zone_numbers.ids[own->zone];
+	if (hardware->ignore_mtus)
+		interface->mtu = interface->receive_limit = INT32_MAX;
+	else if (interface->mtu > RTE_ETHER_MTU)
+		interface->mtu = RTE_MIN(interface->mtu, tp_port_mtu(hardware->started_with, port));
+	if (port != TP_NO_PORT)
+		snapshot->ports[port].by_vlan[own->vlan] = interface;
+	tp_nat_proxied(config, own, &snapshot->proxied[index]);
+}
 
-		tp_interface_init(interface, config, i, needs->port_macs[own->port]);
-		if (needs->ignore_mtus)
-			interface->mtu = interface->receive_limit = INT32_MAX;
-		snapshot->ports[own->port].by_vlan[own->vlan] = interface;
-		tp_nat_proxied(config, own, &snapshot->proxied[i]);
-		for (size_t j = 0; j < own->address_count; j++)
-			snapshot->has_ipv6 |= own->addresses[j].address.family == TP_IPV6;
-	}
-	for (size_t i = 0; i < config->route_count; i++)
-		snapshot->has_ipv6 |= config->routes[i].prefix.address.family == TP_IPV6 &&
-				      config->routes[i].via_count > 0;
+static bool routes_ipv6(const struct tp_routes *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (table->routes[i].kind == TP_ROUTE_FORWARD &&
+		    table->routes[i].prefix.address.family == TP_IPV6)
+			return true;
+	return false;
 }
 
 static void build_policies(struct tp_snapshot *snapshot)
@@ -43,51 +91,85 @@ static void build_policies(struct tp_snapshot *snapshot)
 	tp_classifier_build(&snapshot->policies, rules, config->policy_count);
 }
 
-static bool add_static_hops(struct tp_snapshot *snapshot, const struct tp_snapshot_needs *needs)
+static bool acquire_static_hops(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors)
 {
 	for (size_t i = 0; i < snapshot->config->neighbor_count; i++) {
 		const struct tp_neighbor_config *neighbor = &snapshot->config->neighbors[i];
 
 		snapshot->static_hops[i] = tp_neighbors_acquire(
-			needs->neighbors, needs->holder, neighbor->interface, neighbor->address);
+			neighbors, TP_HOUSEKEEPING_HOLDER,
+			snapshot->interface_numbers.ids[neighbor->interface], neighbor->address);
 		if (snapshot->static_hops[i] == TP_NO_HOP)
 			return false;
-		tp_neighbors_fix(needs->neighbors, snapshot->static_hops[i], neighbor->mac);
 	}
 	return true;
 }
 
 struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
-				      const struct tp_snapshot_needs *needs, struct tp_error *error)
+				      const struct tp_snapshot *previous,
+				      const struct tp_hardware *hardware,
+				      struct tp_neighbors *neighbors, struct tp_error *error)
 {
+	static const struct tp_config empty;
 	struct tp_snapshot *snapshot = tp_allocate_lines(sizeof(*snapshot));
 
 	snapshot->config = config;
+	snapshot->previous = previous;
+	snapshot->epoch = previous ? previous->epoch + 1 : 0;
+	snapshot->ports = tp_allocate(TP_NO_PORT + 1, sizeof(*snapshot->ports));
+	snapshot->interfaces = tp_allocate(TP_INTERFACE_IDS, sizeof(*snapshot->interfaces));
+	snapshot->proxied = tp_allocate(config->interface_count, sizeof(*snapshot->proxied));
 	snapshot->static_hops = tp_allocate(config->neighbor_count, sizeof(tp_hop_id));
-	build_interfaces(snapshot, needs);
+	number_everything(snapshot, previous ? previous : &(struct tp_snapshot){.config = &empty},
+			  hardware);
+	for (unsigned i = 0; i < config->interface_count; i++)
+		build_interface(snapshot, i, hardware);
 	build_policies(snapshot);
 	tp_nat_build(&snapshot->nat, &config->nat);
-	if (tp_routes_build(&snapshot->routes, config, needs->neighbors, needs->holder) &&
-	    add_static_hops(snapshot, needs))
-		return snapshot;
-	tp_snapshot_free(snapshot, needs->neighbors, needs->holder);
-	tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
-	return NULL;
+	if (!tp_routes_build(&snapshot->routes, config, snapshot->interface_numbers.ids, neighbors,
+			     TP_HOUSEKEEPING_HOLDER) ||
+	    !acquire_static_hops(snapshot, neighbors)) {
+		tp_snapshot_free(snapshot, neighbors);
+		tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
+		return NULL;
+	}
+	snapshot->has_ipv6 = routes_ipv6(&snapshot->routes);
+	return snapshot;
 }
 
-void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors, unsigned holder)
+void tp_snapshot_set_neighbors(const struct tp_snapshot *snapshot, struct tp_neighbors *neighbors)
+{
+	const struct tp_snapshot *previous = snapshot->previous;
+	bool *stays = tp_allocate(TP_MAX_HOPS, sizeof(bool));
+
+	for (size_t i = 0; i < snapshot->config->neighbor_count; i++) {
+		tp_neighbors_fix(neighbors, snapshot->static_hops[i],
+				 snapshot->config->neighbors[i].mac);
+		stays[snapshot->static_hops[i]] = true;
+	}
+	for (size_t i = 0; previous && i < previous->config->neighbor_count; i++)
+		if (!stays[previous->static_hops[i]])
+			tp_neighbors_unfix(neighbors, previous->static_hops[i]);
+	free(stays);
+}
+
+void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors)
 {
 	if (!snapshot)
 		return;
 	for (size_t i = 0; i < snapshot->config->neighbor_count; i++)
 		if (snapshot->static_hops[i] != TP_NO_HOP)
-			tp_neighbors_release(neighbors, holder, snapshot->static_hops[i]);
+			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER,
+					     snapshot->static_hops[i]);
 	for (size_t i = 0; i < snapshot->config->interface_count; i++)
 		for (unsigned family = 0; family < TP_FAMILIES; family++)
 			tp_range_set_clear(&snapshot->proxied[i].of[family]);
-	tp_routes_clear(&snapshot->routes, neighbors, holder);
+	tp_routes_clear(&snapshot->routes, neighbors, TP_HOUSEKEEPING_HOLDER);
 	tp_classifier_clear(&snapshot->policies);
 	tp_nat_clear(&snapshot->nat);
+	tp_numbering_clear(&snapshot->zone_numbers);
+	tp_numbering_clear(&snapshot->interface_numbers);
+	tp_numbering_clear(&snapshot->policy_numbers);
 	free(snapshot->static_hops);
 	free(snapshot->proxied);
 	free(snapshot->interfaces);

@@ -5,39 +5,70 @@
 #pragma once
 
 #include "base/error.h"
+#include "config/bounds.h"
 #include "net/interface.h"
 #include "net/routes.h"
+#include "pipeline/numbering.h"
 #include "policy/nat.h"
+
+enum {
+	TP_NO_PORT = TP_MAX_PORTS, /* For interfaces whose port will start with the next restart. */
+	TP_POLICY_IDS = 2 * (TP_MAX_RULES + 1),
+	TP_HOUSEKEEPING_HOLDER = 0, /* Of references to next hops. The slow cores follow. */
+};
+
+/* What no commit changes. */
+struct tp_hardware {
+	const struct tp_config *started_with;
+	const struct tp_mac *port_macs;
+	bool ignore_mtus;
+};
 
 struct tp_port_interfaces {
 	const struct tp_interface *by_vlan[RTE_ETHER_MAX_VLAN_ID + 1]; /* 0 is untagged. */
 };
 
 struct tp_snapshot {
-	struct tp_port_interfaces *ports;
+	struct tp_port_interfaces *ports; /* By running port. */
+	/* By identifier. One that is not in use has an MTU of 0, so nothing goes express by it. */
 	struct tp_interface *interfaces;
 	const struct tp_config *config;
+	uint8_t epoch;
+	bool has_ipv6;
 	struct tp_routes routes;
 	struct tp_classifier policies;
 	struct tp_nat nat;
-	struct tp_address_set *proxied; /* By interface. */
+	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */
-	bool has_ipv6;
+	struct tp_numbering zone_numbers, interface_numbers, policy_numbers;
+	/* The one that this replaces. It lives only as long as sessions of its epoch do. */
+	const struct tp_snapshot *previous;
 };
 
-struct tp_snapshot_needs {
-	const struct tp_mac *port_macs;
-	struct tp_neighbors *neighbors;
-	unsigned holder; /* Of the references to next hops. */
-	bool ignore_mtus;
-};
-
-/* The snapshot borrows `config`. */
+/* The snapshot borrows `config`. `previous` is NULL for the first. */
 struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
-				      const struct tp_snapshot_needs *needs,
-				      struct tp_error *error);
-void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors,
-		      unsigned holder);
+				      const struct tp_snapshot *previous,
+				      const struct tp_hardware *hardware,
+				      struct tp_neighbors *neighbors, struct tp_error *error);
+/* Makes the static neighbours this snapshot's, in place of the previous one's. */
+void tp_snapshot_set_neighbors(const struct tp_snapshot *snapshot, struct tp_neighbors *neighbors);
+void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors);
+
+/* The running port that a configured one is, or TP_NO_PORT. */
+unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_port_config *port);
+
+static inline const struct tp_snapshot *tp_snapshot_of_epoch(const struct tp_snapshot *snapshot,
+							     uint8_t epoch)
+{
+	return snapshot->epoch == epoch ? snapshot : snapshot->previous;
+}
+
+/* `index` is the configuration's. */
+static inline const struct tp_interface *tp_snapshot_interface(const struct tp_snapshot *snapshot,
+							       size_t index)
+{
+	return &snapshot->interfaces[snapshot->interface_numbers.ids[index]];
+}
 
 /* `index` is what the classifier returned. */
 static inline const struct tp_policy_config *tp_snapshot_policy(const struct tp_snapshot *snapshot,

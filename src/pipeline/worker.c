@@ -86,15 +86,21 @@ int tp_worker_run(void *argument)
 {
 	struct tp_worker *worker = argument;
 	struct rte_rcu_qsbr *readers = worker->pipeline->readers;
-	uint64_t busy_ms = 0;
+	uint64_t busy_ms = 0, turn_began = 0;
+	bool was_busy = false;
 
 	prctl(PR_SET_TIMERSLACK, DOZE_NS);
 	rte_rcu_qsbr_thread_register(readers, worker->core);
 	rte_rcu_qsbr_thread_online(readers, worker->core);
 	while (!tp_load(worker->must_stop)) {
-		uint64_t now_ms = tp_clock_ms(worker->clock);
+		uint64_t cycles = rte_rdtsc(), now_ms = tp_clock_ms_at(worker->clock, cycles);
 
-		if (tp_worker_turn(worker, now_ms) || worker->spins)
+		if (was_busy)
+			tp_store(worker->busy_cycles, worker->busy_cycles + cycles - turn_began);
+		tp_store(worker->now_ms, now_ms);
+		turn_began = cycles;
+		was_busy = tp_worker_turn(worker, now_ms);
+		if (was_busy || worker->spins)
 			busy_ms = now_ms;
 		else if (now_ms - busy_ms > SPIN_MS)
 			back_off(worker, now_ms - busy_ms);

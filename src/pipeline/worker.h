@@ -13,6 +13,7 @@ struct tp_worker {
 	unsigned core; /* Its place in the plan. */
 	unsigned turns_behind;
 	struct tp_clock clock;
+	uint64_t now_ms, busy_cycles; /* For housekeeping to read. */
 	bool spins;
 	bool must_stop; /* Set by housekeeping. */
 };

@@ -102,7 +102,8 @@ static bool is_confirmed(const struct tp_classifier_rule *rule, const struct tp_
 
 /* The index within the part, or TP_INDEX_RULES. */
 static size_t classify_in(const struct tp_classifier_part *part,
-			  const struct tp_classifier_rule *rules, const struct tp_query *query)
+			  const struct tp_classifier_rule *rules, const struct tp_query *query,
+			  size_t start)
 {
 	const struct tp_endpoints *ends = query->endpoints;
 	const struct tp_field_index *fields[FIELDS_IN_A_QUERY] = {
@@ -120,7 +121,7 @@ static size_t classify_in(const struct tp_classifier_part *part,
 		tp_field_index_find(fields[3], ends->source.value),
 		tp_field_index_find(fields[4], ends->destination.value),
 	};
-	uint64_t blocks = UINT64_MAX;
+	uint64_t blocks = UINT64_MAX << start / TP_BLOCK_RULES;
 
 	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
 		blocks &= rows[i]->occupied;
@@ -136,7 +137,7 @@ static size_t classify_in(const struct tp_classifier_part *part,
 				size_t rule = block * TP_BLOCK_RULES + word * 64 +
 					      (size_t)__builtin_ctzll(matches);
 
-				if (is_confirmed(&rules[rule], query))
+				if (rule >= start && is_confirmed(&rules[rule], query))
 					return rule;
 			}
 		}
@@ -144,11 +145,14 @@ static size_t classify_in(const struct tp_classifier_part *part,
 	return TP_INDEX_RULES;
 }
 
-size_t tp_classify(const struct tp_classifier *classifier, const struct tp_query *query)
+size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_query *query,
+			size_t start)
 {
-	for (size_t first = 0; first < classifier->rule_count; first += TP_INDEX_RULES) {
+	for (size_t first = start - start % TP_INDEX_RULES; first < classifier->rule_count;
+	     first += TP_INDEX_RULES) {
 		size_t found = classify_in(&classifier->parts[first / TP_INDEX_RULES],
-					   &classifier->rules[first], query);
+					   &classifier->rules[first], query,
+					   start > first ? start - first : 0);
 
 		if (found < TP_INDEX_RULES)
 			return first + found;

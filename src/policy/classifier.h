@@ -34,8 +34,15 @@ void tp_classifier_build(struct tp_classifier *classifier, struct tp_classifier_
 			 size_t count);
 void tp_classifier_clear(struct tp_classifier *classifier);
 
-/* The rule's index, or `rule_count` if none matches. */
-size_t tp_classify(const struct tp_classifier *classifier, const struct tp_query *query);
+/* The index of the first rule that matches, from `start` on, or `rule_count` if none does. */
+size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_query *query,
+			size_t start);
+
+static inline size_t tp_classify(const struct tp_classifier *classifier,
+				 const struct tp_query *query)
+{
+	return classifier->rule_count > 0 ? tp_classify_from(classifier, query, 0) : 0;
+}
 
 /* The first of a match's listed services that fits, or NULL. */
 const struct tp_service_config *tp_match_service(const struct tp_match_config *match,

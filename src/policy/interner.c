@@ -58,8 +58,13 @@ void *tp_interner_finish(struct tp_interner *interner)
 	size_t size = interner->count * interner->record_size;
 	void *records = memcpy(tp_allocate_lines(size), interner->records, size);
 
+	tp_interner_clear(interner);
+	return records;
+}
+
+void tp_interner_clear(struct tp_interner *interner)
+{
 	free(interner->records);
 	free(interner->slots);
 	*interner = (struct tp_interner){0};
-	return records;
 }

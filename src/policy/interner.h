@@ -16,3 +16,4 @@ struct tp_interner {
 uint32_t tp_intern(struct tp_interner *interner, const void *record);
 /* Ends the interning. The caller owns the records, which are aligned to a cache line. */
 void *tp_interner_finish(struct tp_interner *interner);
+void tp_interner_clear(struct tp_interner *interner);

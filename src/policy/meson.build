@@ -6,6 +6,7 @@ policy_sources = files(
   'nat.c',
   'nat_ports.c',
   'nat_proxy.c',
+  'shadow.c',
 )
 policy = declare_dependency(
   link_with: static_library('policy', policy_sources, dependencies: policy_needs),

@@ -167,9 +167,14 @@ void tp_nat_destination(const struct tp_nat *nat, const struct tp_query *query,
 	translation->destination_rule = &rule->rule;
 	if (rule->kind == TP_TRANSLATE_POOL) {
 		const struct tp_nat_pool *pool = &nat->pools[rule->pool][ends->source.family];
+		const struct tp_endpoints *precedent = translation->precedent;
 
+		translation->destination_pool = (uint16_t)(rule->pool + 1);
 		ends->destination.value =
-			tp_nat_pool_address(pool, number_for_client(pool, ends->source));
+			precedent && tp_range_set_contains(pool->addresses,
+							   precedent->destination.value)
+				? precedent->destination.value
+				: tp_nat_pool_address(pool, number_for_client(pool, ends->source));
 	} else if (rule->kind == TP_TRANSLATE_ADDRESS) {
 		ends->destination = rule->address;
 		if (rule->port != 0 && tp_has_ports(query->protocol))
@@ -203,6 +208,11 @@ bool tp_nat_to_interface(const struct tp_interface *egress, uint8_t protocol,
 	struct tp_endpoints *ends = &translation->endpoints;
 
 	offer_ports(translation, protocol, FIRST_DYNAMIC_PORT, UINT16_MAX);
+	if (translation->precedent &&
+	    tp_interface_has_address(egress, translation->precedent->source)) {
+		ends->source = translation->precedent->source;
+		return true;
+	}
 	return tp_interface_address_for(egress, ends->destination, &ends->source);
 }
 
@@ -213,6 +223,7 @@ static void translate_to_pool(const struct tp_nat *nat, unsigned index, uint8_t 
 	struct tp_address *source = &translation->endpoints.source;
 	struct tp_nat_choices *choices = &translation->choices;
 
+	translation->source_pool = (uint16_t)(index + 1);
 	choices->pool = &nat->pools[index][source->family];
 	choices->first_number = number_for_client(choices->pool, *source);
 	source->value = tp_nat_pool_address(choices->pool, choices->first_number);
@@ -254,4 +265,19 @@ bool tp_nat_source(const struct tp_nat *nat, const struct tp_query *query,
 		return tp_nat_to_interface(egress, query->protocol, translation);
 	}
 	return true;
+}
+
+bool tp_nat_allows_precedent(const struct tp_translation *translation)
+{
+	const struct tp_endpoints *have = translation->precedent, *first = &translation->endpoints;
+	const struct tp_nat_choices *choices = &translation->choices;
+	bool source_fits =
+		choices->pool ? tp_range_set_contains(choices->pool->addresses, have->source.value)
+			      : tp_address_equal(have->source, first->source);
+	bool port_fits = have->source_port == first->source_port ||
+			 (uint32_t)(have->source_port - choices->first_port) < choices->port_count;
+
+	return source_fits && port_fits &&
+	       tp_address_equal(have->destination, first->destination) &&
+	       have->destination_port == first->destination_port;
 }

@@ -24,6 +24,10 @@ struct tp_nat_choices {
 struct tp_translation {
 	struct tp_endpoints endpoints; /* With the first choice of source. */
 	struct tp_nat_choices choices;
+	/* What an open session has, or NULL. Wherever the rules leave a choice, that is the first.
+	 */
+	const struct tp_endpoints *precedent;
+	uint16_t destination_pool, source_pool; /* Indices plus one; 0 means none. */
 	const struct tp_rule_config *destination_rule, *source_rule; /* NULL if none matched. */
 };
 
@@ -47,3 +51,6 @@ bool tp_nat_to_interface(const struct tp_interface *egress, uint8_t protocol,
 			 struct tp_translation *translation);
 
 tp_u128 tp_nat_pool_address(const struct tp_nat_pool *pool, uint32_t number);
+
+/* Whether the precedent is among what a translation allows. */
+bool tp_nat_allows_precedent(const struct tp_translation *translation);

@@ -22,3 +22,8 @@ const struct tp_icmp_type tp_icmp_types[TP_FAMILIES][UINT8_MAX + 1] = {
 	[TP_IPV6][ND_NEIGHBOR_ADVERT] = {TP_ICMP_IS_DISCOVERY},
 	[TP_IPV6][ND_REDIRECT] = {TP_ICMP_IS_DISCOVERY},
 };
+
+uint8_t tp_icmp_echo_request(enum tp_family family)
+{
+	return family == TP_IPV4 ? ICMP_ECHO : ICMP6_ECHO_REQUEST;
+}

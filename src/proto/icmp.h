@@ -25,3 +25,5 @@ static inline bool tp_icmp_has_identifier(enum tp_family family, uint8_t type)
 
 	return role == TP_ICMP_IS_QUERY || role == TP_ICMP_IS_REPLY;
 }
+
+uint8_t tp_icmp_echo_request(enum tp_family family);

@@ -127,14 +127,35 @@ static void read_ports(union tp_key *key, const uint8_t *transport)
 	}
 }
 
+static enum tp_drop find_payload(enum tp_family family, const uint8_t *bytes, uint32_t size,
+				 struct payload *out)
+{
+	return family == TP_IPV4 ? find_ipv4_payload(bytes, size, out)
+				 : find_ipv6_payload(bytes, size, out);
+}
+
+bool tp_parse_excerpt(enum tp_family family, const uint8_t *bytes, uint32_t size,
+		      struct tp_tuple *tuple)
+{
+	struct payload payload = {0};
+	enum tp_drop verdict = find_payload(family, bytes, size, &payload);
+
+	if (size < tp_ip_header_size(family))
+		return false;
+	read_addresses(tuple, family, bytes, payload.protocol, 0);
+	if (verdict == TP_PASS && !payload.is_later_fragment &&
+	    payload.offset + QUOTED_TRANSPORT_BYTES <= size)
+		read_ports(&tuple->key, bytes + payload.offset);
+	return true;
+}
+
 static enum tp_drop parse_quote(struct tp_packet *packet, uint32_t contiguous)
 {
 	enum tp_family family = tp_packet_family(packet);
 	unsigned start = packet->transport + TP_ICMP_HEADER, size = contiguous - start;
 	const uint8_t *quote = packet->network + start;
 	struct payload payload;
-	enum tp_drop verdict = family == TP_IPV4 ? find_ipv4_payload(quote, size, &payload)
-						 : find_ipv6_payload(quote, size, &payload);
+	enum tp_drop verdict = find_payload(family, quote, size, &payload);
 
 	if (verdict != TP_PASS || payload.offset + QUOTED_TRANSPORT_BYTES > size)
 		return TP_DROP_MALFORMED;

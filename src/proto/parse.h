@@ -16,6 +16,11 @@ enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t contiguous, u
 				bool ignore_checksums);
 enum tp_drop tp_parse_ipv6_rest(struct tp_packet *packet, uint32_t contiguous, uint16_t scope);
 
+/* Reads the tuple from the first bytes of a packet, however damaged the rest. Ports that are not
+ * there are zero. False means that not even the IP header is. */
+bool tp_parse_excerpt(enum tp_family family, const uint8_t *bytes, uint32_t size,
+		      struct tp_tuple *tuple);
+
 static inline bool tp_tcp_flags_possible(uint8_t flags)
 {
 	const unsigned possible = 1 << TP_TCP_SYN | 1 << (TP_TCP_SYN | TP_TCP_ACK) |

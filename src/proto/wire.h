@@ -133,3 +133,15 @@ static inline bool tp_is_unicast(struct tp_address address)
 	}
 	return address.value > 1 && address.value >> 32 != 0xffff && address.value >> 120 != 0xff;
 }
+
+/* 0 for a frame without a tag. */
+static inline unsigned tp_frame_vlan(const uint8_t *frame, size_t size)
+{
+	bool is_tagged = size >= RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN &&
+			 tp_get16(frame + offsetof(struct rte_ether_hdr, ether_type)) ==
+				 RTE_BE16(RTE_ETHER_TYPE_VLAN);
+
+	return is_tagged ? rte_be_to_cpu_16(tp_get16(frame + RTE_ETHER_HDR_LEN)) &
+				   RTE_ETHER_MAX_VLAN_ID
+			 : 0;
+}

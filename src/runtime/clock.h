@@ -14,7 +14,12 @@ static inline struct tp_clock tp_clock_calibrated(void)
 	return (struct tp_clock){(uint64_t)(((tp_u128)1000 << 64) / rte_get_tsc_hz())};
 }
 
+static inline uint64_t tp_clock_ms_at(struct tp_clock clock, uint64_t cycles)
+{
+	return (uint64_t)((tp_u128)cycles * clock.ms_per_cycle >> 64);
+}
+
 static inline uint64_t tp_clock_ms(struct tp_clock clock)
 {
-	return (uint64_t)((tp_u128)rte_rdtsc() * clock.ms_per_cycle >> 64);
+	return tp_clock_ms_at(clock, rte_rdtsc());
 }

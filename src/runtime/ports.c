@@ -145,9 +145,24 @@ void tp_ports_stop(struct tp_ports *ports)
 	ports->count = 0;
 }
 
-bool tp_port_link_is_up(const struct tp_ports *ports, unsigned port)
+/* What a driver will not tell stays zero. */
+struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port)
 {
-	struct rte_eth_link link;
+	uint16_t device = ports->devices[port];
+	struct rte_eth_dev_info info = {0};
+	struct rte_eth_link link = {0};
+	struct rte_eth_stats stats = {0};
 
-	return rte_eth_link_get_nowait(ports->devices[port], &link) == 0 && link.link_status;
+	rte_eth_dev_info_get(device, &info);
+	rte_eth_link_get_nowait(device, &link);
+	rte_eth_stats_get(device, &stats);
+	return (struct tp_port_state){
+		.driver = info.driver_name,
+		.is_up = link.link_status,
+		.speed_mbps = link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN ? link.link_speed : 0,
+		.received = {stats.ipackets, stats.ibytes},
+		.sent = {stats.opackets, stats.obytes},
+		.missed = stats.imissed + stats.rx_nombuf,
+		.errors = stats.ierrors + stats.oerrors,
+	};
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "config/model.h"
+#include "turnpike/counters.h"
 
 #include <rte_mempool.h>
 
@@ -25,4 +26,15 @@ unsigned tp_port_mtu(const struct tp_config *config, unsigned port);
 bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config, unsigned queue_count,
 		    struct rte_mempool *buffers, struct tp_error *error);
 void tp_ports_stop(struct tp_ports *ports);
-bool tp_port_link_is_up(const struct tp_ports *ports, unsigned port);
+
+/* As the driver tells it. */
+struct tp_port_state {
+	const char *driver;
+	bool is_up;
+	uint32_t speed_mbps; /* 0 if unknown. */
+	struct tp_traffic received, sent; /* Bytes count whole frames. */
+	uint64_t missed; /* Frames that found no room in a queue. */
+	uint64_t errors;
+};
+
+struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port);

@@ -14,12 +14,18 @@ static uint64_t drops[TP_DROPS];
 static struct tp_pieces summary;
 static struct sample whole, piece;
 
+static void count_drop(void *counts, struct rte_mbuf *mbuf, enum tp_drop reason)
+{
+	((uint64_t *)counts)[reason]++;
+	rte_pktmbuf_free(mbuf);
+}
+
 static int set_up(void **state UNUSED)
 {
 	struct tp_hash_secret secret = tp_hash_secret_from(1);
 
 	memset(drops, 0, sizeof(drops));
-	reassembly = tp_reassembly_create(&secret, drops);
+	reassembly = tp_reassembly_create(&secret, (struct tp_fragment_sink){count_drop, drops});
 	return 0;
 }
 

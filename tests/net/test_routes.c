@@ -7,6 +7,7 @@ enum {
 	ROUTES = 60
 };
 
+static const uint32_t interface_ids[] = {0, 1, 2, 3, 4, 5, 6, 7};
 static struct tp_neighbors *neighbors;
 static struct tp_routes table;
 
@@ -61,7 +62,7 @@ static void the_longest_prefix_wins_on_both_sides_of_every_edge(void **state UNU
 
 		for (unsigned i = 0; i < ROUTES; i++)
 			routes[i] = (struct tp_route_config){.prefix = random_prefix()};
-		assert_true(tp_routes_build(&table, &config, neighbors, 0));
+		assert_true(tp_routes_build(&table, &config, interface_ids, neighbors, 0));
 		for (unsigned i = 0; i < 4 * ROUTES; i++) {
 			struct tp_prefix prefix = routes[i / 4].prefix;
 			tp_u128 first = tp_prefix_first(prefix), last = tp_prefix_last(prefix);
@@ -86,7 +87,7 @@ static void a_subnet_has_its_own_address_and_its_broadcast(void **state UNUSED)
 {
 	struct tp_config *config = load_document(document_with(""));
 
-	assert_true(tp_routes_build(&table, config, neighbors, 0));
+	assert_true(tp_routes_build(&table, config, interface_ids, neighbors, 0));
 	assert_int_equal(route_to("10.0.0.1")->kind, TP_ROUTE_LOCAL);
 	assert_int_equal(route_to("10.0.0.2")->kind, TP_ROUTE_FORWARD);
 	assert_int_equal(route_to("10.0.0.255")->kind, TP_ROUTE_BROADCAST);
@@ -104,7 +105,7 @@ static void routes_share_a_gateway_and_give_it_back(void **state UNUSED)
 		document_with("'routes': [{'prefix': '0.0.0.0/0', 'via': '203.0.113.9'},"
 			      " {'prefix': '192.0.2.0/24', 'via': ['10.0.0.9', '203.0.113.9']}]"));
 
-	assert_true(tp_routes_build(&table, config, neighbors, 0));
+	assert_true(tp_routes_build(&table, config, interface_ids, neighbors, 0));
 
 	tp_hop_id gateway = route_to("198.51.100.1")->paths[0].gateway;
 

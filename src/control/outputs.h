@@ -1,0 +1,21 @@
+/* Where turnpiked sends what the data plane reports: the event log, syslog and Prometheus. They run
+ * on the daemon's loop, and none may ever block it. */
+#pragma once
+
+#include "control/monitor.h"
+#include "ipc/rpc_client.h"
+
+struct tp_outputs;
+
+/* Borrows its arguments. */
+struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_dir,
+				     struct tp_rpc_client *dataplane);
+void tp_outputs_destroy(struct tp_outputs *outputs);
+
+/* Follows a valid configuration, at start-up and after each commit. It keeps no reference. */
+void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document);
+
+/* The result of status.get, and those of drops.list and cores.list. None asks the data plane. */
+json_t *tp_outputs_status(struct tp_outputs *outputs);
+json_t *tp_outputs_drops(struct tp_outputs *outputs);
+json_t *tp_outputs_cores(struct tp_outputs *outputs);

@@ -1,0 +1,89 @@
+/* The data plane's half of a commit. turnpiked prepares, stores the revision, and then activates.
+ */
+#include "config/load.h"
+#include "config/store.h"
+#include "pipeline/commit.h"
+#include "pipeline/query/preview.h"
+#include "pipeline/query/query.h"
+#include "pipeline/query/views.h"
+
+void tp_candidate_discard(struct tp_daemon *daemon)
+{
+	tp_snapshot_free(daemon->candidate.snapshot, daemon->pipeline->neighbors);
+	tp_config_free(daemon->candidate.config);
+	daemon->candidate = (struct tp_candidate){.number = daemon->candidate.number + 1};
+}
+
+static struct tp_config *load(const char *state_dir, json_t *given, struct tp_error *error)
+{
+	struct tp_problems problems = {0};
+	unsigned revision;
+	json_t *document =
+		given ? json_incref(given) : tp_store_newest(state_dir, &revision, error);
+	struct tp_config *config = document ? tp_config_from_json(document, &problems) : NULL;
+
+	if (problems.count > 0)
+		tp_fail(error, "%s: %s", problems.items[0].place, problems.items[0].message);
+	tp_problems_clear(&problems);
+	json_decref(document);
+	return config;
+}
+
+/* Without `config`, it takes the newest revision. A preview leaves no candidate. */
+json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *params)
+{
+	struct tp_candidate *candidate = &daemon->candidate;
+	json_t *document = tp_param(params, "config");
+	bool is_preview = false;
+
+	tp_param_flag(params, "preview", &is_preview);
+	if (!tp_params_done(params))
+		return NULL;
+	tp_candidate_discard(daemon);
+	candidate->config = load(daemon->state_dir, document, params->error);
+	if (candidate->config)
+		candidate->snapshot = tp_commit_prepare(daemon->pipeline, candidate->config,
+							tp_query_patience, params->error);
+	if (!candidate->snapshot)
+		return NULL;
+
+	json_t *result =
+		json_pack("{s:o}", "needs-restart",
+			  tp_preview_restart(&daemon->pipeline->hardware, candidate->config));
+
+	if (is_preview) {
+		json_object_set_new(result, "ended",
+				    tp_preview_ended(daemon->pipeline, candidate->snapshot,
+						     tp_clock_ms(daemon->clock)));
+		json_object_set_new(result, "shadowed", tp_preview_shadowed(candidate->snapshot));
+		tp_candidate_discard(daemon);
+	} else {
+		json_object_set_new(result, "candidate", tp_count_view(candidate->number));
+	}
+	return result;
+}
+
+json_t *tp_query_config_activate(struct tp_daemon *daemon, struct tp_params *params)
+{
+	struct tp_candidate *candidate = &daemon->candidate;
+	uint64_t number = 0, revision = 0;
+
+	tp_param_number(params, "candidate", 1, INT64_MAX, &number);
+	if (!tp_param_number(params, "revision", 1, UINT32_MAX, &revision))
+		tp_params_fault(params, "revision", "its number");
+	if (!tp_params_done(params))
+		return NULL;
+	if (!candidate->snapshot || number != candidate->number) {
+		tp_fail(params->error, "that configuration is no longer prepared");
+		return NULL;
+	}
+
+	uint64_t ended =
+		tp_commit_activate(daemon->pipeline, candidate->snapshot, tp_query_patience);
+
+	tp_config_free(daemon->committed);
+	daemon->committed = candidate->config;
+	*candidate = (struct tp_candidate){.number = candidate->number};
+	tp_publish(tp_shared_counters(daemon->shared)->revision, (uint32_t)revision);
+	return json_pack("{s:o}", "ended", tp_count_view(ended));
+}

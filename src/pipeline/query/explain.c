@@ -1,0 +1,303 @@
+#include "pipeline/query/explain.h"
+
+#include "base/heap.h"
+#include "pipeline/decide.h"
+#include "pipeline/offline.h"
+#include "pipeline/query/query.h"
+#include "pipeline/query/session_view.h"
+#include "pipeline/query/views.h"
+#include "proto/icmp.h"
+
+#include <stdlib.h>
+
+enum {
+	SOME_CLIENT_PORT = 49152
+};
+
+struct story {
+	struct tp_pipeline *pipeline;
+	struct tp_endpoints ends;
+	uint8_t protocol;
+	const struct tp_interface *ingress;
+	struct tp_decision decision;
+	json_t *steps, *result;
+};
+
+struct end_text {
+	char text[64];
+};
+
+static struct end_text end_text(const struct story *story, struct tp_address address, uint16_t port)
+{
+	const char *format = !tp_has_ports(story->protocol) ? "%s"
+			     : address.family == TP_IPV6    ? "[%s]:%u"
+							    : "%s:%u";
+	struct end_text out;
+
+	snprintf(out.text, sizeof(out.text), format, tp_address_text(address).text, port);
+	return out;
+}
+
+static __attribute__((format(printf, 4, 5))) void tell(const struct story *story, const char *step,
+						       const char *rule, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	json_array_append_new(story->steps,
+			      json_pack("{s:s, s:o, s:s?}", "step", step, "decision",
+					json_vsprintf(format, arguments), "rule", rule));
+	va_end(arguments);
+}
+
+static void conclude(const struct story *story, enum tp_drop reason, bool is_for_host)
+{
+	json_object_set_new(story->result, "verdict",
+			    json_string(reason != TP_PASS ? "drop"
+					: is_for_host     ? "host"
+							  : "forward"));
+	if (reason != TP_PASS)
+		json_object_update_new(story->result,
+				       json_pack("{s:s, s:s}", "reason", tp_drop_name(reason),
+						 "description", tp_drop_text(reason)));
+}
+
+static void tell_route(const struct story *story, const char *step, enum tp_direction direction,
+		       bool is_chosen)
+{
+	const struct tp_route *route = story->decision.routes[direction];
+	const struct tp_path *path = is_chosen ? &story->decision.paths[direction] : route->paths;
+	struct tp_address_text prefix = tp_prefix_text(route->prefix);
+	struct tp_neighbor_facts gateway;
+
+	if (route->kind == TP_ROUTE_NONE) {
+		tell(story, step, NULL, "there is none");
+	} else if (route->kind != TP_ROUTE_FORWARD) {
+		tell(story, step, prefix.text, "%s",
+		     route->kind == TP_ROUTE_DISCARD ? "discard"
+		     : route->kind == TP_ROUTE_LOCAL ? "the firewall's own address"
+						     : "a broadcast address");
+	} else {
+		const struct tp_interface *interface =
+			&story->pipeline->snapshot->interfaces[path->interface];
+		bool has_gateway =
+			tp_neighbors_describe(story->pipeline->neighbors, path->gateway, &gateway);
+
+		tell(story, step, prefix.text, "by %s in zone %s, %s%s", interface->config->name,
+		     interface->zone->name, has_gateway ? "via " : "directly",
+		     has_gateway ? tp_address_text(gateway.where.address).text : "");
+	}
+}
+
+static void tell_translation(const struct story *story, const char *step,
+			     const struct tp_rule_config *rule, struct end_text before,
+			     struct end_text after, const char *remark)
+{
+	if (strcmp(before.text, after.text) == 0)
+		tell(story, step, rule ? rule->name : NULL, "%s",
+		     rule ? "unchanged" : "no rule matches");
+	else
+		tell(story, step, rule ? rule->name : NULL, "%s becomes %s%s", before.text,
+		     after.text, remark);
+}
+
+static void tell_source(const struct story *story)
+{
+	const struct tp_decision *decision = &story->decision;
+	const struct tp_endpoints *after = &decision->translation.endpoints;
+	const struct tp_table *table = &story->pipeline->table;
+	const struct tp_rule_config *rule = decision->translation.source_rule;
+	struct tp_tuple reply = {0};
+
+	if (decision->verdict != TP_PASS) {
+		tell(story, "source-nat", rule ? rule->name : NULL,
+		     "%s has no address of this family", decision->egress->config->name);
+		return;
+	}
+	tp_decision_reply(decision, &reply);
+
+	bool is_taken = tp_table_find(table, &reply, tp_table_hash(table, &reply)) != 0;
+
+	tell_translation(story, "source-nat", rule,
+			 end_text(story, story->ends.source, story->ends.source_port),
+			 end_text(story, after->source, after->source_port),
+			 is_taken ? ", but that is taken, so it gets another if one is free"
+			 : rule   ? ""
+				  : ", so that replies come back through the firewall");
+}
+
+static void tell_policy(const struct story *story)
+{
+	static const char *const modes[] = {[TP_EXPRESS_OFF] = "never",
+					    [TP_EXPRESS_TO_SERVER] = "to the server only",
+					    [TP_EXPRESS_TO_CLIENT] = "to the client only",
+					    [TP_EXPRESS_BOTH] = "both ways"};
+	const struct tp_decision *decision = &story->decision;
+	const struct tp_policy_config *policy = decision->policy;
+
+	json_object_set_new(story->result, "policy", json_string(policy->rule.name));
+	tell(story, "policy", policy->rule.name, "%s from %s to %s", tp_action_name(policy->action),
+	     story->ingress->zone->name, decision->egress->zone->name);
+	if (policy->action != TP_ACTION_PERMIT)
+		return;
+	tell_source(story);
+	if (decision->verdict != TP_PASS)
+		return;
+	json_object_set_new(story->result, "translated",
+			    tp_endpoints_view(&decision->translation.endpoints));
+	tell(story, "express", policy->rule.name, "%s%s", modes[policy->express],
+	     policy->express != TP_EXPRESS_OFF && story->protocol == IPPROTO_TCP
+		     ? ", after the handshake"
+		     : "");
+}
+
+static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
+{
+	const struct tp_decision *decision = &story->decision;
+	const struct tp_endpoints *after = &decision->translation.endpoints;
+
+	tp_decide(story->pipeline->snapshot, story->ingress, tuple, NULL, &story->decision);
+
+	enum tp_drop verdict = decision->verdict;
+
+	if (decision->routes[TP_TO_SERVER])
+		tell_translation(
+			story, "destination-nat", decision->translation.destination_rule,
+			end_text(story, story->ends.destination, story->ends.destination_port),
+			end_text(story, after->destination, after->destination_port), "");
+	if (decision->routes[TP_TO_CLIENT])
+		tell_route(story, "route-back", TP_TO_CLIENT, verdict != TP_DROP_NO_RETURN_ROUTE);
+	if (decision->routes[TP_TO_SERVER] && verdict != TP_DROP_NO_RETURN_ROUTE)
+		tell_route(story, "route", TP_TO_SERVER, decision->egress != NULL);
+	if (decision->policy)
+		tell_policy(story);
+	if (decision->is_for_host)
+		tell(story, "host-inbound", story->ingress->zone->name, "%s",
+		     verdict == TP_PASS ? "answered" : "not answered");
+	else if (verdict == TP_PASS && rte_ring_empty(story->pipeline->table.free))
+		verdict = TP_DROP_TABLE_FULL;
+	conclude(story, verdict, decision->is_for_host);
+}
+
+/* False if there is no live session. */
+static bool tell_session(const struct story *story, const struct tp_tuple *tuple, uint64_t now_ms)
+{
+	const struct tp_table *table = &story->pipeline->table;
+	tp_wing_id wing = tp_table_find(table, tuple, tp_table_hash(table, tuple));
+	bool is_live = wing != 0 && tp_observe(table->sessions[tp_session_of(wing)].opened_ms) != 0;
+	json_t *session =
+		is_live ? tp_session_view(story->pipeline, tp_session_of(wing), now_ms) : NULL;
+	struct tp_tuple rewritten;
+	struct tp_endpoints after;
+
+	if (!session) {
+		tell(story, "session", NULL, "there is none, so this is a first packet");
+		return false;
+	}
+	tp_wing_rewritten(table, wing, &rewritten);
+	tp_tuple_to_endpoints(&rewritten, &after);
+	tell(story, "session", json_string_value(json_object_get(session, "policy")),
+	     "it goes to the %s of an open session, on the %s path, as %s to %s",
+	     tp_direction_of(wing) == TP_TO_SERVER ? "server" : "client",
+	     tp_load(table->wings[wing].flags) & TP_WING_EXPRESS ? "express" : "slow",
+	     end_text(story, after.source, after.source_port).text,
+	     end_text(story, after.destination, after.destination_port).text);
+	json_object_update_new(story->result,
+			       json_pack("{s:O, s:o, s:o}", "policy",
+					 json_object_get(session, "policy"), "translated",
+					 tp_endpoints_view(&after), "session", session));
+	conclude(story, TP_PASS, false);
+	return true;
+}
+
+static void tell_all(struct story *story, uint64_t now_ms)
+{
+	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
+	const struct tp_route *back = tp_routes_find(&snapshot->routes, story->ends.source);
+	bool was_named = story->ingress != NULL;
+	struct tp_tuple tuple = {0};
+
+	if (!was_named && back->path_count == 0) {
+		tell(story, "interface", NULL, "none routes to %s",
+		     tp_address_text(story->ends.source).text);
+		conclude(story,
+			 back->kind == TP_ROUTE_LOCAL ? TP_DROP_BAD_ADDRESS
+						      : TP_DROP_NO_RETURN_ROUTE,
+			 false);
+		return;
+	}
+	if (!was_named)
+		story->ingress = &snapshot->interfaces[back->paths[0].interface];
+	tell(story, "interface", story->ingress->config->name, "it enters zone %s%s",
+	     story->ingress->zone->name, was_named ? "" : ", where its source is");
+	tp_tuple_from_endpoints(&tuple, &story->ends, story->protocol, story->ingress->scope);
+	rte_rcu_qsbr_thread_online(story->pipeline->readers, TP_HOUSEKEEPING_READER);
+	if (!tell_session(story, &tuple, now_ms))
+		tell_new_flow(story, &tuple);
+	rte_rcu_qsbr_thread_offline(story->pipeline->readers, TP_HOUSEKEEPING_READER);
+}
+
+static bool take_packet(struct story *story, struct tp_params *params)
+{
+	struct tp_endpoints *ends = &story->ends;
+
+	story->ingress = tp_param_interface(params, "interface", story->pipeline->snapshot);
+	if (!tp_param_protocol(params, "protocol", &story->protocol))
+		tp_params_fault(params, "protocol", "one, such as tcp");
+	if (!tp_param_address(params, "source", &ends->source))
+		tp_params_fault(params, "source", "an address");
+	if (!tp_param_address(params, "destination", &ends->destination) ||
+	    ends->destination.family != ends->source.family)
+		tp_params_fault(params, "destination", "an address of the source's family");
+	if (story->protocol == IPPROTO_ICMP)
+		story->protocol = tp_icmp_protocol(ends->source.family);
+
+	bool is_icmp = story->protocol == tp_icmp_protocol(ends->source.family);
+
+	ends->source_port = SOME_CLIENT_PORT;
+	ends->destination_port = is_icmp ? tp_icmp_echo_request(ends->source.family) : 0;
+	tp_param_port(params, "source-port", &ends->source_port);
+	if (!tp_param_port(params, "destination-port", &ends->destination_port) &&
+	    tp_has_ports(story->protocol))
+		tp_params_fault(params, "destination-port", "one for TCP and UDP");
+	if (!is_icmp && !tp_has_ports(story->protocol))
+		ends->source_port = ends->destination_port = 0;
+	return tp_params_done(params);
+}
+
+static json_t *explain(struct tp_pipeline *pipeline, struct tp_params *params, uint64_t now_ms)
+{
+	struct story story = {.pipeline = pipeline};
+
+	if (!take_packet(&story, params))
+		return NULL;
+	story.steps = json_array();
+	story.result =
+		json_pack("{s:n, s:n, s:n, s:n, s:n, s:n, s:o}", "verdict", "reason", "description",
+			  "policy", "translated", "session", "steps", story.steps);
+	tell_all(&story, now_ms);
+	return story.result;
+}
+
+json_t *tp_query_explain(struct tp_daemon *daemon, struct tp_params *params)
+{
+	return explain(daemon->pipeline, params, tp_clock_ms(daemon->clock));
+}
+
+json_t *tp_explain_offline(const char *config_path, const char *parameters, struct tp_error *error)
+{
+	struct tp_offline *offline = tp_allocate_lines(sizeof(*offline));
+	json_t *given = json_loads(parameters, 0, NULL), *result = NULL;
+	struct tp_params params = tp_params_begin(given, error);
+
+	if (!json_is_object(given))
+		tp_fail(error, "the parameters are not a JSON object");
+	else if (tp_offline_load(offline, config_path, error) &&
+		 tp_offline_start(offline, (struct tp_outlets){0}, false, error))
+		result = explain(offline->pipeline, &params, 0);
+	tp_params_end(&params);
+	json_decref(given);
+	tp_offline_clear(offline);
+	free(offline);
+	return result;
+}

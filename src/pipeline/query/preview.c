@@ -1,0 +1,154 @@
+#include "pipeline/query/preview.h"
+
+#include "pipeline/query/session_view.h"
+#include "pipeline/query/views.h"
+#include "pipeline/recheck.h"
+#include "pipeline/sweep.h"
+#include "policy/shadow.h"
+#include "runtime/ports.h"
+
+enum {
+	LISTED_SESSIONS = 100
+};
+
+static bool same_cpus(const struct tp_cpu_list *a, const struct tp_cpu_list *b)
+{
+	return a->count == b->count &&
+	       (a->count == 0 || memcmp(a->cpus, b->cpus, a->count * sizeof(*a->cpus)) == 0);
+}
+
+static void name_if(json_t *paths, bool differs, const char *list, const char *name,
+		    const char *key)
+{
+	if (differs)
+		json_array_append_new(paths,
+				      json_sprintf("%s/%s%s%s", list, name, *key ? "/" : "", key));
+}
+
+static void name_ports(json_t *paths, const struct tp_hardware *hardware,
+		       const struct tp_config *config)
+{
+	const struct tp_config *started = hardware->started_with;
+	bool stays[TP_NO_PORT + 1] = {0};
+
+	for (size_t i = 0; i < config->port_count; i++) {
+		const struct tp_port_config *port = &config->ports[i];
+		unsigned running = tp_hardware_port(hardware, port);
+
+		stays[running] = true;
+		if (running == TP_NO_PORT)
+			name_if(paths, true, "ports", port->name, "device");
+		else if (port->has_mac)
+			name_if(paths,
+				memcmp(&port->mac, &hardware->port_macs[running],
+				       sizeof(port->mac)) != 0,
+				"ports", port->name, "mac");
+		else
+			name_if(paths, started->ports[running].has_mac, "ports", port->name, "mac");
+	}
+	for (size_t i = 0; i < started->port_count; i++)
+		name_if(paths, !stays[i], "ports", started->ports[i].name, "");
+	for (size_t i = 0; i < config->interface_count; i++) {
+		const struct tp_interface_config *interface = &config->interfaces[i];
+
+		name_if(paths,
+			interface->mtu > RTE_ETHER_MTU &&
+				interface->mtu >
+					tp_port_mtu(
+						started,
+						tp_hardware_port(hardware,
+								 &config->ports[interface->port])),
+			"interfaces", interface->name, "mtu");
+	}
+}
+
+json_t *tp_preview_restart(const struct tp_hardware *hardware, const struct tp_config *config)
+{
+	const struct tp_dataplane_config *running = &hardware->started_with->dataplane,
+					 *wanted = &config->dataplane;
+	json_t *paths = json_array();
+
+	name_if(paths, !same_cpus(&running->express_cpus, &wanted->express_cpus), "dataplane",
+		"express-cpus", "");
+	name_if(paths, !same_cpus(&running->slow_cpus, &wanted->slow_cpus), "dataplane",
+		"slow-cpus", "");
+	name_if(paths, running->max_sessions != wanted->max_sessions, "dataplane", "max-sessions",
+		"");
+	name_if(paths, running->spin != wanted->spin, "dataplane", "idle", "");
+	name_ports(paths, hardware, config);
+	return paths;
+}
+
+struct census {
+	const struct tp_pipeline *pipeline;
+	const struct tp_snapshot *candidate;
+	uint64_t now_ms, count;
+	json_t *reasons, *sessions;
+};
+
+static bool count_if_ended(tp_session_id id, void *context)
+{
+	struct census *census = context;
+	struct tp_recheck recheck = {0};
+	const char *reason = tp_recheck(census->pipeline, census->candidate, id, &recheck);
+
+	if (!reason)
+		return true;
+	json_object_set_new(
+		census->reasons, reason,
+		json_integer(json_integer_value(json_object_get(census->reasons, reason)) + 1));
+
+	json_t *view = census->count++ < LISTED_SESSIONS
+			       ? tp_session_view(census->pipeline, id, census->now_ms)
+			       : NULL;
+	const struct tp_policy_config *policy = recheck.decision.policy;
+
+	if (view) {
+		json_object_set_new(view, "reason", json_string(reason));
+		json_object_set_new(view, "new-policy",
+				    policy ? json_string(policy->rule.name) : json_null());
+		json_array_append_new(census->sessions, view);
+	}
+	return true;
+}
+
+json_t *tp_preview_ended(struct tp_pipeline *pipeline, const struct tp_snapshot *candidate,
+			 uint64_t now_ms)
+{
+	struct census census = {pipeline, candidate, now_ms, 0, json_object(), json_array()};
+
+	tp_walk_sessions(pipeline, 0, count_if_ended, &census);
+	return json_pack("{s:o, s:o, s:o}", "count", tp_count_view(census.count), "reasons",
+			 census.reasons, "sessions", census.sessions);
+}
+
+/* A classifier's matches lie inside their rules. */
+static const char *rule_name(const struct tp_classifier *classifier, size_t index)
+{
+	return container_of(classifier->rules[index].match, const struct tp_rule_config, match)
+		->name;
+}
+
+static void list_shadowed(json_t *shadowed, const char *list,
+			  const struct tp_classifier *classifier)
+{
+	for (size_t i = 0; i < classifier->rule_count; i++) {
+		size_t cover = tp_find_covering_rule(classifier, i);
+
+		if (cover < classifier->rule_count)
+			json_array_append_new(shadowed,
+					      json_pack("{s:s, s:s, s:s}", "list", list, "rule",
+							rule_name(classifier, i), "covered-by",
+							rule_name(classifier, cover)));
+	}
+}
+
+json_t *tp_preview_shadowed(const struct tp_snapshot *candidate)
+{
+	json_t *shadowed = json_array();
+
+	list_shadowed(shadowed, "policies", &candidate->policies);
+	list_shadowed(shadowed, "nat/destination", &candidate->nat.destinations);
+	list_shadowed(shadowed, "nat/source", &candidate->nat.sources);
+	return shadowed;
+}

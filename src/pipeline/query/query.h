@@ -1,0 +1,28 @@
+/* What turnpiked may ask of the data plane. Housekeeping answers one call at a time, and to its
+ * end, so no answer ever sees a commit half done. */
+#pragma once
+
+#include "pipeline/daemon.h"
+#include "pipeline/query/params.h"
+#include "pipeline/sweep.h"
+
+/* Their context is the tp_daemon. */
+const struct tp_rpc_method *tp_query_methods(void);
+/* Lets go of what calls have left behind. The workers must still run. */
+void tp_query_release(struct tp_daemon *daemon);
+
+/* Returns the result, or NULL after setting the parameters' error. */
+typedef json_t *tp_query(struct tp_daemon *daemon, struct tp_params *params);
+
+tp_query tp_query_config_prepare, tp_query_config_activate;
+tp_query tp_query_sessions_list, tp_query_sessions_top, tp_query_sessions_clear;
+tp_query tp_query_policies, tp_query_pools;
+tp_query tp_query_interfaces, tp_query_ports, tp_query_routes, tp_query_neighbors;
+tp_query tp_query_explain, tp_query_recent_drops;
+tp_query tp_query_capture_start, tp_query_capture_read, tp_query_capture_stop;
+
+void tp_candidate_discard(struct tp_daemon *daemon);
+void tp_capture_end(struct tp_daemon *daemon);
+
+/* Sleeps a moment. */
+extern const struct tp_patience tp_query_patience;

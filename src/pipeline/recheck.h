@@ -1,0 +1,15 @@
+/* What another snapshot would make of an open session. It changes nothing, so a commit and its
+ * preview come to the same answer. */
+#pragma once
+
+#include "pipeline/decide.h"
+#include "pipeline/pipeline.h"
+
+struct tp_recheck {
+	struct tp_precedent precedent;
+	struct tp_decision decision;
+};
+
+/* NULL if the session may go on, as `out->decision` says. Otherwise a name for why it must end. */
+const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
+		       tp_session_id id, struct tp_recheck *out);
