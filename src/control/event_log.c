@@ -86,3 +86,11 @@ uint64_t tp_event_log_lost(const struct tp_event_log *log)
 {
 	return log->lost;
 }
+
+void tp_event_log_move(struct tp_event_log *log, const char *path)
+{
+	if (!path)
+		return;
+	free(log->path);
+	log->path = tp_format("%s", path);
+}

@@ -16,3 +16,5 @@ void tp_event_log_add(struct tp_event_log *log, const struct tp_event *event);
 void tp_event_log_flush(struct tp_event_log *log);
 
 uint64_t tp_event_log_lost(const struct tp_event_log *log);
+/* NULL keeps the path. */
+void tp_event_log_move(struct tp_event_log *log, const char *path);

@@ -2,7 +2,6 @@
  * on the daemon's loop, and none may ever block it. */
 #pragma once
 
-#include "control/monitor.h"
 #include "ipc/rpc_client.h"
 
 struct tp_outputs;

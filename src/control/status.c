@@ -180,3 +180,26 @@ json_t *tp_drops_report(struct tp_shared *memory)
 	}
 	return json_pack("{so}", "drops", drops);
 }
+
+static json_t *core_load_report(const struct tp_counters *counters, unsigned core)
+{
+	const struct tp_core_load *load = &counters->loads[core];
+	json_t *report = core_report(counters, core);
+
+	json_object_set_new(report, "busy-percent",
+			    json_real((double)tp_load(load->recent_permille) / 10));
+	json_object_set_new(report, "busy-seconds",
+			    json_real((double)tp_load(load->busy_us) / 1e6));
+	return report;
+}
+
+json_t *tp_cores_report(struct tp_shared *memory)
+{
+	unsigned count =
+		memory && tp_shared_creator_lives(memory) ? tp_shared_core_count(memory) : 0;
+	json_t *cores = json_array();
+
+	for (unsigned core = 0; core < count; core++)
+		json_array_append_new(cores, core_load_report(tp_shared_counters(memory), core));
+	return json_pack("{so}", "cores", cores);
+}
