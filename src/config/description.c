@@ -4,6 +4,8 @@
 #include "config/model.h"
 #include "config/shape.h"
 
+#include <netinet/in.h>
+
 /* The tables are laid out by hand, one key to a paragraph. */
 /* clang-format off */
 
@@ -17,6 +19,8 @@
 #define RECORD(keys) SHAPE(.kind = TP_SHAPE_RECORD, .fields = (keys))
 #define EITHER(...) SHAPE(.kind = TP_SHAPE_EITHER, \
 			  .alternatives = (const struct tp_shape *const[]){__VA_ARGS__, NULL})
+#define TEXT(usual) \
+	SHAPE(.kind = TP_SHAPE_TEXT, .min = 1, .max = TP_MAX_TEXT, .fallback_text = (usual))
 
 #define REQUIRED(name, type, text) \
 	{.key = (name), .shape = (type), .help = (text), .required = true}
@@ -200,10 +204,7 @@ static const struct tp_field default_policy[] = {
 static const struct tp_field pool[] = {
 	REQUIRED("addresses", MEMBERS, "The addresses to translate to."),
 	OPTIONAL("port-translation", BOOLEAN(true), "Whether a client's port may change."),
-	OPTIONAL("port-range",
-		 SHAPE(.kind = TP_SHAPE_TEXT, .min = 1, .max = TP_MAX_TEXT,
-		       .fallback_text = "1024-65535"),
-		 "The ports to translate to."),
+	OPTIONAL("port-range", TEXT("1024-65535"), "The ports to translate to."),
 	DESCRIPTION,
 	{0},
 };
@@ -242,26 +243,71 @@ static const struct tp_field source_rule[] = {
 	{0},
 };
 
-#define RULES(keys) LIST(RECORD(keys), 0, TP_MAX_RULES)
+#define RULES(keys) SHAPE(.kind = TP_SHAPE_LIST, .item = RECORD(keys), .max = TP_MAX_RULES, \
+			  .named_by = "name", .ordered = true)
 
 static const struct tp_field nat[] = {
-	OPTIONAL("pools", MAP(RECORD(pool), UNLIMITED), "Addresses to translate to, by name."),
+	OPTIONAL("pools", MAP(RECORD(pool), TP_MAX_POOLS), "Addresses to translate to, by name."),
 	OPTIONAL("static", RULES(static_rule), "One-to-one translations, in both directions."),
 	OPTIONAL("destination", RULES(destination_rule), "Rules that change the server's address."),
 	OPTIONAL("source", RULES(source_rule), "Rules that change the client's address."),
 	{0},
 };
 
+/* The control daemon */
+
+static const struct tp_choice transports[] = {{"udp", IPPROTO_UDP}, {"tcp", IPPROTO_TCP}, {0}};
+
+/* The numbers are those of RFC 5424. */
+static const struct tp_choice facilities[] = {
+	{"user", 1}, {"daemon", 3}, {"auth", 4}, {"authpriv", 10},
+	{"local0", 16}, {"local1", 17}, {"local2", 18}, {"local3", 19},
+	{"local4", 20}, {"local5", 21}, {"local6", 22}, {"local7", 23},
+	{0},
+};
+
+static const struct tp_field collector[] = {
+	REQUIRED("address", &text, "The collector's IP address."),
+	OPTIONAL("port", INTEGER(1, UINT16_MAX, 514), "The collector's port."),
+	OPTIONAL("transport", CHOICE(transports, IPPROTO_UDP), "How messages travel."),
+	OPTIONAL("facility", CHOICE(facilities, 16), "The facility of every message."),
+	{0},
+};
+
+static const struct tp_field logging[] = {
+	OPTIONAL("file", EITHER(BOOLEAN(NO_DEFAULT), TEXT("events.jsonl")),
+		 "The event log's path, from the state folder if relative; false for none."),
+	OPTIONAL("syslog", RECORD(collector), "A collector that gets events as RFC 5424 syslog."),
+	{0},
+};
+
+static const struct tp_field metrics[] = {
+	OPTIONAL("address", TEXT("127.0.0.1"), "The IP address to listen on."),
+	REQUIRED("port", INTEGER(1, UINT16_MAX, NO_DEFAULT), "The TCP port to listen on."),
+	{0},
+};
+
+static const struct tp_field management[] = {
+	OPTIONAL("admin-group", TEXT("turnpike-admin"), "The group that may change the firewall."),
+	OPTIONAL("reader-group", TEXT("turnpike"), "The group that may look at the firewall."),
+	{0},
+};
+
 /* The document */
 
+#define TABLE(keys, high, key, scope) \
+	SHAPE(.kind = TP_SHAPE_LIST, .item = RECORD(keys), .max = (high), .named_by = (key), \
+	      .scoped_by = (scope))
+
 static const struct tp_field document[] = {
+	OPTIONAL("$schema", &text, "Where editors find the JSON Schema. The firewall ignores it."),
 	REQUIRED("version", INTEGER(1, 1, NO_DEFAULT), "The version of this format."),
 	OPTIONAL("dataplane", RECORD(dataplane), "CPUs and capacity."),
 	OPTIONAL("ports", MAP(RECORD(port), TP_MAX_PORTS), "Network devices, by name."),
 	OPTIONAL("zones", MAP(RECORD(zone), TP_MAX_ZONES), "Groups of interfaces, by name."),
 	OPTIONAL("interfaces", MAP(RECORD(interface), TP_MAX_INTERFACES), "Interfaces, by name."),
-	OPTIONAL("routes", LIST(RECORD(route), 0, TP_MAX_ROUTES), "Static routes."),
-	OPTIONAL("neighbors", LIST(RECORD(neighbor), 0, TP_MAX_STATIC_NEIGHBORS),
+	OPTIONAL("routes", TABLE(route, TP_MAX_ROUTES, "prefix", NULL), "Static routes."),
+	OPTIONAL("neighbors", TABLE(neighbor, TP_MAX_STATIC_NEIGHBORS, "address", "interface"),
 		 "Static ARP and ND entries."),
 	OPTIONAL("addresses", MAP(EITHER(MEMBERS, RECORD(address)), UNLIMITED),
 		 "Address objects, by name."),
@@ -270,6 +316,9 @@ static const struct tp_field document[] = {
 	OPTIONAL("default-policy", RECORD(default_policy), "For flows that match no policy."),
 	OPTIONAL("nat", RECORD(nat), "Address translation."),
 	OPTIONAL("flow", RECORD(flow), "Session timeouts and packet handling."),
+	OPTIONAL("logging", RECORD(logging), "Where events go."),
+	OPTIONAL("metrics", RECORD(metrics), "Serves Prometheus metrics; off unless present."),
+	OPTIONAL("management", RECORD(management), "Who may use the control socket."),
 	{0},
 };
 

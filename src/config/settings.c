@@ -1,5 +1,6 @@
-/* The `dataplane` and `flow` keys. */
+/* The `dataplane` and `flow` keys, and those that turnpiked reads from the document itself. */
 #include "config/bounds.h"
+#include "config/literal.h"
 #include "config/loader.h"
 
 static const char *const timeout_keys[TP_TIMEOUTS] = {
@@ -68,8 +69,30 @@ static void load_flow(struct tp_flow_config *flow, const struct tp_node *root)
 	flow->icmp_errors_per_second = tp_node_setting(&node, "icmp-errors-per-second");
 }
 
+static void check_endpoint(const struct tp_node *parent, const char *key)
+{
+	struct tp_node endpoint = tp_node_get(parent, key);
+	struct tp_node address = tp_node_get(&endpoint, "address");
+	struct tp_address unused;
+
+	if (address.fits)
+		tp_read_address(&address, &unused);
+}
+
+static void check_outputs(const struct tp_node *root)
+{
+	struct tp_node logging = tp_node_get(root, "logging");
+	struct tp_node file = tp_node_get(&logging, "file");
+
+	if (json_is_true(file.value))
+		tp_complain(&file, "expected a path or false, not true");
+	check_endpoint(&logging, "syslog");
+	check_endpoint(root, "metrics");
+}
+
 void tp_load_settings(struct tp_loader *loader, const struct tp_node *root)
 {
 	load_dataplane(loader, root);
 	load_flow(&loader->config->flow, root);
+	check_outputs(root);
 }

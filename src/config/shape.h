@@ -45,6 +45,9 @@ struct tp_shape {
 	const char *fallback_text;
 	const struct tp_choice *choices;
 	const struct tp_shape *item; /* Of a list or map. */
+	const char *named_by; /* In a list of records, the key that names each one in a path. */
+	const char *scoped_by; /* The key that tells apart names that are link-local addresses. */
+	bool ordered; /* The order of those records has a meaning. */
 	const struct tp_field *fields;
 	const struct tp_refused_key *refused;
 	const struct tp_shape *const *alternatives;

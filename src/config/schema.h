@@ -1,0 +1,7 @@
+/* The description of the configuration as a JSON Schema (draft 2020-12), for editors. */
+#pragma once
+
+#include <jansson.h>
+
+/* A new object. The schema has keys, types and ranges; it knows nothing of names and literals. */
+json_t *tp_config_schema(void);
