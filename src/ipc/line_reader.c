@@ -22,7 +22,7 @@ static void follow_byte(struct tp_line_reader *reader, char byte)
 
 static enum tp_line_result add_piece(struct tp_line_reader *reader, const char *piece, size_t size)
 {
-	if (evbuffer_get_length(reader->line) + size > TP_RPC_MAX_REQUEST_BYTES)
+	if (evbuffer_get_length(reader->line) + size > reader->max_bytes)
 		return TP_LINE_TOO_LONG;
 	for (size_t i = 0; i < size; i++) {
 		follow_byte(reader, piece[i]);
@@ -45,7 +45,7 @@ static bool end_line(struct tp_line_reader *reader)
 
 	if (!has_text)
 		discard_line(reader);
-	*reader = (struct tp_line_reader){.line = reader->line};
+	*reader = (struct tp_line_reader){.line = reader->line, .max_bytes = reader->max_bytes};
 	return has_text;
 }
 

@@ -5,9 +5,10 @@
 #include <event2/buffer.h>
 #include <stdbool.h>
 
-/* Start it zeroed but for `line`, which the caller creates and frees. */
+/* Start it zeroed but for `max_bytes` and `line`, which the caller creates and frees. */
 struct tp_line_reader {
 	struct evbuffer *line;
+	size_t max_bytes;
 	unsigned depth;
 	bool has_text, in_string, after_backslash;
 	bool skipping; /* The rest of a line that was refused. */

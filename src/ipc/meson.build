@@ -1,12 +1,14 @@
-ipc_needs = [base, jansson, libevent]
+ipc_needs = [base, jansson, libevent, dependency('threads')]
 ipc = declare_dependency(
   link_with: static_library(
     'ipc',
+    'credentials.c',
     'drops.c',
     'eve.c',
     'heap_usage.c',
     'json_text.c',
     'line_reader.c',
+    'loop_worker.c',
     'rpc_client.c',
     'rpc_exchange.c',
     'rpc_server.c',

@@ -13,6 +13,8 @@ struct tp_rpc_answer {
 	json_t *result; /* NULL if the call failed; then the rest says why. */
 	enum tp_rpc_code code; /* TP_RPC_UNAVAILABLE if the server gave no answer. */
 	struct tp_error error;
+	json_t *data; /* The error's details, or NULL. */
+	struct evbuffer *text; /* Takes the place of `result` after tp_rpc_client_relay. */
 };
 
 struct tp_rpc_request {
@@ -38,6 +40,14 @@ void tp_rpc_client_destroy(struct tp_rpc_client *client);
 void tp_rpc_client_call(struct tp_rpc_client *client, struct tp_rpc_request request,
 			tp_rpc_callback *done, void *context);
 
-/* Makes one call and waits for it. Returns a new reference to the result, or NULL. */
+/* The same without parsing a result, which is left as text. Empties `params`, which is JSON. */
+void tp_rpc_client_relay(struct tp_rpc_client *client, const char *method, struct evbuffer *params,
+			 unsigned timeout_ms, tp_rpc_callback *done, void *context);
+/* Fails every open call, in words such as "is frozen". */
+void tp_rpc_client_give_up(struct tp_rpc_client *client, const char *what_the_peer_did);
+
+/* Makes one call and waits for it. The caller releases the answer's `result` and `data`. */
+struct tp_rpc_answer tp_rpc_wait_for_answer(struct tp_rpc_peer peer, struct tp_rpc_request request);
+/* The same for a caller that needs no details. Returns a new reference to the result, or NULL. */
 json_t *tp_rpc_call_and_wait(struct tp_rpc_peer peer, struct tp_rpc_request request,
 			     struct tp_error *error);

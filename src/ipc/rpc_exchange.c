@@ -7,30 +7,55 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+	LONG_LINE_BYTES = TP_RPC_MAX_GUEST_REQUEST_BYTES /* So no guest can occupy the worker. */
+};
+
 struct tp_rpc_call {
 	struct tp_rpc_exchange *exchange; /* NULL once the client has gone. */
 	json_t *id; /* NULL for a notification. */
 	const char *method;
 	json_t *params;
+	struct tp_loop_worker *worker; /* Frees the parameters, if they are large. */
+	enum tp_rpc_role role;
+	uid_t user;
+	tp_job_step *ended;
+	void *ended_context;
 };
 
-/* Takes the reference to `value`. `outcome` is "result" or "error". */
-static void write_answer(struct evbuffer *output, json_t *id, const char *outcome, json_t *value)
-{
-	json_t *answer = json_pack("{ss sO so?}", "jsonrpc", "2.0", "id", id, outcome, value);
+struct tp_rpc_parsing {
+	struct tp_rpc_exchange *exchange; /* NULL once the client has gone. */
+	struct tp_loop_worker *worker;
+	struct evbuffer *line;
+	json_t *message;
+	json_error_t error;
+};
 
-	tp_json_append(output, answer);
-	json_decref(answer);
+/* Empties `value`. `outcome` is "result" or "error". */
+static void write_answer(struct evbuffer *output, json_t *id, const char *outcome,
+			 struct evbuffer *value)
+{
+	evbuffer_add_printf(output, "{\"jsonrpc\":\"2.0\",\"id\":");
+	tp_json_append(output, id);
+	evbuffer_add_printf(output, ",\"%s\":", outcome);
+	evbuffer_add_buffer(output, value);
+	evbuffer_add(output, "}", 1);
 }
 
-__attribute__((format(printf, 2, 0))) static json_t *
-error_object(enum tp_rpc_code code, const char *format, va_list arguments)
+/* Takes the reference to `value`. */
+static struct evbuffer *to_text(json_t *value)
 {
-	char *message = tp_format_list(format, arguments);
-	json_t *error = json_pack("{si so}", "code", (int)code, "message", tp_json_string(message));
+	struct evbuffer *text = evbuffer_new();
 
-	free(message);
-	return error;
+	tp_json_append(text, value ? value : json_null());
+	json_decref(value);
+	return text;
+}
+
+static struct evbuffer *error_text(enum tp_rpc_code code, const char *message, json_t *data)
+{
+	return to_text(json_pack("{si so so*}", "code", (int)code, "message",
+				 tp_json_string(message), "data", data));
 }
 
 static void wake_server(struct tp_rpc_exchange *exchange)
@@ -42,18 +67,18 @@ static void end_line(struct tp_rpc_exchange *exchange)
 {
 	if (exchange->answers_written > 0)
 		evbuffer_add_printf(exchange->output, "%s\n", exchange->is_batch ? "]" : "");
-	json_decref(exchange->requests);
+	tp_loop_worker_release(exchange->worker, exchange->requests);
 	exchange->requests = NULL;
 }
 
-static void answer_call(struct tp_rpc_call *call, const char *outcome, json_t *value)
+static void answer_call(struct tp_rpc_call *call, const char *outcome, struct evbuffer *value)
 {
 	struct tp_rpc_exchange *exchange = call->exchange;
 
 	if (exchange && call->id) {
 		if (exchange->is_batch)
 			evbuffer_add(exchange->output, exchange->answers_written ? "," : "[", 1);
-		write_answer(exchange->output, call->id, outcome, json_incref(value));
+		write_answer(exchange->output, call->id, outcome, value);
 		exchange->answers_written++;
 	}
 	if (exchange) {
@@ -62,9 +87,10 @@ static void answer_call(struct tp_rpc_call *call, const char *outcome, json_t *v
 			end_line(exchange);
 		wake_server(exchange);
 	}
-	json_decref(value);
 	json_decref(call->id);
-	json_decref(call->params);
+	tp_loop_worker_release(call->worker, call->params);
+	if (call->ended)
+		call->ended(call->ended_context);
 	free(call);
 }
 
@@ -73,9 +99,47 @@ const char *tp_rpc_call_method(const struct tp_rpc_call *call)
 	return call->method;
 }
 
-void tp_rpc_reply(struct tp_rpc_call *call, json_t *result)
+enum tp_rpc_role tp_rpc_call_role(const struct tp_rpc_call *call)
+{
+	return call->role;
+}
+
+uid_t tp_rpc_call_user(const struct tp_rpc_call *call)
+{
+	return call->user;
+}
+
+bool tp_rpc_call_is_abandoned(const struct tp_rpc_call *call)
+{
+	return !call->exchange;
+}
+
+void tp_rpc_call_watch(struct tp_rpc_call *call, tp_job_step *ended, void *context)
+{
+	call->ended = ended;
+	call->ended_context = context;
+}
+
+void tp_rpc_reply_text(struct tp_rpc_call *call, struct evbuffer *result)
 {
 	answer_call(call, "result", result);
+}
+
+void tp_rpc_reply(struct tp_rpc_call *call, json_t *result)
+{
+	struct evbuffer *text = to_text(result);
+
+	answer_call(call, "result", text);
+	evbuffer_free(text);
+}
+
+void tp_rpc_refuse_with(struct tp_rpc_call *call, enum tp_rpc_code code, const char *message,
+			json_t *data)
+{
+	struct evbuffer *text = error_text(code, message, data);
+
+	answer_call(call, "error", text);
+	evbuffer_free(text);
 }
 
 void tp_rpc_refuse(struct tp_rpc_call *call, enum tp_rpc_code code, const char *format, ...)
@@ -83,8 +147,12 @@ void tp_rpc_refuse(struct tp_rpc_call *call, enum tp_rpc_code code, const char *
 	va_list arguments;
 
 	va_start(arguments, format);
-	answer_call(call, "error", error_object(code, format, arguments));
+
+	char *message = tp_format_list(format, arguments);
+
 	va_end(arguments);
+	tp_rpc_refuse_with(call, code, message, NULL);
+	free(message);
 }
 
 void tp_rpc_exchange_refuse_line(struct tp_rpc_exchange *exchange, enum tp_rpc_code code,
@@ -93,21 +161,49 @@ void tp_rpc_exchange_refuse_line(struct tp_rpc_exchange *exchange, enum tp_rpc_c
 	va_list arguments;
 
 	va_start(arguments, format);
-	write_answer(exchange->output, json_null(), "error", error_object(code, format, arguments));
+
+	char *message = tp_format_list(format, arguments);
+	struct evbuffer *text = error_text(code, message, NULL);
+
 	va_end(arguments);
+	write_answer(exchange->output, json_null(), "error", text);
 	evbuffer_add(exchange->output, "\n", 1);
+	evbuffer_free(text);
+	free(message);
 	wake_server(exchange);
 }
 
-void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, const char *line, size_t size)
+enum tp_rpc_role tp_rpc_exchange_role(const struct tp_rpc_exchange *exchange)
 {
-	json_error_t error;
-	json_t *message = json_loadb(line, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
+	if (!exchange->sharing->role_of)
+		return TP_RPC_ADMIN;
+	return exchange->sharing->role_of(&exchange->peer, exchange->context);
+}
+
+bool tp_rpc_exchange_is_busy(const struct tp_rpc_exchange *exchange)
+{
+	return exchange->parsing || exchange->open_call;
+}
+
+static void parse_line(void *argument)
+{
+	struct tp_rpc_parsing *parsing = argument;
+	size_t size = evbuffer_get_length(parsing->line);
+
+	parsing->message = json_loadb((const char *)evbuffer_pullup(parsing->line, -1), size,
+				      JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &parsing->error);
+	evbuffer_free(parsing->line);
+}
+
+static void take_message(struct tp_rpc_exchange *exchange, json_t *message,
+			 const json_error_t *error)
+{
 	size_t batch_size = json_array_size(message);
 
+	exchange->parsing = NULL;
 	if (!message) {
 		tp_rpc_exchange_refuse_line(exchange, TP_RPC_PARSE_ERROR, "byte %d: %s",
-					    error.position, error.text);
+					    error->position, error->text);
 	} else if (json_is_array(message) && (batch_size == 0 || batch_size > TP_RPC_MAX_BATCH)) {
 		tp_rpc_exchange_refuse_line(exchange, TP_RPC_INVALID_REQUEST,
 					    "a batch holds 1 to %d requests", TP_RPC_MAX_BATCH);
@@ -117,7 +213,35 @@ void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, const char *line, s
 		exchange->started = exchange->answers_written = 0;
 		wake_server(exchange);
 	}
-	json_decref(message);
+}
+
+static void end_parsing(void *argument)
+{
+	struct tp_rpc_parsing *parsing = argument;
+
+	if (parsing->exchange)
+		take_message(parsing->exchange, parsing->message, &parsing->error);
+	tp_loop_worker_release(parsing->worker, parsing->message);
+	free(parsing);
+}
+
+void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, struct evbuffer *line)
+{
+	struct tp_rpc_parsing *parsing = tp_allocate(1, sizeof(*parsing));
+	bool is_long = evbuffer_get_length(line) > LONG_LINE_BYTES;
+
+	exchange->parsing = parsing;
+	exchange->worker = is_long ? exchange->sharing->worker : NULL;
+	parsing->exchange = exchange;
+	parsing->worker = exchange->worker;
+	parsing->line = evbuffer_new();
+	evbuffer_add_buffer(parsing->line, line);
+	if (parsing->worker) {
+		tp_loop_worker_add(parsing->worker, parse_line, end_parsing, parsing);
+	} else {
+		parse_line(parsing);
+		end_parsing(parsing);
+	}
 }
 
 static bool is_valid_id(const json_t *id)
@@ -173,6 +297,9 @@ void tp_rpc_exchange_start_call(struct tp_rpc_exchange *exchange)
 	struct tp_rpc_call *call = tp_allocate(1, sizeof(*call));
 
 	call->exchange = exchange;
+	call->worker = exchange->worker;
+	call->role = tp_rpc_exchange_role(exchange);
+	call->user = exchange->peer.user;
 	exchange->open_call = call;
 	if (flaw) {
 		/* Only a valid request can be a notification. */
@@ -188,5 +315,7 @@ void tp_rpc_exchange_abandon(struct tp_rpc_exchange *exchange)
 {
 	if (exchange->open_call)
 		exchange->open_call->exchange = NULL;
-	json_decref(exchange->requests);
+	if (exchange->parsing)
+		exchange->parsing->exchange = NULL;
+	tp_loop_worker_release(exchange->worker, exchange->requests);
 }

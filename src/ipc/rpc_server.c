@@ -11,10 +11,12 @@
 #include <errno.h>
 #include <event2/bufferevent.h>
 #include <event2/listener.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct client {
@@ -23,6 +25,7 @@ struct client {
 	struct bufferevent *stream;
 	struct tp_line_reader reader;
 	struct tp_rpc_exchange exchange;
+	enum tp_rpc_role role; /* When it connected. It decides the client's limits. */
 	bool sent_all; /* It has closed its half, and may still wait for answers. */
 };
 
@@ -32,28 +35,22 @@ struct tp_rpc_server {
 	char *path;
 	const struct tp_rpc_method *methods;
 	void *context;
+	struct tp_rpc_sharing sharing;
 	TAILQ_HEAD(, client) clients; /* The one that was quiet longest comes first. */
-	unsigned client_count;
+	unsigned client_count, guest_count;
 };
 
 static void drop_client(struct tp_rpc_server *server, struct client *client)
 {
 	TAILQ_REMOVE(&server->clients, client, link);
 	server->client_count--;
+	server->guest_count -= client->role != TP_RPC_ADMIN;
 	tp_rpc_exchange_abandon(&client->exchange);
+	tp_credentials_clear(&client->exchange.peer);
 	event_free(client->exchange.wake);
 	evbuffer_free(client->reader.line);
 	bufferevent_free(client->stream);
 	free(client);
-}
-
-static void begin_line(struct client *client)
-{
-	struct evbuffer *line = client->reader.line;
-	size_t size = evbuffer_get_length(line);
-
-	tp_rpc_exchange_begin(&client->exchange, (const char *)evbuffer_pullup(line, -1), size);
-	evbuffer_drain(line, size);
 }
 
 static void read_line(struct client *client)
@@ -66,12 +63,14 @@ static void read_line(struct client *client)
 			bufferevent_enable(client->stream, EV_READ);
 		return;
 	case TP_LINE_READY:
-		begin_line(client);
+		tp_rpc_exchange_begin(&client->exchange, client->reader.line);
 		break;
 	case TP_LINE_TOO_LONG:
-		tp_rpc_exchange_refuse_line(&client->exchange, TP_RPC_INVALID_REQUEST,
-					    "a request is at most %d bytes long",
-					    TP_RPC_MAX_REQUEST_BYTES);
+		tp_rpc_exchange_refuse_line(
+			&client->exchange, TP_RPC_INVALID_REQUEST,
+			"a request%s is at most %zu bytes long",
+			client->role == TP_RPC_ADMIN ? "" : " without administrator's rights",
+			client->reader.max_bytes);
 		break;
 	case TP_LINE_TOO_DEEP:
 		tp_rpc_exchange_refuse_line(&client->exchange, TP_RPC_INVALID_REQUEST,
@@ -86,7 +85,7 @@ static void take_step(struct client *client)
 {
 	struct tp_rpc_exchange *exchange = &client->exchange;
 
-	if (exchange->open_call || evbuffer_get_length(exchange->output) > 0)
+	if (tp_rpc_exchange_is_busy(exchange) || evbuffer_get_length(exchange->output) > 0)
 		return;
 	TAILQ_REMOVE(&client->server->clients, client, link);
 	TAILQ_INSERT_TAIL(&client->server->clients, client, link);
@@ -125,6 +124,34 @@ static void on_end(struct bufferevent *stream, short what, void *argument)
 	take_step(client);
 }
 
+/* Of the lowest role, and if possible without a call in hand, the one that was quiet longest. */
+static struct client *most_dispensable(struct tp_rpc_server *server)
+{
+	struct client *found = TAILQ_FIRST(&server->clients);
+
+	for (struct client *client = found; client; client = TAILQ_NEXT(client, link))
+		if (client->role < found->role ||
+		    (client->role == found->role && tp_rpc_exchange_is_busy(&found->exchange) &&
+		     !tp_rpc_exchange_is_busy(&client->exchange)))
+			found = client;
+	return found;
+}
+
+/* False if there is no room, and only clients of a higher role could make some. */
+static bool make_room(struct tp_rpc_server *server, enum tp_rpc_role role)
+{
+	if (server->client_count < TP_RPC_MAX_CLIENTS &&
+	    (role == TP_RPC_ADMIN || server->guest_count < TP_RPC_MAX_GUESTS))
+		return true;
+
+	struct client *other = most_dispensable(server);
+
+	if (other->role > role)
+		return false;
+	drop_client(server, other);
+	return true;
+}
+
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
 		      int address_size, void *argument)
 {
@@ -132,24 +159,33 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	struct client *client = tp_allocate(1, sizeof(*client));
 
 	(void)listener, (void)address, (void)address_size;
-	if (server->client_count == TP_RPC_MAX_CLIENTS)
-		drop_client(server, TAILQ_FIRST(&server->clients));
 	client->server = server;
 	client->stream = bufferevent_socket_new(server->loop, fd, BEV_OPT_CLOSE_ON_FREE);
 	client->reader.line = evbuffer_new();
 	client->exchange = (struct tp_rpc_exchange){
 		.methods = server->methods,
 		.context = server->context,
+		.sharing = &server->sharing,
+		.peer = tp_credentials_of_peer(fd),
 		.output = bufferevent_get_output(client->stream),
 		.wake = evtimer_new(server->loop, on_wake, client),
 	};
-	TAILQ_INSERT_TAIL(&server->clients, client, link);
-	server->client_count++;
+	client->role = tp_rpc_exchange_role(&client->exchange);
+	client->reader.max_bytes = client->role == TP_RPC_ADMIN ? TP_RPC_MAX_REQUEST_BYTES
+								: TP_RPC_MAX_GUEST_REQUEST_BYTES;
 	bufferevent_setcb(client->stream, on_progress, on_progress, on_end, client);
 	bufferevent_enable(client->stream, EV_READ);
+
+	bool has_room = make_room(server, client->role);
+
+	TAILQ_INSERT_TAIL(&server->clients, client, link);
+	server->client_count++;
+	server->guest_count += client->role != TP_RPC_ADMIN;
+	if (!has_room)
+		drop_client(server, client);
 }
 
-/* Descriptors or memory have run out. The quietest client gives its share to the one that waits. */
+/* Descriptors or memory have run out. Another client gives its share to the one that waits. */
 static void on_accept_failure(struct evconnlistener *listener, void *argument)
 {
 	struct tp_rpc_server *server = argument;
@@ -157,7 +193,7 @@ static void on_accept_failure(struct evconnlistener *listener, void *argument)
 	(void)listener;
 	tp_log("cannot accept a client on %s: %s", server->path, strerror(errno));
 	if (!TAILQ_EMPTY(&server->clients))
-		drop_client(server, TAILQ_FIRST(&server->clients));
+		drop_client(server, most_dispensable(server));
 }
 
 struct tp_rpc_server *tp_rpc_server_create(struct event_base *loop, const char *state_dir,
@@ -185,6 +221,14 @@ struct tp_rpc_server *tp_rpc_server_create(struct event_base *loop, const char *
 					      LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
 	evconnlistener_set_error_cb(server->listener, on_accept_failure);
 	return server;
+}
+
+bool tp_rpc_server_share(struct tp_rpc_server *server, struct tp_rpc_sharing sharing,
+			 struct tp_error *error)
+{
+	server->sharing = sharing;
+	return fchmodat(AT_FDCWD, server->path, 0666, AT_SYMLINK_NOFOLLOW) == 0 ||
+	       tp_fail(error, "cannot open %s to other users: %s", server->path, strerror(errno));
 }
 
 void tp_rpc_server_destroy(struct tp_rpc_server *server)

@@ -89,9 +89,44 @@ static int open_in_folder(const char *folder, const char *name, socket_opener *o
 	return fd;
 }
 
+/* The folder's owner can put anything under that name meanwhile, so it is opened and checked. */
+static bool give_to_owner(int folder_fd, const char *name)
+{
+	struct stat folder, file;
+
+	if (fstat(folder_fd, &folder) != 0)
+		return false;
+	if (geteuid() != 0 || folder.st_uid == 0)
+		return true;
+
+	int fd = openat(folder_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	errno = ENOTSOCK;
+
+	bool given = fstat(fd, &file) == 0 && S_ISSOCK(file.st_mode) && file.st_nlink == 1 &&
+		     fchownat(fd, "", folder.st_uid, folder.st_gid, AT_EMPTY_PATH) == 0;
+
+	close_keeping_errno(fd);
+	return given;
+}
+
 int tp_socket_listen(const char *folder, const char *name)
 {
-	return open_in_folder(folder, name, listen_on);
+	int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder_fd < 0)
+		return -1;
+
+	int fd = open_in_folder(folder, name, listen_on);
+
+	if (fd >= 0 && !give_to_owner(folder_fd, name)) {
+		close_keeping_errno(fd);
+		fd = -1;
+	}
+	close_keeping_errno(folder_fd);
+	return fd;
 }
 
 int tp_socket_connect(const char *folder, const char *name)
