@@ -64,12 +64,26 @@ static json_t *parse_members(const char *members)
 	return object;
 }
 
+static void remove_nulls(json_t *object)
+{
+	const char *key;
+	json_t *value;
+	void *next;
+
+	json_object_foreach_safe (object, next, key, value) {
+		if (json_is_null(value))
+			json_object_del(object, key);
+	}
+}
+
 static struct tp_config *load_config(const char *changes)
 {
 	json_t *document = parse_members(network), *changed = parse_members(changes);
 	struct tp_problems problems = {0};
 
 	json_object_update_recursive(document, changed);
+	remove_nulls(json_object_get(document, "zones"));
+	remove_nulls(json_object_get(document, "interfaces"));
 
 	struct tp_config *config = tp_config_from_json(document, &problems);
 
@@ -184,6 +198,7 @@ static void stop(struct firewall *firewall)
 	tp_pipeline_destroy(firewall->pipeline);
 	rte_mempool_free(firewall->buffers);
 	tp_config_free(firewall->config);
+	tp_config_free(firewall->committed);
 	free(firewall->counters);
 	free(firewall->frames);
 	free(firewall->events);
@@ -206,6 +221,38 @@ int stop_firewalls(UNUSED void **state)
 		stop(firewall);
 	}
 	return 0;
+}
+
+static void settle(void *firewall)
+{
+	firewall_settle(firewall);
+}
+
+struct tp_patience firewall_patience(struct firewall *firewall)
+{
+	return (struct tp_patience){settle, firewall};
+}
+
+uint64_t firewall_commit_with(struct firewall *firewall, struct tp_patience patience,
+			      const char *changes)
+{
+	struct tp_config *config = load_config(changes);
+	struct tp_error error;
+	struct tp_snapshot *snapshot =
+		tp_commit_prepare(firewall->pipeline, config, patience, &error);
+
+	assert_non_null(snapshot);
+
+	uint64_t ended = tp_commit_activate(firewall->pipeline, snapshot, patience);
+
+	tp_config_free(firewall->committed);
+	firewall->committed = config;
+	return ended;
+}
+
+uint64_t firewall_commit(struct firewall *firewall, const char *changes)
+{
+	return firewall_commit_with(firewall, firewall_patience(firewall), changes);
 }
 
 enum link link_of(const char *address)

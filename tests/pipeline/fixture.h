@@ -15,8 +15,8 @@
 #include "unit.h"
 
 #include "base/heap.h"
+#include "pipeline/commit.h"
 #include "pipeline/packets.h"
-#include "pipeline/slow.h"
 #include "runtime/ports.h"
 
 enum link {
@@ -56,7 +56,7 @@ struct totals {
 };
 
 struct firewall {
-	struct tp_config *config;
+	struct tp_config *config, *committed;
 	struct tp_core_plan plan;
 	struct tp_core_counters *counters;
 	struct rte_mempool *buffers;
@@ -80,6 +80,13 @@ struct firewall *firewall_start_with(struct setup setup, const char *changes, ..
 
 int stop_firewalls(void **state);
 #define FIREWALL_TEST(test) cmocka_unit_test_teardown(test, stop_firewalls)
+
+/* Commits the configuration above with these changes, in which null removes a zone or interface.
+ * Returns how many sessions that ended. `patience` stands for the time in which the cores turn. */
+uint64_t firewall_commit_with(struct firewall *firewall, struct tp_patience patience,
+			      const char *changes);
+uint64_t firewall_commit(struct firewall *firewall, const char *changes);
+struct tp_patience firewall_patience(struct firewall *firewall);
 
 enum link link_of(const char *address);
 unsigned port_of(enum link link);

@@ -11,7 +11,9 @@ ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 foreach name : [
   'agreement',
+  'commit',
   'drops',
+  'express',
   'fragments',
   'icmp',
   'nat',

@@ -145,7 +145,7 @@ static void it_starts_on_null_ports_and_drops_what_they_bring(UNUSED void **stat
 	struct tp_worker worker;
 
 	tp_worker_init(&worker, firewall->pipeline, &firewall->ports, 0);
-	assert_true(tp_port_link_is_up(&firewall->ports, LAN));
+	assert_true(tp_port_state(&firewall->ports, LAN).is_up);
 	assert_true(tp_worker_turn(&worker, firewall->now_ms));
 	assert_int_equal(totals_of(firewall).received, 2 * TP_BURST);
 	assert_int_equal(totals_of(firewall).dropped, 2 * TP_BURST);
