@@ -16,16 +16,35 @@ bool tp_state_dir_create(const char *state_dir, struct tp_error *error)
 	return tp_fail(error, "cannot create the state folder %s: %s", state_dir, strerror(errno));
 }
 
-/* The file stays for ever: removing it would let two processes lock two files of one name. */
+/* So that a lock which root made does not shut out a daemon that runs as the folder's owner. */
+static bool give_to_owner(int fd, const char *state_dir)
+{
+	struct stat folder;
+
+	if (geteuid() != 0)
+		return true;
+	return stat(state_dir, &folder) == 0 &&
+	       (folder.st_uid == 0 || fchown(fd, folder.st_uid, folder.st_gid) == 0);
+}
+
+/* The file stays for ever: removing it would let two processes lock two files of one name.
+ * Only a new file is given away, because an old one could be a hard link to any of root's. */
 static int open_lock(const char *state_dir, const char *program, struct tp_error *error)
 {
 	char *path = tp_format("%s/%s.lock", state_dir, program);
-	int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	bool usable = fd >= 0 && give_to_owner(fd, state_dir);
 
-	if (fd < 0)
+	if (fd < 0 && errno == EEXIST) {
+		fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+		usable = fd >= 0;
+	}
+	if (!usable)
 		tp_fail(error, "cannot use the state folder %s: %s", state_dir, strerror(errno));
+	if (!usable && fd >= 0)
+		close(fd);
 	free(path);
-	return fd;
+	return usable ? fd : -1;
 }
 
 static bool fail_as_taken(const char *state_dir, const char *program, struct tp_error *error)
