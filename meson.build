@@ -39,6 +39,8 @@ subdir('src/flow')
 subdir('src/policy')
 subdir('src/pipeline')
 
+optimization = get_option('optimization')
+
 # Built here so that the three programs land side by side.
 # The data plane is optimised as a whole, because a packet's steps are spread over many files.
 executable(
@@ -46,14 +48,28 @@ executable(
   [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources, pipeline_sources],
   pipeline_main,
   c_args: '-flto',
-  link_args: ['-flto=auto', '-O' + get_option('optimization')],
+  link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
   dependencies: [config, ipc, dpdk, pcap, jemalloc],
   install: true,
 )
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
-executable('turnpike', cli_main, dependencies: cli, install: true)
+turnpike = executable('turnpike', cli_main, dependencies: cli, install: true)
 
-cmocka = dependency('cmocka', required: false)
+doc_dir = get_option('datadir') / 'doc/turnpike'
+install_data('README.md', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+install_subdir('conf', install_dir: doc_dir / 'examples', strip_directory: true)
+
+# What the templates in dist/ and man/ may name.
+installation = {
+  'bindir': get_option('prefix') / get_option('bindir'),
+  'docdir': get_option('prefix') / doc_dir,
+  'version': meson.project_version(),
+}
+subdir('dist')
+subdir('man')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')
 endif
