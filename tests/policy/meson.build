@@ -1,4 +1,4 @@
-foreach name : ['classifier', 'nat', 'nat_ports', 'nat_proxy']
+foreach name : ['classifier', 'nat', 'nat_ports', 'nat_proxy', 'shadow']
   test(
     name,
     executable(
