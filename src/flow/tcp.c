@@ -43,8 +43,9 @@ static const struct state_rule {
 
 static enum tp_tcp_state state_of(const struct tp_tcp_record *record)
 {
-	unsigned either = record->progress[0] | record->progress[1];
-	unsigned both = record->progress[0] & record->progress[1];
+	/* Read singly: one load of both would wait for the stores that have just been made. */
+	unsigned client = tp_load(record->progress[0]), server = tp_load(record->progress[1]);
+	unsigned either = client | server, both = client & server;
 	const struct state_rule *rule = state_rules;
 
 	while (rule->of_either & ~either || rule->of_both & ~both)

@@ -19,6 +19,7 @@ enum {
 struct job {
 	struct tp_packet packet;
 	uint64_t hash;
+	tp_wing_id guess;
 	bool is_decided;
 	struct tp_decision decision;
 };
@@ -38,6 +39,7 @@ static bool parse_and_hash(struct tp_slow *core, struct rte_mbuf *mbuf, struct j
 		return false;
 	}
 	job->hash = tp_table_hash(table, &job->packet.tuple);
+	job->guess = 0;
 	job->is_decided = false;
 	rte_prefetch0(tp_table_home(table, job->hash));
 	return true;
@@ -55,7 +57,7 @@ static void decide(struct tp_slow *core, struct job *job)
 static void look_ahead(struct tp_slow *core, struct job *job)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
-	tp_wing_id wing = tp_table_guess(table, job->hash);
+	tp_wing_id wing = job->guess = tp_table_guess(table, job->hash);
 
 	if (wing != 0) {
 		rte_prefetch0(&table->wings[wing]);
@@ -75,8 +77,13 @@ static void look_ahead(struct tp_slow *core, struct job *job)
 static void finish(struct tp_slow *core, struct job *job)
 {
 	struct tp_packet *packet = &job->packet;
-	tp_wing_id wing = tp_table_find(&core->role.pipeline->table, &packet->tuple, job->hash);
+	const struct tp_table *table = &core->role.pipeline->table;
+	tp_wing_id wing = job->guess;
 
+	/* An earlier packet of the burst may have opened or ended the session. */
+	if (!tp_wing_has_key(table, wing, &packet->tuple) ||
+	    tp_load(table->sessions[tp_session_of(wing)].opened_ms) == 0)
+		wing = tp_table_find(table, &packet->tuple, job->hash);
 	if (wing != 0 && tp_session_packet(core, packet, wing))
 		return;
 	decide(core, job);
