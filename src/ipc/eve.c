@@ -21,12 +21,9 @@ static const struct {
 static const struct {
 	const char *name, *flow_reason;
 } endings[] = {
-	[TP_END_TIMEOUT] = {"timeout", "timeout"},
-	[TP_END_CLOSED] = {"closed", "timeout"},
-	[TP_END_REUSED] = {"reused", "tcp_reuse"},
-	[TP_END_COMMIT] = {"commit", "forced"},
-	[TP_END_CLEARED] = {"cleared", "forced"},
-	[TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
+	[TP_END_TIMEOUT] = {"timeout", "timeout"}, [TP_END_CLOSED] = {"closed", "timeout"},
+	[TP_END_REUSED] = {"reused", "tcp_reuse"}, [TP_END_COMMIT] = {"commit", "forced"},
+	[TP_END_CLEARED] = {"cleared", "forced"},  [TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
 };
 
 /* IANA's keywords. */
@@ -37,15 +34,29 @@ static const char *const protocol_names[UINT8_MAX + 1] = {
 	[IPPROTO_SCTP] = "SCTP",
 };
 
-static json_t *timestamp(uint64_t epoch_ms)
+const char *tp_eve_kind_name(enum tp_event_kind kind)
+{
+	return kinds[kind].name;
+}
+
+struct tp_eve_time tp_eve_time(uint64_t epoch_ms)
 {
 	time_t seconds = (time_t)(epoch_ms / 1000);
 	struct tm utc = {0};
-	char text[64] = "";
+	struct tp_eve_time time = {""};
 
 	gmtime_r(&seconds, &utc);
-	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &utc);
-	return json_sprintf("%s.%03u000+0000", text, (unsigned)(epoch_ms % 1000));
+
+	size_t length = strftime(time.text, sizeof(time.text), "%Y-%m-%dT%H:%M:%S", &utc);
+
+	snprintf(time.text + length, sizeof(time.text) - length, ".%03u000",
+		 (unsigned)(epoch_ms % 1000));
+	return time;
+}
+
+static json_t *timestamp(uint64_t epoch_ms)
+{
+	return json_sprintf("%s+0000", tp_eve_time(epoch_ms).text);
 }
 
 static json_t *address(struct tp_address value)

@@ -6,3 +6,13 @@
 #include <jansson.h>
 
 json_t *tp_eve_from_event(const struct tp_event *event);
+
+/* As in "turnpike.event". */
+const char *tp_eve_kind_name(enum tp_event_kind kind);
+
+/* In UTC, to the microsecond, without the zone. */
+struct tp_eve_time {
+	char text[48];
+};
+
+struct tp_eve_time tp_eve_time(uint64_t epoch_ms);

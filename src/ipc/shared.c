@@ -19,13 +19,13 @@
 
 /* Raise it with any change to this file's structs, or to those in include/turnpike. */
 enum {
-	LAYOUT_VERSION = 1
+	LAYOUT_VERSION = 2
 };
 
-/* Both counts only grow; their difference is the number of events that wait. */
+/* Both counts only grow; their difference is the number of places in use. */
 struct event_ring {
 	_Alignas(64) _Atomic uint64_t put;
-	_Alignas(64) _Atomic uint64_t taken;
+	_Alignas(64) _Atomic uint64_t released;
 	_Alignas(64) struct tp_event events[TP_EVENT_RING_SIZE];
 };
 
@@ -38,11 +38,13 @@ struct layout {
 struct tp_shared {
 	char name[64];
 	uid_t folder_owner;
+	gid_t folder_group;
 	int fd;
 	bool created;
 	unsigned core_count;
 	size_t size;
 	struct layout *memory;
+	uint64_t taken[TP_MAX_CORES]; /* The reader's own count for each ring. */
 };
 
 static size_t layout_size(unsigned core_count)
@@ -66,6 +68,7 @@ static struct tp_shared *new_handle(const char *state_dir, struct tp_error *erro
 	snprintf(shared->name, sizeof(shared->name), "/turnpike-%jx-%jx", (uintmax_t)folder.st_dev,
 		 (uintmax_t)folder.st_ino);
 	shared->folder_owner = folder.st_uid;
+	shared->folder_group = folder.st_gid;
 	shared->fd = -1;
 	return shared;
 }
@@ -97,6 +100,9 @@ static bool create(struct tp_shared *shared, unsigned core_count, struct tp_erro
 	if (shared->fd < 0)
 		return fail_to("create", shared, error);
 	shared->created = true;
+	if (geteuid() == 0 && shared->folder_owner != 0 &&
+	    fchown(shared->fd, shared->folder_owner, shared->folder_group) != 0)
+		return fail_to("hand over", shared, error);
 	if (fcntl(shared->fd, F_OFD_SETLK, &lock) != 0)
 		return fail_to("lock", shared, error);
 	/* With every page reserved, a full /dev/shm is an error now, not a SIGBUS under load. */
@@ -153,6 +159,8 @@ static bool attach(struct tp_shared *shared, struct tp_error *error)
 	shared->core_count = shared->memory->core_count;
 	if (size != layout_size(shared->core_count))
 		return tp_fail(error, "the shared memory has the wrong size");
+	for (unsigned core = 0; core < shared->core_count; core++)
+		shared->taken[core] = shared->memory->rings[core].released;
 	return true;
 }
 
@@ -237,7 +245,7 @@ bool tp_shared_put_event(struct tp_shared *shared, unsigned core, const struct t
 	struct event_ring *ring = &shared->memory->rings[core];
 	uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
 
-	if (put - atomic_load_explicit(&ring->taken, memory_order_acquire) >= TP_EVENT_RING_SIZE)
+	if (put - atomic_load_explicit(&ring->released, memory_order_acquire) >= TP_EVENT_RING_SIZE)
 		return false;
 	ring->events[put % TP_EVENT_RING_SIZE] = *event;
 	atomic_store_explicit(&ring->put, put + 1, memory_order_release);
@@ -263,18 +271,44 @@ static bool make_safe(struct tp_event *event)
 bool tp_shared_take_event(struct tp_shared *shared, unsigned core, struct tp_event *event)
 {
 	struct event_ring *ring = &shared->memory->rings[core];
-	uint64_t taken = atomic_load_explicit(&ring->taken, memory_order_relaxed);
+	uint64_t taken = shared->taken[core];
 	uint64_t put = atomic_load_explicit(&ring->put, memory_order_acquire);
 	bool found = false;
 
 	if (taken == put)
 		return false;
-	if (put - taken > TP_EVENT_RING_SIZE)
+	if (put - taken > TP_EVENT_RING_SIZE) {
 		taken = put; /* The counts are corrupt: start again from an empty ring. */
+		atomic_store_explicit(&ring->released, put, memory_order_release);
+	}
 	while (!found && taken != put) {
 		*event = ring->events[taken++ % TP_EVENT_RING_SIZE];
 		found = make_safe(event);
 	}
-	atomic_store_explicit(&ring->taken, taken, memory_order_release);
+	shared->taken[core] = taken;
 	return found;
+}
+
+struct tp_event_mark tp_shared_mark_events(struct tp_shared *shared)
+{
+	struct tp_event_mark mark = {.shared = shared};
+
+	memcpy(mark.taken, shared->taken, sizeof(mark.taken));
+	return mark;
+}
+
+void tp_shared_release_events(const struct tp_event_mark *mark)
+{
+	for (unsigned core = 0; core < mark->shared->core_count; core++)
+		atomic_store_explicit(&mark->shared->memory->rings[core].released,
+				      mark->taken[core], memory_order_release);
+}
+
+bool tp_shared_is_crowded(const struct tp_shared *shared)
+{
+	for (unsigned core = 0; core < shared->core_count; core++)
+		if (shared->taken[core] - shared->memory->rings[core].released >=
+		    TP_EVENT_RING_SIZE / 2)
+			return true;
+	return false;
 }

@@ -1,2 +1,13 @@
-outputs_sources = files('../event_log.c', '../monitor.c', '../status.c', 'outputs.c')
+outputs_sources = files(
+  'endpoint.c',
+  'event_file.c',
+  'event_log.c',
+  'exposition.c',
+  'http.c',
+  'metrics.c',
+  'monitor.c',
+  'outputs.c',
+  'status.c',
+  'syslog.c',
+)
 outputs_needs = [dependency('libevent_extra'), dependency('threads')]

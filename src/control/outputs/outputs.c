@@ -1,17 +1,29 @@
 #include "control/outputs.h"
 
 #include "base/heap.h"
-#include "control/monitor.h"
-#include "control/status.h"
+#include "control/outputs/metrics.h"
+#include "control/outputs/monitor.h"
+#include "control/outputs/status.h"
 #include "ipc/clock.h"
+#include "ipc/state_dir.h"
 
 #include <stdlib.h>
 
 struct tp_outputs {
 	struct tp_event_log *event_log;
+	struct tp_syslog *syslog;
 	struct tp_monitor *monitor;
-	struct tp_rpc_client *dataplane;
+	struct tp_metrics *metrics;
 };
+
+static json_t *gather_reports(void *outputs)
+{
+	json_t *reports = json_pack("{so}", "status", tp_outputs_status(outputs));
+
+	json_object_update_new(reports, tp_outputs_drops(outputs));
+	json_object_update_new(reports, tp_outputs_cores(outputs));
+	return reports;
+}
 
 struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_dir,
 				     struct tp_rpc_client *dataplane)
@@ -19,22 +31,41 @@ struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_
 	struct tp_outputs *outputs = tp_allocate(1, sizeof(*outputs));
 
 	outputs->event_log = tp_event_log_create(state_dir);
-	outputs->monitor = tp_monitor_create(loop, state_dir, outputs->event_log);
-	outputs->dataplane = dataplane;
+	outputs->syslog = tp_syslog_create(loop);
+	outputs->monitor = tp_monitor_create(loop, state_dir, outputs->event_log, outputs->syslog);
+	outputs->metrics = tp_metrics_create(loop, dataplane, gather_reports, outputs);
 	return outputs;
 }
 
 void tp_outputs_destroy(struct tp_outputs *outputs)
 {
-	tp_monitor_destroy(outputs->monitor);
+	tp_metrics_destroy(outputs->metrics);
+	tp_monitor_drain(outputs->monitor);
+	tp_syslog_destroy(outputs->syslog);
 	tp_event_log_destroy(outputs->event_log);
+	tp_monitor_destroy(outputs->monitor);
 	free(outputs);
+}
+
+void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
+{
+	const json_t *logging = json_object_get(document, "logging");
+	const json_t *file = json_object_get(logging, "file");
+	const char *path = json_is_string(file) ? json_string_value(file) : TP_EVENT_LOG;
+
+	tp_event_log_move(outputs->event_log, json_is_false(file) ? NULL : path);
+	tp_syslog_configure(outputs->syslog, json_object_get(logging, "syslog"));
+	tp_metrics_configure(outputs->metrics, json_object_get(document, "metrics"));
 }
 
 json_t *tp_outputs_status(struct tp_outputs *outputs)
 {
-	return tp_status_report(tp_monitor_memory(outputs->monitor),
-				tp_event_log_lost(outputs->event_log), tp_shared_clock_ms());
+	struct tp_shared *memory = tp_monitor_memory(outputs->monitor);
+	json_t *reports = json_pack("{so so so}", "file", tp_event_log_report(outputs->event_log),
+				    "syslog", tp_syslog_report(outputs->syslog), "metrics",
+				    tp_metrics_report(outputs->metrics));
+
+	return tp_status_report(memory, reports, tp_shared_clock_ms());
 }
 
 json_t *tp_outputs_drops(struct tp_outputs *outputs)
@@ -45,11 +76,4 @@ json_t *tp_outputs_drops(struct tp_outputs *outputs)
 json_t *tp_outputs_cores(struct tp_outputs *outputs)
 {
 	return tp_cores_report(tp_monitor_memory(outputs->monitor));
-}
-
-void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
-{
-	const json_t *logging = json_object_get(document, "logging");
-
-	tp_event_log_move(outputs->event_log, json_string_value(json_object_get(logging, "file")));
 }

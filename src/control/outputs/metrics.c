@@ -1,0 +1,132 @@
+#include "control/outputs/metrics.h"
+
+#include "base/heap.h"
+#include "control/outputs/exposition.h"
+#include "control/outputs/http.h"
+
+#include <stdlib.h>
+
+enum {
+	DEADLINE_MS = 1000,
+	MAX_WAITING_SCRAPES = 16,
+};
+
+/* The data plane answers one at a time, so the one that walks the sessions comes last. */
+static const char *const methods[] = {"ports.list", "interfaces.list", "pools.list"};
+
+/* One set of calls. It frees itself with the last answer, which may outlive its owner. */
+struct round {
+	struct tp_metrics *owner;
+	json_t *lists;
+	unsigned open_calls, answers;
+};
+
+struct tp_metrics {
+	struct tp_http *http;
+	struct tp_rpc_client *dataplane;
+	tp_metrics_source *source;
+	void *context;
+	struct round *round; /* NULL unless scrapes wait. */
+	struct evhttp_request *scrapes[MAX_WAITING_SCRAPES];
+	unsigned scrape_count;
+};
+
+static void send_page(struct evhttp_request *request, struct evbuffer *page)
+{
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+
+	evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+	evhttp_add_header(headers, "Connection", "close");
+	if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+		evbuffer_add_buffer_reference(evhttp_request_get_output_buffer(request), page);
+	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+static void answer_scrapes(struct tp_metrics *metrics, const struct round *round)
+{
+	json_t *reports = metrics->source(metrics->context);
+	struct evbuffer *page = evbuffer_new();
+
+	json_object_update(reports, round->lists);
+	json_object_set_new(reports, "complete", json_boolean(round->answers == TP_COUNT(methods)));
+	tp_exposition_write(page, reports);
+	while (metrics->scrape_count > 0)
+		send_page(metrics->scrapes[--metrics->scrape_count], page);
+	metrics->round = NULL;
+	evbuffer_free(page);
+	json_decref(reports);
+}
+
+static void on_answer(const struct tp_rpc_answer *answer, void *argument)
+{
+	struct round *round = argument;
+
+	if (answer->result && json_object_update(round->lists, answer->result) == 0)
+		round->answers++;
+	if (--round->open_calls > 0)
+		return;
+	if (round->owner)
+		answer_scrapes(round->owner, round);
+	json_decref(round->lists);
+	free(round);
+}
+
+static void start_round(struct tp_metrics *metrics)
+{
+	struct round *round = tp_allocate(1, sizeof(*round));
+
+	*round = (struct round){metrics, json_object(), .open_calls = TP_COUNT(methods)};
+	metrics->round = round;
+	for (size_t i = 0; i < TP_COUNT(methods); i++) {
+		struct tp_rpc_request request = {.method = methods[i], .timeout_ms = DEADLINE_MS};
+
+		tp_rpc_client_call(metrics->dataplane, request, on_answer, round);
+	}
+}
+
+static void on_scrape(struct evhttp_request *request, void *argument)
+{
+	struct tp_metrics *metrics = argument;
+
+	if (metrics->scrape_count == MAX_WAITING_SCRAPES) {
+		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
+		return;
+	}
+	metrics->scrapes[metrics->scrape_count++] = request;
+	if (!metrics->round)
+		start_round(metrics);
+}
+
+struct tp_metrics *tp_metrics_create(struct event_base *loop, struct tp_rpc_client *dataplane,
+				     tp_metrics_source *source, void *context)
+{
+	struct tp_metrics *metrics = tp_allocate(1, sizeof(*metrics));
+
+	metrics->http = tp_http_create(loop, "/metrics", on_scrape, metrics);
+	metrics->dataplane = dataplane;
+	metrics->source = source;
+	metrics->context = context;
+	return metrics;
+}
+
+void tp_metrics_destroy(struct tp_metrics *metrics)
+{
+	if (metrics->round) {
+		metrics->round->owner = NULL;
+		answer_scrapes(metrics, metrics->round);
+	}
+	tp_http_destroy(metrics->http);
+	free(metrics);
+}
+
+void tp_metrics_configure(struct tp_metrics *metrics, const json_t *section)
+{
+	struct tp_endpoint endpoint = tp_endpoint_of(section, "127.0.0.1", 0);
+
+	tp_http_listen(metrics->http, &endpoint);
+}
+
+json_t *tp_metrics_report(const struct tp_metrics *metrics)
+{
+	return tp_http_report(metrics->http);
+}

@@ -1,0 +1,26 @@
+/* Follows the data plane through its shared memory, across its restarts, and moves its events to
+ * the log and to syslog. It never waits for the data plane.
+ *
+ * Ownership: the monitor keeps a data plane's memory until the next one's appears, so the last
+ * counters and events of one that has died can still be read. */
+#pragma once
+
+#include "control/outputs/event_log.h"
+#include "control/outputs/syslog.h"
+#include "ipc/shared.h"
+
+#include <event2/event.h>
+
+struct tp_monitor;
+
+/* Borrows its arguments. */
+struct tp_monitor *tp_monitor_create(struct event_base *loop, const char *state_dir,
+				     struct tp_event_log *log, struct tp_syslog *syslog);
+/* The log must be gone, as its thread refers to the memory. */
+void tp_monitor_destroy(struct tp_monitor *monitor);
+
+/* Passes on the events that still wait, before an exit. */
+void tp_monitor_drain(struct tp_monitor *monitor);
+
+/* The latest data plane's memory, or NULL if there was none. Valid until the loop's next turn. */
+struct tp_shared *tp_monitor_memory(struct tp_monitor *monitor);
