@@ -38,7 +38,6 @@ static const struct state_rule {
 	{0, SYN_ACKED, TP_TCP_ESTABLISHED},
 	{PICKED_UP, 0, TP_TCP_PICKED_UP},
 	{0, BEGUN, TP_TCP_SYN_RECEIVED},
-	{0, 0, TP_TCP_SYN_SENT},
 };
 
 static enum tp_tcp_state state_of(const struct tp_tcp_record *record)
@@ -46,11 +45,13 @@ static enum tp_tcp_state state_of(const struct tp_tcp_record *record)
 	/* Read singly: one load of both would wait for the stores that have just been made. */
 	unsigned client = tp_load(record->progress[0]), server = tp_load(record->progress[1]);
 	unsigned either = client | server, both = client & server;
-	const struct state_rule *rule = state_rules;
 
-	while (rule->of_either & ~either || rule->of_both & ~both)
-		rule++;
-	return rule->state;
+#pragma GCC unroll 16
+	for (const struct state_rule *rule = state_rules; rule < state_rules + RTE_DIM(state_rules);
+	     rule++)
+		if (!(rule->of_either & ~either) && !(rule->of_both & ~both))
+			return rule->state;
+	return TP_TCP_SYN_SENT;
 }
 
 struct side {

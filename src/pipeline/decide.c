@@ -157,9 +157,9 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 	return verdict == TP_PASS ? translate_source(snapshot, &query, decision) : verdict;
 }
 
-void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
-	       const struct tp_tuple *tuple, const struct tp_precedent *precedent,
-	       struct tp_decision *decision)
+TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
+				 const struct tp_interface *ingress, const struct tp_tuple *tuple,
+				 const struct tp_precedent *precedent, struct tp_decision *decision)
 {
 	struct tp_translation *translation = &decision->translation;
 

@@ -18,7 +18,7 @@ static uint16_t period_of(uint64_t now_ms)
 	return (uint16_t)(now_ms / GIVE_UP_PERIOD_MS) | 0x8000;
 }
 
-static void drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
+static TP_RARE void drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
 {
 	tp_role_note_drop(&core->role, mbuf, mbuf->port, reason, tp_ticket_weight(mbuf));
 	rte_pktmbuf_free(mbuf);
@@ -89,7 +89,7 @@ static void send_away(struct tp_express *core, struct tp_link *link, struct rte_
 	core->has_departures = true;
 }
 
-static void hand_over(struct tp_express *core, struct rte_mbuf *mbuf, unsigned to)
+static TP_RARE void hand_over(struct tp_express *core, struct rte_mbuf *mbuf, unsigned to)
 {
 	struct tp_handover *handover =
 		&core->role.pipeline->express[to]->handovers[core->role.index];
@@ -207,7 +207,7 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 }
 
 /* Starts over with a whole datagram that has been elsewhere. */
-static void resume(struct tp_express *core, struct rte_mbuf *mbuf)
+static TP_RARE void resume(struct tp_express *core, struct rte_mbuf *mbuf)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
 	struct tp_packet packet;
@@ -225,7 +225,7 @@ static void resume(struct tp_express *core, struct rte_mbuf *mbuf)
 
 /* Ports spread fragments by their addresses alone, so all of a datagram's come here. Joining them
  * here too keeps its place among the flow's other packets. */
-static void reassemble(struct tp_express *core, const struct tp_packet *fragment)
+static TP_RARE void reassemble(struct tp_express *core, const struct tp_packet *fragment)
 {
 	struct tp_pieces pieces;
 	struct rte_mbuf *whole =
@@ -237,8 +237,8 @@ static void reassemble(struct tp_express *core, const struct tp_packet *fragment
 	}
 }
 
-void tp_detour(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
-	       tp_wing_id wing)
+TP_INLINE_CALLEES void tp_detour(struct tp_express *core, const struct tp_packet *packet,
+				 uint64_t hash, tp_wing_id wing)
 {
 	if (packet->traits & TP_TRAIT_FRAGMENT)
 		reassemble(core, packet);

@@ -36,7 +36,7 @@ void tp_emit_return(struct tp_slow *core, struct rte_mbuf *mbuf, enum tp_outcome
 	link->returning.mbufs[link->returning.count++] = mbuf;
 }
 
-void tp_emit_drop(struct tp_slow *core, struct rte_mbuf *mbuf, enum tp_drop reason)
+TP_RARE void tp_emit_drop(struct tp_slow *core, struct rte_mbuf *mbuf, enum tp_drop reason)
 {
 	tp_role_note_drop(&core->role, mbuf, mbuf->port, reason, tp_ticket_weight(mbuf));
 	tp_emit_return(core, mbuf, TP_OUTCOME_FREE);
@@ -102,8 +102,8 @@ static enum tp_drop split(struct tp_slow *core, const struct tp_packet *packet, 
 	return *count == TP_REASSEMBLY_PIECES ? TP_DROP_FRAGMENT_INVALID : TP_DROP_NO_BUFFER;
 }
 
-static __rte_noinline bool send_in_pieces(struct tp_slow *core, const struct tp_packet *packet,
-					  const struct tp_interface *egress, uint64_t destination)
+static TP_RARE bool send_in_pieces(struct tp_slow *core, const struct tp_packet *packet,
+				   const struct tp_interface *egress, uint64_t destination)
 {
 	struct tp_packet pieces[TP_REASSEMBLY_PIECES];
 	unsigned count;
@@ -188,8 +188,8 @@ static void send_rejection(struct tp_slow *core, const struct tp_packet *about)
 	}
 }
 
-void tp_emit_refusal(struct tp_slow *core, const struct tp_packet *packet, enum tp_drop reason,
-		     unsigned mtu)
+TP_RARE void tp_emit_refusal(struct tp_slow *core, const struct tp_packet *packet,
+			     enum tp_drop reason, unsigned mtu)
 {
 	switch (reason) {
 	case TP_DROP_POLICY_REJECT:

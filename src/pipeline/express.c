@@ -115,7 +115,8 @@ static __rte_always_inline bool forward(const struct burst *burst, const struct 
 	return true;
 }
 
-bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet, tp_wing_id wing)
+TP_RARE bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet,
+				tp_wing_id wing)
 {
 	struct burst burst = begin_burst(core);
 

@@ -52,8 +52,8 @@ static void note_denial(struct tp_slow *core, const struct tp_packet *packet,
 		tp_report_denial(&core->role, decision, packet->length);
 }
 
-void tp_first_packet(struct tp_slow *core, struct tp_packet *packet, uint64_t hash,
-		     const struct tp_decision *decision)
+TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *packet,
+				       uint64_t hash, const struct tp_decision *decision)
 {
 	enum tp_drop verdict = check_beginning(core, packet, decision);
 

@@ -42,7 +42,7 @@ static bool answers_for(const struct tp_snapshot *snapshot, const struct tp_inte
 		       address.value);
 }
 
-void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
+TP_RARE void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
 {
 	const struct tp_interface *interface = packet->ingress;
 	struct tp_discovery message;
@@ -72,7 +72,7 @@ void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
 	tp_emit_return(core, packet->mbuf, TP_OUTCOME_FREE);
 }
 
-void tp_host_answer_ping(struct tp_slow *core, struct tp_packet *packet)
+TP_RARE void tp_host_answer_ping(struct tp_slow *core, struct tp_packet *packet)
 {
 	uint64_t sender = tp_mac_word(tp_packet_sender(packet));
 	unsigned weight = tp_ticket_weight(packet->mbuf);

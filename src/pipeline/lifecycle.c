@@ -147,7 +147,7 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	return TP_PASS;
 }
 
-void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason)
+TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	const struct tp_session *session = &pipeline->table.sessions[id];
@@ -176,7 +176,7 @@ static bool reroute(struct tp_slow *core, struct tp_wing *wing, struct tp_path p
 	return true;
 }
 
-bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
+TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	const struct tp_snapshot *snapshot = core->role.snapshot;

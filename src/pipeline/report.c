@@ -73,8 +73,8 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 		    &own->interfaces[session->ingress], tp_session_egress(pipeline, snapshot, id));
 }
 
-void tp_report_session(const struct tp_role *role, tp_session_id id, enum tp_event_kind kind,
-		       enum tp_end_reason reason)
+TP_RARE void tp_report_session(const struct tp_role *role, tp_session_id id,
+			       enum tp_event_kind kind, enum tp_end_reason reason)
 {
 	struct tp_event event;
 
@@ -84,8 +84,8 @@ void tp_report_session(const struct tp_role *role, tp_session_id id, enum tp_eve
 	send_event(role, &event);
 }
 
-void tp_report_denial(const struct tp_role *role, const struct tp_decision *decision,
-		      uint32_t bytes)
+TP_RARE void tp_report_denial(const struct tp_role *role, const struct tp_decision *decision,
+			      uint32_t bytes)
 {
 	struct tp_event event = {
 		.kind = decision->policy->action == TP_ACTION_REJECT ? TP_EVENT_REJECT

@@ -37,7 +37,7 @@ static __rte_always_inline struct passage passage_of(struct tp_slow *core,
 	};
 }
 
-static void hold(const struct passage *passage)
+static TP_RARE void hold(const struct passage *passage)
 {
 	struct tp_slow *core = passage->core;
 	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
@@ -133,7 +133,7 @@ static bool forward(const struct passage *passage)
 }
 
 /* The error travels with this wing, so the packet that it quotes was the other wing's. */
-static void forward_icmp_error(const struct passage *passage)
+static TP_RARE void forward_icmp_error(const struct passage *passage)
 {
 	const struct tp_packet *packet = passage->packet;
 	const uint8_t *quoted = packet->network + packet->quoted_transport;

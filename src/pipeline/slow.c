@@ -90,7 +90,7 @@ static void finish(struct tp_slow *core, struct job *job)
 	tp_first_packet(core, packet, job->hash, &job->decision);
 }
 
-static void serve(struct tp_slow *core, struct rte_mbuf **mbufs, unsigned count)
+static TP_INLINE_CALLEES void serve(struct tp_slow *core, struct rte_mbuf **mbufs, unsigned count)
 {
 	struct job jobs[TP_BURST];
 	unsigned job_count = 0;

@@ -127,13 +127,13 @@ static size_t classify_in(const struct tp_classifier_part *part,
 		blocks &= rows[i]->occupied;
 	for (; blocks != 0; blocks &= blocks - 1) {
 		size_t block = (size_t)__builtin_ctzll(blocks);
+		struct tp_rule_block common = fields[0]->blocks[rows[0]->blocks[block]];
 
+		for (unsigned i = 1; i < FIELDS_IN_A_QUERY; i++)
+			common.words &= fields[i]->blocks[rows[i]->blocks[block]].words;
 		for (size_t word = 0; word < TP_BLOCK_WORDS; word++) {
-			uint64_t matches = UINT64_MAX;
-
-			for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
-				matches &= fields[i]->blocks[rows[i]->blocks[block]].words[word];
-			for (; matches != 0; matches &= matches - 1) {
+			for (uint64_t matches = common.words[word]; matches != 0;
+			     matches &= matches - 1) {
 				size_t rule = block * TP_BLOCK_RULES + word * 64 +
 					      (size_t)__builtin_ctzll(matches);
 

@@ -82,7 +82,8 @@ static bool try_every_port(const struct search *search, uint64_t *memo, uint64_t
 	return false;
 }
 
-static bool try_other_ports(const struct search *search, struct tp_nat_exhaustion *exhaustion)
+static TP_RARE bool try_other_ports(const struct search *search,
+				    struct tp_nat_exhaustion *exhaustion)
 {
 	const struct tp_nat_choices *choices = search->choices;
 	uint64_t place = hash_without_port(search->table, search->reply);

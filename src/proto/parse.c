@@ -211,8 +211,8 @@ static enum tp_drop parse_payload(struct tp_packet *packet, enum tp_family famil
 	return TP_PASS;
 }
 
-enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t contiguous, uint16_t scope,
-				bool ignore_checksums)
+TP_RARE enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t contiguous,
+					uint16_t scope, bool ignore_checksums)
 {
 	struct payload payload;
 	enum tp_drop verdict = find_ipv4_payload(packet->network, contiguous, &payload);
@@ -225,7 +225,8 @@ enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t contiguous, u
 	return parse_payload(packet, TP_IPV4, &payload, contiguous, scope);
 }
 
-enum tp_drop tp_parse_ipv6_rest(struct tp_packet *packet, uint32_t contiguous, uint16_t scope)
+TP_RARE enum tp_drop tp_parse_ipv6_rest(struct tp_packet *packet, uint32_t contiguous,
+					uint16_t scope)
 {
 	struct payload payload;
 	enum tp_drop verdict = find_ipv6_payload(packet->network, contiguous, &payload);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "base/hints.h"
 
 #include <netinet/in.h>
 #include <string.h>
