@@ -1,6 +1,9 @@
 """The event log of a running firewall."""
 
 import json
+import os
+import signal
+import socket
 
 import pytest
 
@@ -62,3 +65,28 @@ def test_denial_is_logged_and_a_policy_without_log_is_not(network, firewall):
         [event] = wait_for_events(firewall, denied, 1)
         assert (event["event_type"], event["turnpike"]["policy"]) == ("drop", "refused")
         assert events_about(firewall, quiet) == []
+
+
+def test_no_event_is_lost_when_turnpiked_is_killed_under_traffic(network, firewall):
+    log = firewall.state_dir / "events.jsonl"
+    sent = set()
+
+    def logged_ports():
+        lines = log.read_text().split("\n")[:-1] if log.exists() else []
+        return {json.loads(line)["src_port"] for line in lines}
+
+    def send_burst():
+        for port in range(20000 + len(sent), 20100 + len(sent)):
+            with network.client.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+                sender.bind(("", port))
+                sender.sendto(b"", (SERVER[4], DENIED_PORT))
+            sent.add(port)
+
+    for _ in range(3):
+        pid = firewall.status()["control"]["pid"]
+        send_burst()
+        os.kill(pid, signal.SIGKILL)
+        send_burst()
+        wait_until(lambda: firewall.command("status").returncode == 0, "another turnpiked")
+        wait_until(lambda: sent <= logged_ports(), "every event")
+    assert firewall.status()["events"]["lost"] == 0

@@ -1,0 +1,37 @@
+# Cases for `promtool test rules`, which test_metrics.py runs.
+rule_files: [../../conf/prometheus-alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'turnpike_dataplane_state{instance="fw",state="forwarding"}', values: 1 1 0x8}
+      - {series: 'turnpike_dataplane_state{instance="fw",state="frozen"}', values: 0 0 1x8}
+      - {series: 'turnpike_sessions{instance="fw"}', values: 90x10}
+      - {series: 'turnpike_sessions_limit{instance="fw"}', values: 100x10}
+      - {series: 'turnpike_sessions{instance="down"}', values: 0x10}
+      - {series: 'turnpike_sessions_limit{instance="down"}', values: 0x10}
+      - {series: 'turnpike_drops_total{instance="fw",reason="policy-deny"}', values: 0+9x10}
+      - {series: 'turnpike_drops_total{instance="fw",reason="no-buffer"}', values: 5x10}
+      - {series: 'turnpike_drops_total{instance="fw",reason="table-full"}', values: 0+9x10}
+      - series: 'turnpike_drop_reason_info{instance="fw",reason="no-buffer",description="None."}'
+        values: 1x10
+      - series: 'turnpike_drop_reason_info{instance="fw",reason="table-full",description="Full."}'
+        values: 1x10
+    alert_rule_test:
+      - {eval_time: 1m, alertname: TurnpikeNotForwarding, exp_alerts: []}
+      - eval_time: 4m
+        alertname: TurnpikeNotForwarding
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: fw, state: frozen}
+            exp_annotations: {summary: The data plane on fw is frozen.}
+      - eval_time: 6m
+        alertname: TurnpikeSessionTableFilling
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: fw}
+            exp_annotations:
+              summary: The session table on fw is 90% full.
+              description: "`turnpike show sessions --by source` ranks the sources."
+      - eval_time: 6m
+        alertname: TurnpikeOutOfResources
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: fw, reason: table-full, description: Full.}
+            exp_annotations: {summary: "fw drops packets: Full."}
