@@ -14,4 +14,5 @@ enum {
 	TP_MAX_POOL_ADDRESSES = 65536, /* Of each family. */
 	TP_MAX_CPU = 1023,
 	TP_MAX_TEXT = 1024,
+	TP_MAX_PATH = 2 * TP_MAX_TEXT,
 };

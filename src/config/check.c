@@ -42,8 +42,10 @@ static void add_option(struct options *options, const char *quote, const char *w
 
 static void add_shape(struct options *options, const struct tp_shape *shape)
 {
+	bool only_false = shape->kind == TP_SHAPE_BOOLEAN && shape->max == 0;
+
 	if (shape->kind != TP_SHAPE_CHOICE) {
-		add_option(options, "", shape_nouns[shape->kind]);
+		add_option(options, "", only_false ? "false" : shape_nouns[shape->kind]);
 		return;
 	}
 	for (const struct tp_choice *choice = shape->choices; choice->word != NULL; choice++)
@@ -110,6 +112,8 @@ static void complain_of_misfit(const struct tp_node *node)
 		complain_of_type(node);
 	else if (node->shape->kind == TP_SHAPE_CHOICE)
 		complain_of_choice(node);
+	else if (json_is_boolean(node->value))
+		tp_complain(node, "can be false, but not true");
 	else if (json_is_integer(node->value))
 		complain_of_integer(node);
 	else if (json_is_string(node->value))

@@ -10,7 +10,8 @@
 /* clang-format off */
 
 #define SHAPE(...) (&(const struct tp_shape){__VA_ARGS__})
-#define BOOLEAN(usual) SHAPE(.kind = TP_SHAPE_BOOLEAN, .fallback = (usual))
+#define BOOLEAN(usual) SHAPE(.kind = TP_SHAPE_BOOLEAN, .max = true, .fallback = (usual))
+#define ONLY_FALSE SHAPE(.kind = TP_SHAPE_BOOLEAN, .max = false, .fallback = NO_DEFAULT)
 #define INTEGER(low, high, usual) \
 	SHAPE(.kind = TP_SHAPE_INTEGER, .min = (low), .max = (high), .fallback = (usual))
 #define CHOICE(words, usual) SHAPE(.kind = TP_SHAPE_CHOICE, .choices = (words), .fallback = (usual))
@@ -27,14 +28,13 @@
 #define OPTIONAL(name, type, text) {.key = (name), .shape = (type), .help = (text)}
 
 #define NO_DEFAULT (-1)
-#define UNLIMITED INT32_MAX
 
 static const struct tp_shape text = {.kind = TP_SHAPE_TEXT, .min = 1, .max = TP_MAX_TEXT};
 static const struct tp_shape note = {.kind = TP_SHAPE_TEXT, .max = TP_MAX_TEXT};
 static const struct tp_shape rule_name = {.kind = TP_SHAPE_NAME, .min = 1, .max = TP_NAME_SIZE - 1};
 
 /* Names and literals. Never empty, so that a list that lost its last entry cannot mean any. */
-#define MEMBERS LIST(&text, 1, UNLIMITED)
+#define MEMBERS LIST(&text, 1, TP_UNLIMITED)
 #define DESCRIPTION OPTIONAL("description", &note, "A note for people.")
 
 /* The data plane */
@@ -83,7 +83,7 @@ static const struct tp_field port[] = {
 
 static const struct tp_choice host_services[] = {{"ping", TP_HOST_PING}, {0}};
 
-#define FLAGS(words) LIST(CHOICE(words, NO_DEFAULT), 0, UNLIMITED)
+#define FLAGS(words) LIST(CHOICE(words, NO_DEFAULT), 0, TP_UNLIMITED)
 
 static const struct tp_field zone[] = {
 	OPTIONAL("host-inbound", FLAGS(host_services), "What the firewall itself answers here."),
@@ -130,7 +130,7 @@ static const struct tp_field address[] = {
 static const struct tp_field service[] = {
 	REQUIRED("match", MEMBERS, "Literals such as tcp/80, and other services."),
 	OPTIONAL("source-port",
-		 EITHER(PORT_NUMBER, &text, LIST(EITHER(PORT_NUMBER, &text), 1, UNLIMITED)),
+		 EITHER(PORT_NUMBER, &text, LIST(EITHER(PORT_NUMBER, &text), 1, TP_UNLIMITED)),
 		 "Ports or ranges that the client must use."),
 	OPTIONAL("timeout", TIMEOUT(0), "Seconds without a packet that end its sessions."),
 	DESCRIPTION,
@@ -260,7 +260,8 @@ static const struct tp_choice transports[] = {{"udp", IPPROTO_UDP}, {"tcp", IPPR
 
 /* The numbers are those of RFC 5424. */
 static const struct tp_choice facilities[] = {
-	{"user", 1}, {"daemon", 3}, {"auth", 4}, {"authpriv", 10},
+	{"kern", 0}, {"user", 1}, {"mail", 2}, {"daemon", 3}, {"auth", 4}, {"syslog", 5},
+	{"lpr", 6}, {"news", 7}, {"uucp", 8}, {"cron", 9}, {"authpriv", 10}, {"ftp", 11},
 	{"local0", 16}, {"local1", 17}, {"local2", 18}, {"local3", 19},
 	{"local4", 20}, {"local5", 21}, {"local6", 22}, {"local7", 23},
 	{0},
@@ -275,7 +276,7 @@ static const struct tp_field collector[] = {
 };
 
 static const struct tp_field logging[] = {
-	OPTIONAL("file", EITHER(BOOLEAN(NO_DEFAULT), TEXT("events.jsonl")),
+	OPTIONAL("file", EITHER(ONLY_FALSE, TEXT("events.jsonl")),
 		 "The event log's path, from the state folder if relative; false for none."),
 	OPTIONAL("syslog", RECORD(collector), "A collector that gets events as RFC 5424 syslog."),
 	{0},
@@ -309,9 +310,9 @@ static const struct tp_field document[] = {
 	OPTIONAL("routes", TABLE(route, TP_MAX_ROUTES, "prefix", NULL), "Static routes."),
 	OPTIONAL("neighbors", TABLE(neighbor, TP_MAX_STATIC_NEIGHBORS, "address", "interface"),
 		 "Static ARP and ND entries."),
-	OPTIONAL("addresses", MAP(EITHER(MEMBERS, RECORD(address)), UNLIMITED),
+	OPTIONAL("addresses", MAP(EITHER(MEMBERS, RECORD(address)), TP_UNLIMITED),
 		 "Address objects, by name."),
-	OPTIONAL("services", MAP(SERVICE, UNLIMITED), "Service objects, by name."),
+	OPTIONAL("services", MAP(SERVICE, TP_UNLIMITED), "Service objects, by name."),
 	OPTIONAL("policies", RULES(policy), "Security policies; the first match wins."),
 	OPTIONAL("default-policy", RECORD(default_policy), "For flows that match no policy."),
 	OPTIONAL("nat", RECORD(nat), "Address translation."),

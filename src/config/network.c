@@ -1,6 +1,7 @@
 /* Ports, zones and interfaces. */
 #include "base/heap.h"
 #include "config/literal.h"
+#include "config/redact.h"
 #include "config/subnets.h"
 
 #include <ctype.h>
@@ -49,6 +50,9 @@ static void load_ports(struct tp_loader *loader, const struct tp_node *root)
 		port->device = tp_storage_copy(loader->storage, tp_node_text(&device));
 		if (port->device != NULL)
 			claim_device(&device, port->device);
+		if (port->device != NULL && strstr(port->device, TP_REDACTED) != NULL)
+			tp_complain(&device,
+				    "the secret was hidden in this copy; put the real one back");
 		port->has_mac = tp_read_unicast_mac(&mac, &port->mac);
 	}
 }

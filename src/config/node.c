@@ -35,6 +35,15 @@ const struct tp_field *tp_shape_field(const struct tp_shape *record, const char 
 	return NULL;
 }
 
+const struct tp_shape *tp_shape_member(const struct tp_shape *shape, const char *key)
+{
+	if (shape->kind != TP_SHAPE_RECORD)
+		return shape->item;
+
+	const struct tp_field *field = tp_shape_field(shape, key);
+	return field != NULL ? field->shape : NULL;
+}
+
 static const struct tp_choice *find_choice(const struct tp_shape *shape, const json_t *value)
 {
 	for (const struct tp_choice *choice = shape->choices; choice->word != NULL; choice++) {
@@ -52,6 +61,8 @@ static bool within(const struct tp_shape *shape, int64_t measure)
 static bool is_in_range(const struct tp_shape *shape, const json_t *value)
 {
 	switch (shape->kind) {
+	case TP_SHAPE_BOOLEAN:
+		return within(shape, json_is_true(value));
 	case TP_SHAPE_INTEGER:
 		return within(shape, json_integer_value(value));
 	case TP_SHAPE_TEXT:
@@ -68,7 +79,7 @@ static bool is_in_range(const struct tp_shape *shape, const json_t *value)
 	}
 }
 
-static const struct tp_shape *pick_alternative(const struct tp_shape *shape, const json_t *value)
+const struct tp_shape *tp_shape_for(const struct tp_shape *shape, const json_t *value)
 {
 	if (shape->kind != TP_SHAPE_EITHER)
 		return shape;
@@ -82,7 +93,7 @@ static const struct tp_shape *pick_alternative(const struct tp_shape *shape, con
 static struct tp_node with_value(struct tp_node node, const struct tp_shape *shape, json_t *value)
 {
 	node.value = value;
-	node.shape = pick_alternative(shape, value);
+	node.shape = tp_shape_for(shape, value);
 	node.fits = tp_shape_takes_type(node.shape, value) && is_in_range(node.shape, value);
 	return node;
 }

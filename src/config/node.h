@@ -41,3 +41,7 @@ unsigned tp_node_setting(const struct tp_node *record, const char *key);
 bool tp_shape_takes_type(const struct tp_shape *shape, const json_t *value);
 /* NULL if the record has no such key. */
 const struct tp_field *tp_shape_field(const struct tp_shape *record, const char *key);
+/* The shape of what a record, map or list holds under `key`. NULL if a record has no such key. */
+const struct tp_shape *tp_shape_member(const struct tp_shape *shape, const char *key);
+/* Of alternatives, the one with the value's type. Otherwise `shape` itself. */
+const struct tp_shape *tp_shape_for(const struct tp_shape *shape, const json_t *value);

@@ -2,8 +2,8 @@
  * routes/10.0.0.0/8/via, neighbors/10.0.0.9/mac. An entry in a list of plain values is named by
  * its value, as in policies/web/service/tcp/80. The empty path is the whole document.
  *
- * Edits work in place, so give them a document that shares nothing (json_deep_copy). They borrow
- * `value`. After a failure the document is as it was, and `problems` has the place and the cause.
+ * Edits change only the top object in place, so a json_copy of a document keeps the original
+ * safe. They borrow `value`. After a failure the document is as it was, and `problems` says why.
  * Only the path is checked: hold the result to tp_config_from_json. */
 #pragma once
 
@@ -17,8 +17,9 @@ struct tp_position {
 /* A new reference, or NULL. */
 json_t *tp_path_get(json_t *document, const char *path, struct tp_problems *problems);
 
-/* Creates what is missing on the way, except rules, whose position matters. `value` is converted to
- * what the description wants: one value to a list of one, text to a number or a flag, and back. */
+/* Creates what is missing on the way, except a rule or an entry that would lack a required key. A
+ * whole new rule goes to the end. `value` is converted to what the description wants: one value to
+ * a list of one, text to a number or a flag, and back. */
 bool tp_path_set(json_t *document, const char *path, json_t *value, struct tp_problems *problems);
 bool tp_path_delete(json_t *document, const char *path, struct tp_problems *problems);
 

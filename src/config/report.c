@@ -24,8 +24,10 @@ static int clipped_length(const char *text, size_t limit)
 
 static char *place_of(const struct tp_node *node)
 {
-	char *place = tp_allocate(1, 1);
+	if (node->report->place != NULL)
+		return tp_format("%s", node->report->place);
 
+	char *place = tp_allocate(1, 1);
 	for (; node->parent != NULL; node = node->parent) {
 		char *rest = place;
 

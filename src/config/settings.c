@@ -82,10 +82,7 @@ static void check_endpoint(const struct tp_node *parent, const char *key)
 static void check_outputs(const struct tp_node *root)
 {
 	struct tp_node logging = tp_node_get(root, "logging");
-	struct tp_node file = tp_node_get(&logging, "file");
 
-	if (json_is_true(file.value))
-		tp_complain(&file, "expected a path or false, not true");
 	check_endpoint(&logging, "syslog");
 	check_endpoint(root, "metrics");
 }

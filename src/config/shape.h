@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define TP_UNLIMITED INT32_MAX
+
 enum tp_shape_kind {
 	TP_SHAPE_BOOLEAN,
 	TP_SHAPE_INTEGER,
@@ -39,7 +41,7 @@ struct tp_refused_key {
 /* Each array ends with a zeroed entry. */
 struct tp_shape {
 	enum tp_shape_kind kind;
-	int64_t min, max; /* An integer's value, the bytes of text, the size of a list or map. */
+	int64_t min, max; /* A number or flag, the bytes of text, the size of a list or map. */
 	int64_t fallback; /* The default of a boolean, integer or choice. Out of range means none.
 			   */
 	const char *fallback_text;

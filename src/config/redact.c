@@ -1,0 +1,60 @@
+#include "config/redact.h"
+
+#include "base/heap.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char secret_key[] = ",secret=";
+
+/* DPDK ends a value at a comma, unless that is inside brackets. */
+static const char *end_of_value(const char *text)
+{
+	bool in_brackets = false;
+
+	for (; *text != '\0' && (*text != ',' || in_brackets); text++) {
+		if (*text == '[' || *text == ']')
+			in_brackets = *text == '[';
+	}
+	return text;
+}
+
+static json_t *redact_text(json_t *value)
+{
+	const char *rest = json_string_value(value), *secret = strstr(rest, secret_key);
+	char *text = NULL;
+	size_t size = 0, capacity = 0;
+
+	if (secret == NULL)
+		return json_copy(value);
+	for (; secret != NULL; secret = strstr(rest, secret_key)) {
+		size_t kept = (size_t)(secret - rest) + 1;
+
+		text = tp_grow(text, &capacity, size + kept + sizeof(TP_REDACTED), 1);
+		memcpy(text + size, rest, kept);
+		memcpy(text + size + kept, TP_REDACTED, sizeof(TP_REDACTED));
+		size += kept + strlen(TP_REDACTED);
+		rest = end_of_value(secret + 1);
+	}
+
+	json_t *redacted = json_sprintf("%s%s", text, rest);
+	free(text);
+	return redacted;
+}
+
+json_t *tp_redact(json_t *value)
+{
+	if (json_is_string(value))
+		return redact_text(value);
+
+	json_t *copy = json_copy(value), *child;
+	const char *key;
+	size_t index;
+
+	json_object_foreach (value, key, child)
+		json_object_set_new(copy, key, tp_redact(child));
+	json_array_foreach (value, index, child)
+		json_array_set_new(copy, index, tp_redact(child));
+	return copy;
+}
