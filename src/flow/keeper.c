@@ -125,13 +125,13 @@ void tp_keeper_start(struct tp_keeper *keeper, tp_session_id id, const struct tp
 }
 
 void tp_keeper_update(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
-		      uint64_t now_ms)
+		      uint64_t seen_ms)
 {
 	struct tp_table *table = keeper->table;
 
 	set_flags(&table->sessions[id], wings_of(table, id));
 	tp_wheel_hasten(&keeper->wheel, table->sessions, id,
-			now_ms + (uint64_t)tp_session_timeout_s(table, id, flow) * 1000);
+			seen_ms + (uint64_t)tp_session_timeout_s(table, id, flow) * 1000);
 }
 
 void tp_keeper_end(struct tp_keeper *keeper, tp_session_id id)

@@ -112,7 +112,11 @@ tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, 
 
 	rte_spinlock_lock(&records->lock);
 
-	int position = rte_hash_add_key_with_hash(records->index, &key, hash_of(records, &key));
+	bool may_add = holder == TP_HOUSEKEEPING_HOLDER ||
+		       rte_hash_count(records->index) < TP_MAX_HOPS - TP_RESERVED_HOPS;
+	int position =
+		may_add ? rte_hash_add_key_with_hash(records->index, &key, hash_of(records, &key))
+			: rte_hash_lookup_with_hash(records->index, &key, hash_of(records, &key));
 	tp_hop_id hop = position < 0 ? TP_NO_HOP : (tp_hop_id)(position + 1);
 
 	if (hop != TP_NO_HOP) {

@@ -12,6 +12,8 @@
 enum {
 	TP_MAX_HOPS = 1 << 16,
 	TP_NO_HOP = 0,
+	TP_HOUSEKEEPING_HOLDER = 0, /* The slow cores follow. */
+	TP_RESERVED_HOPS = 4096, /* For housekeeping, so that a scan cannot make a commit fail. */
 	TP_NEIGHBOR_PATIENCE_MS = 3000, /* How long it asks before it gives up. */
 };
 

@@ -39,21 +39,35 @@ static unsigned path_by_hash(const struct tp_route *route, const struct tp_endpo
 			    route->path_count);
 }
 
-/* An open session keeps its gateway if it can, and otherwise its zone. */
-static unsigned path_by_precedent(const struct tp_snapshot *snapshot, const struct tp_route *route,
-				  const struct tp_precedent *precedent, unsigned choice)
+/* A path must have a port that runs. An open session would rather keep its gateway, or else its
+ * interface, or else its zone. */
+static unsigned merit_of(const struct tp_snapshot *snapshot, struct tp_path path,
+			 const struct tp_precedent *precedent)
 {
-	for (unsigned i = 0; i < route->path_count; i++)
-		if (route->paths[i].gateway == precedent->gateway)
-			return i;
-	for (unsigned i = 0; i < route->path_count; i++) {
-		unsigned next = (choice + i) % route->path_count;
+	const struct tp_interface *egress = &snapshot->interfaces[path.interface];
 
-		if (snapshot->interfaces[route->paths[next].interface].scope ==
-		    precedent->egress_scope)
-			return next;
+	if (egress->port == TP_NO_PORT)
+		return 0;
+	if (!precedent)
+		return 1;
+	return 1 + (egress->scope == precedent->egress_scope) +
+	       (path.interface == precedent->path.interface) +
+	       (path.gateway == precedent->path.gateway);
+}
+
+static unsigned best_path(const struct tp_snapshot *snapshot, const struct tp_route *route,
+			  const struct tp_decision *decision)
+{
+	unsigned first = path_by_hash(route, &decision->original), best = first;
+
+	for (unsigned i = 1; i < route->path_count; i++) {
+		unsigned next = (first + i) % route->path_count;
+
+		if (merit_of(snapshot, route->paths[next], decision->precedent) >
+		    merit_of(snapshot, route->paths[best], decision->precedent))
+			best = next;
 	}
-	return choice;
+	return best;
 }
 
 static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct tp_route *route,
@@ -65,14 +79,11 @@ static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct
 		return route->kind == TP_ROUTE_NONE      ? TP_DROP_NO_ROUTE
 		       : route->kind == TP_ROUTE_DISCARD ? TP_DROP_DISCARD_ROUTE
 							 : TP_DROP_BAD_ADDRESS;
-	if (route->path_count > 1) {
-		choice = path_by_hash(route, &decision->original);
-		if (decision->precedent)
-			choice = path_by_precedent(snapshot, route, decision->precedent, choice);
-	}
+	if (route->path_count > 1)
+		choice = best_path(snapshot, route, decision);
 	decision->paths[TP_TO_SERVER] = route->paths[choice];
 	decision->egress = &snapshot->interfaces[route->paths[choice].interface];
-	return TP_PASS;
+	return decision->egress->port != TP_NO_PORT ? TP_PASS : TP_DROP_NO_ROUTE;
 }
 
 static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struct tp_query *query,

@@ -11,7 +11,7 @@
 /* What an open session already has. Wherever the configuration leaves a choice, it keeps that. */
 struct tp_precedent {
 	struct tp_endpoints translated;
-	tp_hop_id gateway;
+	struct tp_path path; /* To the server. */
 	uint16_t egress_scope;
 };
 
@@ -42,4 +42,13 @@ static inline void tp_decision_reply(const struct tp_decision *decision, struct 
 	tp_tuple_from_endpoints(reply, &decision->translation.endpoints, decision->protocol,
 				decision->egress->scope);
 	tp_tuple_reverse(reply);
+}
+
+/* Why a permitted flow is dropped if none of its choices of source is free. */
+static inline enum tp_drop tp_decision_if_taken(const struct tp_decision *decision)
+{
+	const struct tp_nat_choices *choices = &decision->translation.choices;
+
+	return choices->pool || choices->port_count > 0 ? TP_DROP_NAT_EXHAUSTED
+							: TP_DROP_SESSION_CLASH;
 }

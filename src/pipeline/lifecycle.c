@@ -57,8 +57,7 @@ static enum tp_drop enter_wings(struct tp_pipeline *pipeline, tp_session_id id,
 
 	tp_decision_reply(decision, &reply);
 	if (!tp_nat_reserve(table, &pipeline->exhaustion, choices, to_client, &reply))
-		return choices->pool || choices->port_count > 0 ? TP_DROP_NAT_EXHAUSTED
-								: TP_DROP_SESSION_CLASH;
+		return tp_decision_if_taken(decision);
 	set_rewritten(table, to_client, request);
 	set_rewritten(table, to_server, &reply);
 	if (tp_table_insert(table, to_server, request, hash))
@@ -162,6 +161,12 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 	core->role.counters->sessions_ended++;
 }
 
+void tp_session_end_if_unused(struct tp_slow *core, tp_session_id id)
+{
+	if (tp_session_traffic(&core->role.pipeline->table, id).packets == 0)
+		tp_session_end(core, id, TP_END_TIMEOUT);
+}
+
 /* The wing stays express, and takes the new next hop with its next packet. */
 static bool reroute(struct tp_slow *core, struct tp_wing *wing, struct tp_path path,
 		    struct tp_address destination)
@@ -208,6 +213,9 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
 		after->traffic.packets -= earlier.packets;
 		after->traffic.bytes -= earlier.bytes;
 	}
-	tp_keeper_update(&core->keeper, id, &snapshot->config->flow, core->role.now_ms);
+	/* A timeout that has become shorter counts from the last packet. */
+	tp_keeper_update(&core->keeper, id, &snapshot->config->flow,
+			 core->role.now_ms -
+				 tp_session_idle_ms(&pipeline->table, id, core->role.now_ms));
 	return true;
 }

@@ -9,6 +9,9 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 			     const struct tp_decision *decision, tp_session_id *id);
 void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason);
 
+/* For when its next hop fails it. Or else a scan would fill the table of next hops. */
+void tp_session_end_if_unused(struct tp_slow *core, tp_session_id id);
+
 bool tp_session_recheck(struct tp_slow *core, tp_session_id id);
 
 /* Makes a session obey the core's snapshot. False means that this has ended it. */

@@ -29,7 +29,9 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 	tp_wing_tuple(table, to_server, &request);
 	tp_wing_rewritten(table, to_server, &rewritten);
 	tp_tuple_to_endpoints(&rewritten, &out->precedent.translated);
-	out->precedent.gateway = tp_load(table->wings[to_server].hop);
+	out->precedent.path.gateway = tp_load(table->wings[to_server].hop);
+	out->precedent.path.interface = (uint16_t)tp_hop_interface(
+		tp_load(pipeline->neighbors->hops[out->precedent.path.gateway]));
 	out->precedent.egress_scope = table->wings[tp_wing_of(id, TP_TO_CLIENT)].key.scope;
 
 	const struct tp_interface *ingress =

@@ -60,10 +60,7 @@ bool tp_replay_output_open(struct tp_replay_output *output, const struct tp_repl
 static void write_packet(const struct tp_replay_output *output, const struct rte_mbuf *mbuf)
 {
 	static uint8_t joined[LARGEST_PACKET];
-	const struct rte_ether_hdr *link = rte_pktmbuf_mtod(mbuf, void *);
-	unsigned link_size =
-		sizeof(*link) +
-		(link->ether_type == RTE_BE16(RTE_ETHER_TYPE_VLAN) ? RTE_VLAN_HLEN : 0);
+	unsigned link_size = tp_frame_link_size(rte_pktmbuf_mtod(mbuf, uint8_t *), mbuf->data_len);
 	uint32_t size = mbuf->pkt_len - link_size;
 
 	pcap_dump((u_char *)output->packets, &(struct pcap_pkthdr){output->time, size, size},

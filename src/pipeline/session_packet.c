@@ -46,10 +46,13 @@ static TP_RARE void hold(const struct passage *passage)
 
 	if (tp_neighbors_want(neighbors, hop, core->role.now_ms, &probe))
 		tp_host_probe(core, &probe);
-	if (tp_hold(&core->hold, hop, passage->packet->mbuf, core->role.now_ms))
+	if (tp_hold(&core->hold, hop, passage->packet->mbuf, core->role.now_ms)) {
 		tp_neighbors_retain(neighbors, core->holder, hop);
-	else
-		tp_emit_drop(core, passage->packet->mbuf, TP_DROP_NEIGHBOR_QUEUE_FULL);
+		return;
+	}
+	if (!tp_hold_has(&core->hold, hop))
+		tp_session_end_if_unused(core, tp_session_of(passage->id));
+	tp_emit_drop(core, passage->packet->mbuf, TP_DROP_NEIGHBOR_QUEUE_FULL);
 }
 
 /* Whether the packet can leave now. If not, it has been refused or held, as it came. */
@@ -92,12 +95,12 @@ static enum tp_tcp_verdict track_tcp(const struct passage *passage)
 {
 	struct tp_slow *core = passage->core;
 	struct tp_session *session = passage->session;
-	uint8_t state = session->tcp.state;
+	uint8_t state = session->tcp.state, holds = session->holds;
 	enum tp_tcp_verdict verdict =
 		tp_tcp_track(session, passage->wing - tp_direction_of(passage->id),
 			     tp_direction_of(passage->id), passage->packet, core->role.now_ms);
 
-	if (session->tcp.state != state)
+	if (session->tcp.state != state || session->holds != holds)
 		tp_keeper_update(&core->keeper, tp_session_of(passage->id),
 				 &core->role.snapshot->config->flow, core->role.now_ms);
 	if (verdict == TP_TCP_PASS &&

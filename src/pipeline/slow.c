@@ -126,16 +126,18 @@ static bool serve_link(struct tp_slow *core, const struct tp_rings *rings, bool 
 	return known_count + fresh_count > 0;
 }
 
-/* A session that never got a packet through ends too, or a scan would fill the table of next hops.
- */
-static void give_up(struct tp_slow *core, const struct job *job)
+/* A commit may have given the packet's session another next hop meanwhile. */
+static void give_up(struct tp_slow *core, struct job *job, tp_hop_id hop)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
 	tp_wing_id wing = tp_table_find(table, &job->packet.tuple, job->hash);
 
-	if (wing != 0 && table->wings[wing].slow_core == core->role.index &&
-	    tp_wing_traffic(table, tp_wing_of(tp_session_of(wing), TP_TO_SERVER)).packets == 0)
-		tp_session_end(core, tp_session_of(wing), TP_END_TIMEOUT);
+	if (wing != 0 && tp_load(table->wings[wing].hop) != hop) {
+		finish(core, job);
+		return;
+	}
+	if (wing != 0 && table->wings[wing].slow_core == core->role.index)
+		tp_session_end_if_unused(core, tp_session_of(wing));
 	tp_emit_refusal(core, &job->packet, TP_DROP_NEIGHBOR_UNREACHABLE, 0);
 }
 
@@ -151,7 +153,7 @@ static bool release_held(struct tp_slow *core)
 
 		if (parse_and_hash(core, due[i].mbuf, &job)) {
 			if (due[i].expired)
-				give_up(core, &job);
+				give_up(core, &job, due[i].hop);
 			else
 				finish(core, &job);
 		}

@@ -6,12 +6,25 @@
 
 #include <stdlib.h>
 
-unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_port_config *port)
+static unsigned port_with_device(const struct tp_config *config, const char *device)
 {
-	for (unsigned i = 0; i < hardware->started_with->port_count; i++)
-		if (strcmp(hardware->started_with->ports[i].device, port->device) == 0)
+	for (unsigned i = 0; i < config->port_count; i++)
+		if (strcmp(config->ports[i].device, device) == 0)
 			return i;
 	return TP_NO_PORT;
+}
+
+unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_config *config,
+			  size_t port)
+{
+	const struct tp_config *started = hardware->started_with;
+	unsigned running = port_with_device(started, config->ports[port].device);
+
+	for (unsigned i = 0; running == TP_NO_PORT && i < started->port_count; i++)
+		if (strcmp(started->ports[i].name, config->ports[port].name) == 0 &&
+		    port_with_device(config, started->ports[i].device) == TP_NO_PORT)
+			running = i;
+	return running;
 }
 
 /* A renamed interface is known by its port and VLAN, and a renamed zone by its interfaces. */
@@ -30,7 +43,7 @@ static void number_everything(struct tp_snapshot *snapshot, const struct tp_snap
 	for (size_t i = 0; i < now->interface_count && previous->ports; i++) {
 		const struct tp_interface_config *own = &now->interfaces[i];
 		const struct tp_interface *in_its_place =
-			previous->ports[tp_hardware_port(hardware, &now->ports[own->port])]
+			previous->ports[tp_hardware_port(hardware, now, own->port)]
 				.by_vlan[own->vlan];
 
 		if (in_its_place)
@@ -51,7 +64,7 @@ static void build_interface(struct tp_snapshot *snapshot, unsigned index,
 	const struct tp_config *config = snapshot->config;
 	const struct tp_interface_config *own = &config->interfaces[index];
 	unsigned id = snapshot->interface_numbers.ids[index];
-	unsigned port = tp_hardware_port(hardware, &config->ports[own->port]);
+	unsigned port = tp_hardware_port(hardware, config, own->port);
 	struct tp_interface *interface = &snapshot->interfaces[id];
 
 	tp_interface_init(interface, config, index,

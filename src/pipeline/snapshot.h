@@ -14,7 +14,6 @@
 enum {
 	TP_NO_PORT = TP_MAX_PORTS, /* For interfaces whose port will start with the next restart. */
 	TP_POLICY_IDS = 2 * (TP_MAX_RULES + 1),
-	TP_HOUSEKEEPING_HOLDER = 0, /* Of references to next hops. The slow cores follow. */
 };
 
 /* What no commit changes. */
@@ -54,8 +53,10 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 void tp_snapshot_set_neighbors(const struct tp_snapshot *snapshot, struct tp_neighbors *neighbors);
 void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors);
 
-/* The running port that a configured one is, or TP_NO_PORT. */
-unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_port_config *port);
+/* The running port that a configured one is, or TP_NO_PORT: the one with its device, or else the
+ * one with its name, which goes on serving until the restart. */
+unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_config *config,
+			  size_t port);
 
 static inline const struct tp_snapshot *tp_snapshot_of_epoch(const struct tp_snapshot *snapshot,
 							     uint8_t epoch)

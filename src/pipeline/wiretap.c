@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "proto/wire.h"
 
+#include <nss.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -35,6 +36,9 @@ struct tp_wiretap {
 
 static bool compile(struct bpf_program *program, const char *filter, struct tp_error *error)
 {
+	/* A host name in a filter must not make housekeeping wait for DNS. */
+	__nss_configure_lookup("hosts", "files");
+
 	pcap_t *format = pcap_open_dead(DLT_EN10MB, UINT16_MAX);
 	bool compiled = pcap_compile(format, program, filter, 1, PCAP_NETMASK_UNKNOWN) == 0 ||
 			tp_fail(error, "filter: %s", pcap_geterr(format));
@@ -89,7 +93,7 @@ static bool is_wanted(const struct tp_wiretap *tap, const struct rte_mbuf *mbuf)
 
 	if (tap->options.has_interface && vlan != tap->options.vlan)
 		return false;
-	if (vlan != 0 && tap->hides_tags) {
+	if (tap->hides_tags && tp_frame_link_size(frame, mbuf->data_len) > RTE_ETHER_HDR_LEN) {
 		sizes.caplen = RTE_MIN(sizes.caplen - RTE_VLAN_HLEN, (uint32_t)sizeof(untagged));
 		sizes.len -= RTE_VLAN_HLEN;
 		memcpy(untagged, frame, TAG_OFFSET);

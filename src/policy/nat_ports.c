@@ -15,8 +15,10 @@ struct search {
 
 static bool try_reply(const struct search *search)
 {
-	return tp_table_insert(search->table, search->wing, search->reply,
-			       tp_table_hash(search->table, search->reply));
+	uint64_t hash = tp_table_hash(search->table, search->reply);
+
+	return search->wing != 0 ? tp_table_insert(search->table, search->wing, search->reply, hash)
+				 : tp_table_find(search->table, search->reply, hash) == 0;
 }
 
 static void set_port(const struct search *search, uint32_t number)

@@ -18,7 +18,8 @@ struct tp_nat_exhaustion {
 };
 
 /* `reply` has the key of the first choice's replies, and ends with that of the choice which was
- * free. It is then in the table as `wing`. False means that no choice is free. */
+ * free. It is then in the table as `wing`. With a `wing` of 0 it only looks. False means that no
+ * choice is free. */
 bool tp_nat_reserve(struct tp_table *table, struct tp_nat_exhaustion *exhaustion,
 		    const struct tp_nat_choices *choices, tp_wing_id wing, struct tp_tuple *reply);
 /* Call this after a wing with this key has left the table. */

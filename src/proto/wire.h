@@ -135,14 +135,20 @@ static inline bool tp_is_unicast(struct tp_address address)
 	return address.value > 1 && address.value >> 32 != 0xffff && address.value >> 120 != 0xff;
 }
 
-/* 0 for a frame without a tag. */
-static inline unsigned tp_frame_vlan(const uint8_t *frame, size_t size)
+/* The size of a frame's Ethernet header, with its tag if it has one. */
+static inline unsigned tp_frame_link_size(const uint8_t *frame, size_t size)
 {
 	bool is_tagged = size >= RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN &&
 			 tp_get16(frame + offsetof(struct rte_ether_hdr, ether_type)) ==
 				 RTE_BE16(RTE_ETHER_TYPE_VLAN);
 
-	return is_tagged ? rte_be_to_cpu_16(tp_get16(frame + RTE_ETHER_HDR_LEN)) &
-				   RTE_ETHER_MAX_VLAN_ID
-			 : 0;
+	return RTE_ETHER_HDR_LEN + (is_tagged ? RTE_VLAN_HLEN : 0);
+}
+
+/* 0 for a frame without a tag, or whose tag gives only a priority. */
+static inline unsigned tp_frame_vlan(const uint8_t *frame, size_t size)
+{
+	if (tp_frame_link_size(frame, size) == RTE_ETHER_HDR_LEN)
+		return 0;
+	return rte_be_to_cpu_16(tp_get16(frame + RTE_ETHER_HDR_LEN)) & RTE_ETHER_MAX_VLAN_ID;
 }

@@ -123,7 +123,7 @@ static tp_hop_id acquire_number(unsigned number)
 
 static void a_full_table_refuses_strangers_until_one_is_forgotten(void **state UNUSED)
 {
-	for (unsigned number = 2; number < TP_MAX_HOPS; number++) {
+	for (unsigned number = 2; number <= TP_MAX_HOPS - TP_RESERVED_HOPS; number++) {
 		tp_hop_id added = acquire_number(number);
 
 		assert_int_not_equal(added, TP_NO_HOP);

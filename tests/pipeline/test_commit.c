@@ -247,6 +247,66 @@ static void sessions_take_on_their_policys_new_settings(UNUSED void **state)
 	assert_int_equal(session_count(firewall), 0);
 }
 
+static void a_shorter_timeout_counts_from_the_last_packet(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(NO_CHANGES);
+
+	assert_true(passes(firewall, flow(0, 80)));
+	firewall_wait(firewall, 60000);
+	firewall_commit(firewall, "'flow': {'timeouts': {'udp': 30}}");
+	firewall_wait(firewall, 1000);
+	assert_int_equal(session_count(firewall), 0);
+}
+
+static void a_port_whose_device_changes_serves_until_the_restart(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(NO_CHANGES);
+
+	assert_true(passes(firewall, flow(0, 80)));
+	assert_int_equal(firewall_commit(firewall, "'ports': {'wan': {'device': 'net_null0'}}"), 0);
+	assert_goes_express(firewall, flow(0, 80));
+}
+
+#define NEW_PORT \
+	"'ports': {'new': {'device': 'net_null0'}}," \
+	"'interfaces': {'new': {'port': 'new', 'zone': 'outside', 'addresses': " \
+	"['192.0.2.1/24']}},"
+
+static void no_flow_takes_a_path_whose_port_does_not_run_yet(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(NO_CHANGES);
+
+	firewall_commit(firewall, NEW_PORT VIA("['192.0.2.2', '203.0.113.254']"));
+	for (unsigned i = 0; i < 20; i++)
+		assert_true(passes(firewall, flow(i, 80)));
+	assert_int_equal(firewall_commit(firewall, NEW_PORT VIA("'192.0.2.2'")), 20);
+}
+
+#define UPLINKS \
+	"'interfaces': {'dmz': {'zone': 'outside'}}," \
+	"'nat': {'source': [{'name': 's', 'translate': 'interface'}]},"
+
+static void sessions_keep_their_uplink_when_its_gateway_changes(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(UPLINKS VIA("'203.0.113.254'"));
+
+	for (unsigned i = 0; i < 20; i++)
+		assert_string_equal(seen_as(firewall, flow(i, 80)).address, "203.0.113.1");
+	assert_int_equal(firewall_commit(firewall, UPLINKS VIA("['10.0.2.254', '203.0.113.7']")),
+			 0);
+}
+
+static void a_packet_held_for_a_dead_gateway_leaves_by_the_repaired_route(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(VIA("'203.0.113.7'"));
+
+	send_packet(firewall, flow(0, 80));
+	firewall_commit(firewall, NO_CHANGES);
+	firewall_wait(firewall, TP_NEIGHBOR_PATIENCE_MS);
+	assert_int_equal(totals_of(firewall).slow, 1);
+	assert_int_equal(totals_of(firewall).dropped, 0);
+}
+
 static void ipv6_can_be_added(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(
@@ -301,6 +361,11 @@ int main(void)
 		FIREWALL_TEST(renaming_and_reordering_end_nothing),
 		FIREWALL_TEST(a_removed_interface_ends_its_sessions_under_their_old_names),
 		FIREWALL_TEST(sessions_take_on_their_policys_new_settings),
+		FIREWALL_TEST(a_shorter_timeout_counts_from_the_last_packet),
+		FIREWALL_TEST(a_port_whose_device_changes_serves_until_the_restart),
+		FIREWALL_TEST(no_flow_takes_a_path_whose_port_does_not_run_yet),
+		FIREWALL_TEST(sessions_keep_their_uplink_when_its_gateway_changes),
+		FIREWALL_TEST(a_packet_held_for_a_dead_gateway_leaves_by_the_repaired_route),
 		FIREWALL_TEST(ipv6_can_be_added),
 		FIREWALL_TEST(a_session_outlives_more_commits_than_there_are_epochs),
 		FIREWALL_TEST(clearing_ends_the_sessions_that_match),

@@ -177,7 +177,7 @@ static void a_full_neighbor_table_refuses_only_new_next_hops(UNUSED void **state
 {
 	struct firewall *firewall = firewall_start("'dataplane': {'max-sessions': 70000}");
 	struct packet packet = udp(clients[TP_IPV6], end_at("", 80));
-	unsigned room = TP_MAX_HOPS - 1 - firewall->config->neighbor_count;
+	unsigned room = TP_MAX_HOPS - TP_RESERVED_HOPS - firewall->config->neighbor_count;
 
 	for (unsigned i = 0; i < room + EXCESS; i++) {
 		snprintf(packet.to.address, sizeof(packet.to.address), "2001:db8:f::%x:%x",
@@ -189,8 +189,12 @@ static void a_full_neighbor_table_refuses_only_new_next_hops(UNUSED void **state
 	}
 	firewall_settle(firewall);
 	assert_int_equal(totals_of(firewall).drops[TP_DROP_NEIGHBOR_TABLE_FULL], EXCESS);
-	assert_int_equal(session_count(firewall), room);
+	assert_int_equal(session_count(firewall), TP_HOLD_CAPACITY);
 	assert_true(passes(firewall, new_flow(0)));
+	/* A commit can still add one. */
+	firewall_commit(firewall, "'neighbors': [{'interface': 'dmz', 'address': '10.0.2.9', "
+				  "'mac': '02:00:00:00:02:09'}]");
+	assert_true(passes(firewall, udp(clients[TP_IPV4], end_at("10.0.2.9", 80))));
 }
 
 static void packets_that_a_port_refuses_are_counted_on_both_paths(UNUSED void **state)

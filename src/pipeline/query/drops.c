@@ -50,8 +50,7 @@ static int oldest_first(const void *left, const void *right)
 
 static bool read_tuple(const struct tp_drop_record *record, struct tp_tuple *tuple)
 {
-	unsigned link_size = RTE_ETHER_HDR_LEN +
-			     (tp_frame_vlan(record->bytes, record->size) != 0 ? RTE_VLAN_HLEN : 0);
+	unsigned link_size = tp_frame_link_size(record->bytes, record->size);
 
 	for (enum tp_family family = 0; family < TP_FAMILIES && record->size > link_size; family++)
 		if (tp_get16(record->bytes + link_size - sizeof(rte_be16_t)) ==

@@ -83,9 +83,13 @@ static void tell_route(const struct story *story, const char *step, enum tp_dire
 		bool has_gateway =
 			tp_neighbors_describe(story->pipeline->neighbors, path->gateway, &gateway);
 
-		tell(story, step, prefix.text, "by %s in zone %s, %s%s", interface->config->name,
+		tell(story, step, prefix.text, "by %s in zone %s, %s%s%s", interface->config->name,
 		     interface->zone->name, has_gateway ? "via " : "directly",
-		     has_gateway ? tp_address_text(gateway.where.address).text : "");
+		     has_gateway ? tp_address_text(gateway.where.address).text : "",
+		     interface->port == TP_NO_PORT ? ", whose port waits for a restart"
+		     : has_gateway && !(gateway.hop & TP_HOP_RESOLVED)
+			     ? ", whose MAC address is not known"
+			     : "");
 	}
 }
 
@@ -101,32 +105,40 @@ static void tell_translation(const struct story *story, const char *step,
 		     after.text, remark);
 }
 
-static void tell_source(const struct story *story)
+/* Also finds out whether any source is free, which may change the verdict. */
+static void tell_source(struct story *story)
 {
-	const struct tp_decision *decision = &story->decision;
+	struct tp_decision *decision = &story->decision;
 	const struct tp_endpoints *after = &decision->translation.endpoints;
-	const struct tp_table *table = &story->pipeline->table;
 	const struct tp_rule_config *rule = decision->translation.source_rule;
-	struct tp_tuple reply = {0};
+	struct tp_tuple first = {0};
 
 	if (decision->verdict != TP_PASS) {
 		tell(story, "source-nat", rule ? rule->name : NULL,
 		     "%s has no address of this family", decision->egress->config->name);
 		return;
 	}
-	tp_decision_reply(decision, &reply);
+	tp_decision_reply(decision, &first);
 
-	bool is_taken = tp_table_find(table, &reply, tp_table_hash(table, &reply)) != 0;
+	struct tp_tuple chosen = first;
 
+	if (!tp_nat_reserve(&story->pipeline->table, &story->pipeline->exhaustion,
+			    &decision->translation.choices, 0, &chosen)) {
+		tell(story, "source-nat", rule ? rule->name : NULL,
+		     "other sessions have every source that it could use");
+		decision->verdict = tp_decision_if_taken(decision);
+		return;
+	}
 	tell_translation(story, "source-nat", rule,
 			 end_text(story, story->ends.source, story->ends.source_port),
 			 end_text(story, after->source, after->source_port),
-			 is_taken ? ", but that is taken, so it gets another if one is free"
-			 : rule   ? ""
-				  : ", so that replies come back through the firewall");
+			 memcmp(&first, &chosen, sizeof(first)) != 0
+				 ? ", but that is taken, so it gets another"
+			 : rule ? ""
+				: ", so that replies come back through the firewall");
 }
 
-static void tell_policy(const struct story *story)
+static void tell_policy(struct story *story)
 {
 	static const char *const modes[] = {[TP_EXPRESS_OFF] = "never",
 					    [TP_EXPRESS_TO_SERVER] = "to the server only",
@@ -171,6 +183,7 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 		tell_route(story, "route", TP_TO_SERVER, decision->egress != NULL);
 	if (decision->policy)
 		tell_policy(story);
+	verdict = decision->verdict;
 	if (decision->is_for_host)
 		tell(story, "host-inbound", story->ingress->zone->name, "%s",
 		     verdict == TP_PASS ? "answered" : "not answered");
@@ -191,7 +204,7 @@ static bool tell_session(const struct story *story, const struct tp_tuple *tuple
 	struct tp_endpoints after;
 
 	if (!session) {
-		tell(story, "session", NULL, "there is none, so this is a first packet");
+		tell(story, "session", NULL, "there is none");
 		return false;
 	}
 	tp_wing_rewritten(table, wing, &rewritten);
@@ -210,12 +223,55 @@ static bool tell_session(const struct story *story, const struct tp_tuple *tuple
 	return true;
 }
 
+static const struct tp_icmp_type *icmp_type_of(const struct story *story)
+{
+	enum tp_family family = story->ends.source.family;
+
+	return story->protocol == tp_icmp_protocol(family)
+		       ? &tp_icmp_types[family][(uint8_t)story->ends.destination_port]
+		       : NULL;
+}
+
+static struct tp_tuple tuple_at(const struct story *story, const struct tp_interface *ingress)
+{
+	const struct tp_icmp_type *icmp = icmp_type_of(story);
+	const struct tp_endpoints *ends = &story->ends;
+	struct tp_tuple tuple = {0};
+
+	if (icmp && icmp->role == TP_ICMP_IS_REPLY) {
+		struct tp_endpoints query = {ends->destination, ends->source, ends->source_port,
+					     icmp->query};
+
+		tp_tuple_from_endpoints(&tuple, &query, story->protocol, ingress->scope);
+		tp_tuple_reverse(&tuple);
+	} else {
+		tp_tuple_from_endpoints(&tuple, ends, story->protocol, ingress->scope);
+	}
+	return tuple;
+}
+
+/* Of the interfaces that lead to the source, one where the packet has a session, or else the first.
+ */
+static const struct tp_interface *likeliest_ingress(const struct story *story,
+						    const struct tp_route *back)
+{
+	const struct tp_table *table = &story->pipeline->table;
+
+	for (unsigned i = back->path_count - 1;; i--) {
+		const struct tp_interface *interface =
+			&story->pipeline->snapshot->interfaces[back->paths[i].interface];
+		struct tp_tuple tuple = tuple_at(story, interface);
+
+		if (i == 0 || tp_table_find(table, &tuple, tp_table_hash(table, &tuple)) != 0)
+			return interface;
+	}
+}
+
 static void tell_all(struct story *story, uint64_t now_ms)
 {
 	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
 	const struct tp_route *back = tp_routes_find(&snapshot->routes, story->ends.source);
 	bool was_named = story->ingress != NULL;
-	struct tp_tuple tuple = {0};
 
 	if (!was_named && back->path_count == 0) {
 		tell(story, "interface", NULL, "none routes to %s",
@@ -227,14 +283,18 @@ static void tell_all(struct story *story, uint64_t now_ms)
 		return;
 	}
 	if (!was_named)
-		story->ingress = &snapshot->interfaces[back->paths[0].interface];
+		story->ingress = likeliest_ingress(story, back);
 	tell(story, "interface", story->ingress->config->name, "it enters zone %s%s",
 	     story->ingress->zone->name, was_named ? "" : ", where its source is");
-	tp_tuple_from_endpoints(&tuple, &story->ends, story->protocol, story->ingress->scope);
-	rte_rcu_qsbr_thread_online(story->pipeline->readers, TP_HOUSEKEEPING_READER);
-	if (!tell_session(story, &tuple, now_ms))
+
+	struct tp_tuple tuple = tuple_at(story, story->ingress);
+
+	if (tell_session(story, &tuple, now_ms))
+		return;
+	if (tuple.key.kind & TP_KEY_ICMP_REPLY)
+		conclude(story, TP_DROP_ICMP_UNRELATED, false);
+	else
 		tell_new_flow(story, &tuple);
-	rte_rcu_qsbr_thread_offline(story->pipeline->readers, TP_HOUSEKEEPING_READER);
 }
 
 static bool take_packet(struct story *story, struct tp_params *params)
@@ -260,6 +320,11 @@ static bool take_packet(struct story *story, struct tp_params *params)
 	if (!tp_param_port(params, "destination-port", &ends->destination_port) &&
 	    tp_has_ports(story->protocol))
 		tp_params_fault(params, "destination-port", "one for TCP and UDP");
+	if (is_icmp &&
+	    (ends->destination_port > UINT8_MAX || icmp_type_of(story)->role >= TP_ICMP_IS_ERROR))
+		tp_params_fault(params, "destination-port",
+				"an ICMP type that is not an error; an error shares the fate of "
+				"the flow that it quotes");
 	if (!is_icmp && !tp_has_ports(story->protocol))
 		ends->source_port = ends->destination_port = 0;
 	return tp_params_done(params);
@@ -275,7 +340,9 @@ static json_t *explain(struct tp_pipeline *pipeline, struct tp_params *params, u
 	story.result =
 		json_pack("{s:n, s:n, s:n, s:n, s:n, s:n, s:o}", "verdict", "reason", "description",
 			  "policy", "translated", "session", "steps", story.steps);
+	rte_rcu_qsbr_thread_online(pipeline->readers, TP_HOUSEKEEPING_READER);
 	tell_all(&story, now_ms);
+	rte_rcu_qsbr_thread_offline(pipeline->readers, TP_HOUSEKEEPING_READER);
 	return story.result;
 }
 

@@ -49,9 +49,11 @@ json_t *tp_query_interfaces(struct tp_daemon *daemon, struct tp_params *params)
 	return json_pack("{s:o}", "interfaces", interfaces);
 }
 
-static json_t *port_view(const struct tp_daemon *daemon, const struct tp_port_config *config)
+static json_t *port_view(const struct tp_daemon *daemon, const struct tp_config *whole,
+			 size_t index)
 {
-	unsigned port = tp_hardware_port(&daemon->pipeline->hardware, config);
+	const struct tp_port_config *config = &whole->ports[index];
+	unsigned port = tp_hardware_port(&daemon->pipeline->hardware, whole, index);
 	bool runs = port != TP_NO_PORT;
 	struct tp_port_state state =
 		runs ? tp_port_state(&daemon->ports, port) : (struct tp_port_state){0};
@@ -75,7 +77,7 @@ json_t *tp_query_ports(struct tp_daemon *daemon, struct tp_params *params)
 	json_t *ports = json_array();
 
 	for (size_t i = 0; i < config->port_count; i++)
-		json_array_append_new(ports, port_view(daemon, &config->ports[i]));
+		json_array_append_new(ports, port_view(daemon, config, i));
 	return json_pack("{s:o}", "ports", ports);
 }
 

@@ -33,10 +33,11 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 
 	for (size_t i = 0; i < config->port_count; i++) {
 		const struct tp_port_config *port = &config->ports[i];
-		unsigned running = tp_hardware_port(hardware, port);
+		unsigned running = tp_hardware_port(hardware, config, i);
 
 		stays[running] = true;
-		if (running == TP_NO_PORT)
+		if (running == TP_NO_PORT ||
+		    strcmp(port->device, started->ports[running].device) != 0)
 			name_if(paths, true, "ports", port->name, "device");
 		else if (port->has_mac)
 			name_if(paths,
@@ -54,10 +55,8 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 		name_if(paths,
 			interface->mtu > RTE_ETHER_MTU &&
 				interface->mtu >
-					tp_port_mtu(
-						started,
-						tp_hardware_port(hardware,
-								 &config->ports[interface->port])),
+					tp_port_mtu(started, tp_hardware_port(hardware, config,
+									      interface->port)),
 			"interfaces", interface->name, "mtu");
 	}
 }

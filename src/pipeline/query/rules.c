@@ -132,7 +132,8 @@ json_t *tp_query_pools(struct tp_daemon *daemon, struct tp_params *params)
 				      tp_allocate(nat->config->pool_count + 1, sizeof(uint64_t))};
 	json_t *pools = json_array();
 
-	tp_walk_sessions(daemon->pipeline, 0, add_to_pools, &tally);
+	if (nat->config->pool_count > 0)
+		tp_walk_sessions(daemon->pipeline, 0, add_to_pools, &tally);
 	for (size_t i = 0; i < nat->config->pool_count; i++)
 		json_array_append_new(pools, pool_view(nat, i, tally.pool_sessions[i + 1]));
 	free(tally.pool_sessions);
