@@ -155,6 +155,10 @@ static json_t *entries_to_insert(struct tp_cursor *cursor, json_t *value)
 {
 	if (is_at_record_in_list(cursor))
 		return json_pack("[o]", named_record(cursor, value));
+	/* An address for a mistyped block list must not end up in a new object that no rule uses.
+	 */
+	if (cursor->parent_shape->kind == TP_SHAPE_MAP && !tp_cursor_require(cursor))
+		return NULL;
 	return tp_cursor_enter_list(cursor) ? tp_convert(cursor->parent_shape, value) : NULL;
 }
 

@@ -88,3 +88,13 @@ void assert_addresses(const struct tp_address_set *set, const char *expected)
 	assert_string_equal(text, expected);
 	free(text);
 }
+
+void assert_json(json_t *value, const char *expected)
+{
+	json_t *wanted = parse_json(expected);
+
+	if (!json_equal(value, wanted))
+		fail_msg("expected %s, not %s", expected, json_dumps(value, JSON_ENCODE_ANY));
+	json_decref(wanted);
+	json_decref(value);
+}

@@ -20,3 +20,5 @@ struct tp_problems problems_of(json_t *document);
 void assert_only_problem(struct tp_problems problems, const char *place, const char *words);
 /* `expected` lists the ranges, such as "10.0.0.0-10.0.0.9 ::1-::1". */
 void assert_addresses(const struct tp_address_set *set, const char *expected);
+/* Takes over `value`. */
+void assert_json(json_t *value, const char *expected);

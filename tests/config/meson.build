@@ -5,7 +5,7 @@ config_fixture = static_library(
   dependencies: [config, cmocka],
 )
 
-foreach name : ['model', 'objects', 'problems', 'scale', 'files', 'reference']
+foreach name : ['model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff']
   test(
     name,
     executable(

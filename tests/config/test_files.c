@@ -177,6 +177,123 @@ static void a_foreign_revision_is_refused(void **state UNUSED)
 	assert_no_newest("000002.json is not a revision");
 }
 
+static unsigned commit(struct tp_revision_note note)
+{
+	struct tp_error error;
+	json_t *document = parse_json("{'version': 1}");
+	unsigned revision = tp_store_commit(".", document, &note, &error);
+
+	json_decref(document);
+	return revision;
+}
+
+static struct tp_pending pending(void)
+{
+	struct tp_error error;
+	struct tp_pending result;
+
+	assert_true(tp_store_pending(".", &result, &error));
+	return result;
+}
+
+static json_t *history_without_times(size_t limit)
+{
+	struct tp_error error;
+	json_t *history = tp_store_history(".", limit, &error);
+
+	for (size_t i = 0; i < json_array_size(history); i++)
+		assert_int_equal(json_object_del(json_array_get(history, i), "time"), 0);
+	return history;
+}
+
+static void a_deadline_waits_for_a_confirmation_or_a_later_revision(void **state UNUSED)
+{
+	struct tp_revision_note note = {.user = "ann", .confirm_by = 86400, .rollback_to = 1};
+	struct tp_error error;
+
+	assert_int_equal(pending().revision, 0);
+	store("{}", &error);
+	assert_int_equal(commit((struct tp_revision_note){.confirm_by = 1}), 0);
+	assert_int_equal(commit(note), 2);
+	assert_int_equal(pending().revision, 2);
+	assert_int_equal(pending().rollback_to, 1);
+	assert_int_equal(pending().confirm_by, 86400);
+	assert_false(tp_store_confirm(".", 3, &error));
+	assert_true(tp_store_confirm(".", 2, &error) && tp_store_confirm(".", 2, &error));
+	assert_int_equal(pending().revision, 0);
+	assert_json(history_without_times(1),
+		    "[{'revision': 2, 'user': 'ann', 'comment': null, 'rollback-to': 1,"
+		    "  'confirm-by': '1970-01-02T00:00:00Z', 'confirmed': true}]");
+
+	WRITE("revisions/000003.confirmed", "");
+	commit(note);
+	assert_int_equal(pending().revision, 3);
+	store("{}", &error);
+	assert_int_equal(pending().revision, 0);
+}
+
+static void history_reads_only_heads_of_any_age(void **state UNUSED)
+{
+	struct tp_error error;
+
+	assert_int_equal(mkdir("revisions", 0700), 0);
+	WRITE("revisions/000001.json", "{\n \"format\": 1,\n \"time\": \"2020-01-01T00:00:00Z\",\n"
+				       " \"config\": {\n  \"n\": 1\n }\n}\n");
+	WRITE("revisions/000002.json", "{\"format\": 1,\n \"config\": {\n never parsed");
+	WRITE("revisions/000003.json", "{");
+	commit((struct tp_revision_note){.user = "bob", .comment = "a\n \"config\": {\n"});
+	assert_json(history_without_times(9),
+		    "[{'revision': 4, 'user': 'bob', 'comment': 'a\\n \\'config\\': {\\n'},"
+		    " {'revision': 3, 'user': null, 'comment': null,"
+		    "  'error': 'cannot read ./revisions/000003.json: bad JSON in line 1'},"
+		    " {'revision': 2, 'user': null, 'comment': null},"
+		    " {'revision': 1, 'user': null, 'comment': null}]");
+	assert_json(tp_store_read(".", 1, &error), "{'n': 1}");
+	assert_null(tp_store_read(".", 5, &error));
+	assert_non_null(strstr(error.text, "no revision 5; the newest is 4"));
+}
+
+static void old_revisions_go_but_not_the_rollback_target(void **state UNUSED)
+{
+	struct tp_error error;
+
+	store("{'n': 1}", &error);
+	for (unsigned i = 2; i <= TP_KEPT_REVISIONS + 1; i++) {
+		char *path = tp_format("revisions/%06u.json", i);
+
+		assert_int_equal(link("revisions/000001.json", path), 0);
+		free(path);
+	}
+	commit((struct tp_revision_note){.confirm_by = 1, .rollback_to = 1});
+	assert_json(tp_store_read(".", 1, &error), "{'n': 1}");
+	assert_null(tp_store_read(".", 2, &error));
+	assert_json(tp_store_read(".", 3, &error), "{'n': 1}");
+	store("{}", &error);
+
+	json_t *history = history_without_times(SIZE_MAX);
+	assert_int_equal(json_array_size(history), TP_KEPT_REVISIONS);
+	json_decref(history);
+}
+
+static void root_stores_for_the_owner_and_follows_no_link(void **state UNUSED)
+{
+	const char *paths[] = {"revisions", "revisions/000001.json", "revisions/000001.confirmed"};
+	struct tp_error error;
+	struct stat status;
+
+	if (geteuid() != 0 || chown(".", 12345, 23456) != 0)
+		skip();
+	assert_int_equal(mkdir("other", 0700) | symlink("other", "revisions"), 0);
+	assert_int_equal(store("{}", &error), 0);
+	assert_int_equal(rmdir("other") | unlink("revisions"), 0);
+	assert_true(tp_store_confirm(".", store("{}", &error), &error));
+	for (size_t i = 0; i < TP_COUNT(paths); i++) {
+		assert_int_equal(stat(paths[i], &status), 0);
+		assert_int_equal(status.st_uid, 12345);
+		assert_int_equal(status.st_gid, 23456);
+	}
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_folder)
 
 int main(void)
@@ -189,6 +306,10 @@ int main(void)
 		IN_FOLDER(a_revision_is_private_and_dated),
 		IN_FOLDER(a_failed_write_leaves_the_old_revision),
 		IN_FOLDER(a_foreign_revision_is_refused),
+		IN_FOLDER(a_deadline_waits_for_a_confirmation_or_a_later_revision),
+		IN_FOLDER(history_reads_only_heads_of_any_age),
+		IN_FOLDER(old_revisions_go_but_not_the_rollback_target),
+		IN_FOLDER(root_stores_for_the_owner_and_follows_no_link),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

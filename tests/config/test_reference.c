@@ -1,9 +1,14 @@
-/* Holds the manual and the example to the description. Runs at the top of the source tree. */
+/* Holds the manual, the schema and the examples to the description. Runs at the top of the source
+ * tree. */
 #include "base/heap.h"
+#include "config/bounds.h"
 #include "config/predefined.h"
+#include "config/redact.h"
+#include "config/schema.h"
 #include "config/shape.h"
 #include "fixture.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,12 +70,85 @@ static json_t *read_example(void)
 	return document;
 }
 
-static void the_example_is_valid(void **state UNUSED)
+static void every_example_is_valid(void **state UNUSED)
 {
-	struct tp_config *config = load_document(read_example());
+	glob_t files;
 
-	assert_int_equal(config->interface_count, 3);
-	tp_config_free(config);
+	assert_int_equal(glob("conf/*.json", 0, NULL, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		struct tp_problems problems = {0};
+
+		tp_config_free(load_document(tp_config_read_file(files.gl_pathv[i], &problems)));
+	}
+	globfree(&files);
+}
+
+static json_t *property(json_t *schema, const char *key)
+{
+	return json_object_get(json_object_get(schema, "properties"), key);
+}
+
+static void the_schema_has_help_ranges_choices_and_defaults(void **state UNUSED)
+{
+	json_t *schema = tp_config_schema();
+	json_t *logging = property(schema, "logging"), *syslog = property(logging, "syslog");
+
+	assert_json(json_incref(json_object_get(schema, "required")), "['version']");
+	assert_true(json_is_false(json_object_get(syslog, "additionalProperties")));
+	assert_json(json_incref(property(syslog, "transport")),
+		    "{'description': 'How messages travel.', 'type': 'string',"
+		    " 'enum': ['udp', 'tcp'], 'default': 'udp'}");
+	assert_json(json_incref(property(property(schema, "metrics"), "port")),
+		    "{'description': 'The TCP port to listen on.', 'type': 'integer',"
+		    " 'minimum': 1, 'maximum': 65535}");
+	assert_json(json_incref(json_object_get(property(logging, "file"), "default")),
+		    "'events.jsonl'");
+	json_decref(schema);
+}
+
+static void the_keys_of_the_daemon_are_checked(void **state UNUSED)
+{
+	tp_config_free(load_document(document_with(
+		"'$schema': 's.json', 'logging': {'file': false, 'syslog': {'address': '::1'}},"
+		"'metrics': {'port': 9100}, 'management': {'admin-group': 'wheel'}")));
+	assert_only_problem(problems_of(document_with("'logging': {'file': true}")), "logging.file",
+			    "not true");
+	assert_only_problem(problems_of(document_with("'logging': {'syslog': {'address': 'log'}}")),
+			    "logging.syslog.address", "not an IP address");
+	assert_only_problem(problems_of(document_with("'metrics': {'address': 'me', 'port': 1}")),
+			    "metrics.address", "not an IP address");
+	assert_only_problem(problems_of(document_with("'metrics': {}")), "metrics", "required");
+}
+
+static void one_pool_too_many_is_refused(void **state UNUSED)
+{
+	json_t *document = document_with("'nat': {'pools': {}}");
+	json_t *pools = json_object_get(json_object_get(document, "nat"), "pools");
+	json_t *pool = parse_json("{'addresses': ['192.0.2.1']}");
+
+	for (unsigned i = 0; i <= TP_MAX_POOLS; i++) {
+		char *name = tp_format("pool%u", i);
+
+		json_object_set(pools, name, pool);
+		free(name);
+	}
+	json_decref(pool);
+	assert_only_problem(problems_of(document), "nat.pools", "the limit is 65534");
+}
+
+static void secrets_are_hidden_and_cannot_be_committed_so(void **state UNUSED)
+{
+	json_t *document =
+		document_with("'ports': {'p0': {'device': 'net_memif0,secret=[a,b],id=1'},"
+			      " 'p1': {'device': 'net_memif1,secret=c,secret=d'}}");
+	json_t *hidden = tp_redact(document), *ports = json_object_get(hidden, "ports");
+
+	assert_json(json_incref(ports),
+		    "{'p0': {'device': 'net_memif0,secret=<redacted>,id=1'},"
+		    " 'p1': {'device': 'net_memif1,secret=<redacted>,secret=<redacted>'}}");
+	tp_config_free(load_document(document));
+	json_object_set_new(ports, "p1", parse_json("{'device': 'net_null1'}"));
+	assert_only_problem(problems_of(hidden), "ports.p0.device", "the secret was hidden");
 }
 
 static void assert_loads_or_explains(json_t *document)
@@ -122,7 +200,11 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_manual_has_every_key_and_predefined_service),
-		cmocka_unit_test(the_example_is_valid),
+		cmocka_unit_test(every_example_is_valid),
+		cmocka_unit_test(the_schema_has_help_ranges_choices_and_defaults),
+		cmocka_unit_test(the_keys_of_the_daemon_are_checked),
+		cmocka_unit_test(one_pool_too_many_is_refused),
+		cmocka_unit_test(secrets_are_hidden_and_cannot_be_committed_so),
 		cmocka_unit_test(any_value_in_any_place_is_survived),
 	};
 
