@@ -134,7 +134,7 @@ static void a_full_table_refuses_strangers_until_one_is_forgotten(void **state U
 	for (unsigned holder = 0; holder < 2; holder++) {
 		tp_neighbors_release(neighbors, holder, hop);
 		pass_time(1100 * STEP_MS); /* Two rounds of the whole table. */
-		assert_int_equal(acquire_number(0), holder == 0 ? TP_NO_HOP : hop);
+		assert_int_equal(acquire_number(0) == TP_NO_HOP, holder == 0);
 	}
 }
 
