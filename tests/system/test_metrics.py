@@ -60,8 +60,11 @@ def scrape(network):
 
 
 def commit(firewall, config):
-    firewall.config_file.write_text(json.dumps(config))
-    output_of(firewall.command("commit", firewall.config_file))
+    request = {"jsonrpc": "2.0", "id": 1, "method": "config.commit", "params": {"config": config}}
+    with firewall.chassis.socket(socket.AF_UNIX) as client, client.makefile() as answers:
+        client.connect(str(firewall.state_dir / "control.sock"))
+        client.sendall(f"{json.dumps(request)}\n".encode())
+        assert "result" in json.loads(answers.readline())
 
 
 @pytest.mark.usefixtures("firewall")
