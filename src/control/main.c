@@ -1,6 +1,6 @@
 /* turnpiked: serves the control socket and writes the event log. Forwarding goes on without it. */
 #include "base/log.h"
-#include "control/methods.h"
+#include "control/control.h"
 #include "ipc/state_dir.h"
 
 #include <getopt.h>
@@ -48,23 +48,14 @@ static void on_stop_signal(evutil_socket_t signal_number, short what, void *loop
 
 static bool serve(struct event_base *loop, const char *state_dir, struct tp_error *error)
 {
-	struct tp_rpc_peer dataplane = {"turnpike-dp", state_dir, TP_DATAPLANE_SOCKET};
-	struct tp_control control = {.state_dir = state_dir};
-	struct tp_rpc_server *server = tp_rpc_server_create(loop, state_dir, TP_CONTROL_SOCKET,
-							    tp_control_methods, &control, error);
+	struct tp_control *control = tp_control_create(loop, state_dir, error);
 
-	if (!server)
+	if (!control)
 		return false;
-	control.event_log = tp_event_log_create(state_dir);
-	control.monitor = tp_monitor_create(loop, state_dir, control.event_log);
-	control.dataplane = tp_rpc_client_create(loop, dataplane);
 
 	bool stopped = event_base_dispatch(loop) == 0;
 
-	tp_rpc_server_destroy(server);
-	tp_rpc_client_destroy(control.dataplane);
-	tp_monitor_destroy(control.monitor);
-	tp_event_log_destroy(control.event_log);
+	tp_control_destroy(control);
 	return stopped || tp_fail(error, "the event loop failed");
 }
 

@@ -1,11 +1,24 @@
-control_needs = [config, ipc]
+subdir('outputs')
+
+control_needs = [config, ipc, outputs_needs]
 control = declare_dependency(
   link_with: static_library(
     'control',
-    'event_log.c',
+    'access.c',
+    'change.c',
+    'commit.c',
+    'control.c',
+    'dispatch.c',
+    'head.c',
+    'lane.c',
     'methods.c',
-    'monitor.c',
-    'status.c',
+    'outcome.c',
+    'parameters.c',
+    'relay.c',
+    'reports.c',
+    'revisions.c',
+    'watch.c',
+    outputs_sources,
     dependencies: control_needs,
   ),
   dependencies: control_needs,

@@ -1,85 +1,215 @@
 #include "control/methods.h"
 
-#include "config/store.h"
-#include "control/status.h"
-#include "ipc/clock.h"
+#include "control/commit.h"
+#include "control/relay.h"
+#include "control/reports.h"
+#include "control/revisions.h"
 
+#define REQUIRED(name, type, summary) \
+	{ \
+		name, TP_TYPE_##type, true, summary \
+	}
+#define OPTIONAL(name, type, summary) \
+	{ \
+		name, TP_TYPE_##type, false, summary \
+	}
+
+#define INSTANT(handler) .access = TP_RPC_READER, .handle = (handler), .is_instant = true
+#define READ(handler) .access = TP_RPC_READER, .handle = (handler)
+#define CHANGE(kind) .access = TP_RPC_ADMIN, .handle = tp_handle_change, .change = TP_CHANGE_##kind
+#define RELAY(role, timeout) .access = TP_RPC_##role, .handle = tp_relay, .timeout_ms = (timeout)
+
+/* The data plane answers one call at a time, so even a short one may wait for a commit. */
 enum {
-	RELAY_TIMEOUT_MS = 2000
+	LOOKUP_MS = 10000,
+	WALK_MS = 30000, /* For a method that visits every session. */
 };
 
-/* A misspelt parameter is an error, as a misspelt key is in the configuration. */
-static bool refuse_any_params(struct tp_rpc_call *call, json_t *params)
-{
-	const char *name = json_object_iter_key(json_object_iter(params));
+static const struct tp_parameter any_change[] = {
+	OPTIONAL("comment", TEXT, "Why, for the history."),
+	OPTIONAL("based-on", ORDINAL, "Fail unless this is still the newest revision."),
+	OPTIONAL("confirm", TEXT, "Roll back unless confirmed within this time: 30s, 5m, 1h."),
+	OPTIONAL("preview", FLAG, "Only tell what would happen."),
+	{0},
+};
 
-	if (name)
-		tp_rpc_refuse(call, TP_RPC_INVALID_PARAMS, "there is no parameter \"%.100s\"",
-			      name);
-	return name != NULL;
-}
+static const struct tp_parameter commit[] = {
+	REQUIRED("config", OBJECT, "The whole configuration."),
+	{0},
+};
 
-static void get_status(struct tp_rpc_call *call, json_t *params, void *context)
-{
-	struct tp_control *control = context;
+static const struct tp_parameter set[] = {
+	REQUIRED("path", TEXT, "A place in the configuration, such as policies/web/source."),
+	REQUIRED("value", ANY, "The new value."),
+	{0},
+};
 
-	if (refuse_any_params(call, params))
-		return;
+static const struct tp_parameter removal[] = {
+	REQUIRED("path", TEXT, "A place in the configuration, such as policies/web/source."),
+	{0},
+};
 
-	struct tp_shared *memory = tp_monitor_memory(control->monitor);
-	uint64_t events_unwritten = tp_event_log_lost(control->event_log);
+static const struct tp_parameter insert[] = {
+	REQUIRED("path", TEXT, "A place in the configuration, such as policies/web/source."),
+	REQUIRED("value", ANY, "The new entry."),
+	OPTIONAL("before", TEXT, "The entry in front of which it goes."),
+	OPTIONAL("after", TEXT, "The entry behind which it goes."),
+	{0},
+};
 
-	tp_rpc_reply(call, tp_status_report(memory, events_unwritten, tp_shared_clock_ms()));
-}
+static const struct tp_parameter move[] = {
+	REQUIRED("path", TEXT, "A place in the configuration, such as policies/web/source."),
+	OPTIONAL("before", TEXT, "The entry in front of which it goes."),
+	OPTIONAL("after", TEXT, "The entry behind which it goes."),
+	{0},
+};
 
-static void list_drops(struct tp_rpc_call *call, json_t *params, void *context)
-{
-	struct tp_control *control = context;
+static const struct tp_parameter rollback[] = {
+	OPTIONAL("to", ORDINAL, "The revision to restore. By default the last commit is undone."),
+	{0},
+};
 
-	if (!refuse_any_params(call, params))
-		tp_rpc_reply(call, tp_drops_report(tp_monitor_memory(control->monitor)));
-}
+static const struct tp_parameter get[] = {
+	OPTIONAL("revision", ORDINAL, "By default the newest."),
+	OPTIONAL("path", TEXT, "Only this part."),
+	{0},
+};
 
-static void get_config(struct tp_rpc_call *call, json_t *params, void *context)
-{
-	struct tp_control *control = context;
-	struct tp_error error;
-	unsigned revision;
+static const struct tp_parameter history[] = {
+	OPTIONAL("limit", ORDINAL, "The most revisions to list."),
+	{0},
+};
 
-	if (refuse_any_params(call, params))
-		return;
+static const struct tp_parameter diff[] = {
+	OPTIONAL("from", ORDINAL, "By default the revision before the other side."),
+	OPTIONAL("to", ORDINAL, "By default the newest revision."),
+	OPTIONAL("config", OBJECT, "Takes the place of `to`. For administrators."),
+	{0},
+};
 
-	json_t *config = tp_store_newest(control->state_dir, &revision, &error);
+static const struct tp_parameter session_filter[] = {
+	OPTIONAL("source", TEXT, "An address or a prefix."),
+	OPTIONAL("destination", TEXT, "An address or a prefix."),
+	OPTIONAL("source-port", NUMBER, "The client's port."),
+	OPTIONAL("destination-port", NUMBER, "The server's port."),
+	OPTIONAL("protocol", TEXT_OR_NUMBER, "Such as tcp, or 47."),
+	OPTIONAL("policy", TEXT, "The policy that permits it."),
+	OPTIONAL("zone", TEXT, "A zone on either side."),
+	OPTIONAL("interface", TEXT, "An interface on either side."),
+	OPTIONAL("express", FLAG, "Whether it takes the express path."),
+	OPTIONAL("id", NUMBER, "One session."),
+	{0},
+};
 
-	if (config)
-		tp_rpc_reply(call, json_pack("{sI so}", "revision", (json_int_t)revision, "config",
-					     config));
-	else
-		tp_rpc_refuse(call, TP_RPC_FAILED, "%s", error.text);
-}
+static const struct tp_parameter page[] = {
+	OPTIONAL("cursor", NUMBER, "From the page before."),
+	OPTIONAL("limit", ORDINAL, "The most sessions on the page."),
+	{0},
+};
 
-static void pass_answer_on(const struct tp_rpc_answer *answer, void *call)
-{
-	if (answer->result)
-		tp_rpc_reply(call, json_incref(answer->result));
-	else
-		tp_rpc_refuse(call, answer->code, "%s", answer->error.text);
-}
+static const struct tp_parameter ranking[] = {
+	OPTIONAL("by", TEXT, "source, destination, service or policy."),
+	OPTIONAL("sort", TEXT, "bytes, packets or sessions."),
+	OPTIONAL("limit", ORDINAL, "The most talkers to list."),
+	{0},
+};
 
-/* For a method that the data plane serves under the same name. It checks the parameters. */
-static void relay(struct tp_rpc_call *call, json_t *params, void *context)
-{
-	struct tp_control *control = context;
-	struct tp_rpc_request request = {tp_rpc_call_method(call), params, RELAY_TIMEOUT_MS};
+static const struct tp_parameter clearing[] = {
+	OPTIONAL("all", FLAG, "Must be true if there is no filter."),
+	{0},
+};
 
-	tp_rpc_client_call(control->dataplane, request, pass_answer_on, call);
-}
+static const struct tp_parameter packet[] = {
+	REQUIRED("protocol", TEXT_OR_NUMBER, "Such as tcp, or 47."),
+	REQUIRED("source", TEXT, "An address."),
+	REQUIRED("destination", TEXT, "An address."),
+	OPTIONAL("source-port", NUMBER, "The client's port."),
+	OPTIONAL("destination-port", NUMBER, "Needed for TCP and UDP."),
+	OPTIONAL("interface", TEXT, "Where the packet arrives."),
+	{0},
+};
 
-const struct tp_rpc_method tp_control_methods[] = {
-	{"config.get", "The newest revision of the configuration.", get_config},
-	{"drops.list", "Dropped packets, by reason.", list_drops},
-	{"interfaces.list", "Interfaces, with their links and traffic.", relay},
-	{"sessions.list", "One page of the session table.", relay},
-	{"status.get", "The state and counters of both daemons.", get_status},
+static const struct tp_parameter recent_drops[] = {
+	OPTIONAL("reason", TEXT, "Only packets that were dropped for this reason."),
+	OPTIONAL("limit", ORDINAL, "The most packets to list."),
+	{0},
+};
+
+static const struct tp_parameter new_capture[] = {
+	OPTIONAL("interface", TEXT, "Only this interface."),
+	OPTIONAL("filter", TEXT, "As for tcpdump."),
+	OPTIONAL("snap-length", ORDINAL, "The most bytes of each packet."),
+	{0},
+};
+
+static const struct tp_parameter capture[] = {
+	REQUIRED("capture", NUMBER, "What capture.start returned."),
+	{0},
+};
+
+const struct tp_method tp_methods[] = {
+	{"capture.read",
+	 "The packets captured since the last call.",
+	 {.own = capture},
+	 RELAY(ADMIN, LOOKUP_MS)},
+	{"capture.start",
+	 "Starts to capture packets.",
+	 {.own = new_capture},
+	 RELAY(ADMIN, LOOKUP_MS)},
+	{"capture.stop", "Ends a capture.", {.own = capture}, RELAY(ADMIN, LOOKUP_MS)},
+	{"config.commit", "Replaces the configuration.", {commit, any_change}, CHANGE(COMMIT)},
+	{"config.confirm", "Keeps the revision that waits for its confirmation.", CHANGE(CONFIRM)},
+	{"config.delete",
+	 "Removes a part of the configuration.",
+	 {removal, any_change},
+	 CHANGE(DELETE)},
+	{"config.diff",
+	 "What differs between two configurations.",
+	 {.own = diff},
+	 READ(tp_diff_revisions)},
+	{"config.get",
+	 "A revision of the configuration, or a part of it.",
+	 {.own = get},
+	 READ(tp_get_revision)},
+	{"config.history",
+	 "The revisions, newest first.",
+	 {.own = history},
+	 READ(tp_list_revisions)},
+	{"config.insert", "Adds an entry to a list.", {insert, any_change}, CHANGE(INSERT)},
+	{"config.move", "Moves an entry within its list.", {move, any_change}, CHANGE(MOVE)},
+	{"config.rollback",
+	 "Restores an earlier revision, as a new one.",
+	 {rollback, any_change},
+	 CHANGE(ROLLBACK)},
+	{"config.schema", "The configuration's JSON Schema.", READ(tp_get_schema)},
+	{"config.set", "Sets a part of the configuration.", {set, any_change}, CHANGE(SET)},
+	{"cores.list", "The cores, with their useful work.", INSTANT(tp_report_cores)},
+	{"drops.list", "Dropped packets, by reason.", INSTANT(tp_report_drops)},
+	{"drops.recent",
+	 "The latest dropped packets, with their bytes.",
+	 {.own = recent_drops},
+	 RELAY(ADMIN, LOOKUP_MS)},
+	{"interfaces.list", "Interfaces, with their links and traffic.", RELAY(READER, LOOKUP_MS)},
+	{"neighbors.list", "Neighbours and their MAC addresses.", RELAY(READER, LOOKUP_MS)},
+	{"packet.explain",
+	 "What would become of a packet, step by step.",
+	 {.own = packet},
+	 RELAY(READER, LOOKUP_MS)},
+	{"policies.list", "Policies, with their hits.", RELAY(READER, WALK_MS)},
+	{"pools.list", "NAT pools, with their use.", RELAY(READER, WALK_MS)},
+	{"ports.list", "Ports, with their devices and counters.", READ(tp_relay_redacted),
+	 .timeout_ms = LOOKUP_MS},
+	{"routes.list", "The routing table.", RELAY(READER, LOOKUP_MS)},
+	{"rpc.discover", "These methods, as an OpenRPC document.", INSTANT(tp_report_methods)},
+	{"sessions.clear",
+	 "Ends the sessions that match.",
+	 {clearing, session_filter},
+	 RELAY(ADMIN, WALK_MS)},
+	{"sessions.list",
+	 "One page of the session table.",
+	 {page, session_filter},
+	 RELAY(READER, WALK_MS)},
+	{"sessions.top", "The largest talkers.", {ranking, session_filter}, RELAY(READER, WALK_MS)},
+	{"status.get", "The state and counters of both daemons.", INSTANT(tp_report_status)},
 	{0},
 };

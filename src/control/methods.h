@@ -1,15 +1,30 @@
-/* The methods of the control socket. docs/commands.md describes them for users. */
+/* The methods of the control socket. docs/socket.md describes them for users. */
 #pragma once
 
-#include "control/monitor.h"
-#include "ipc/rpc_client.h"
+#include "control/change.h"
+#include "control/control.h"
+#include "control/parameters.h"
 
-/* The context of every method. */
-struct tp_control {
-	const char *state_dir;
-	struct tp_event_log *event_log;
-	struct tp_monitor *monitor;
-	struct tp_rpc_client *dataplane;
+/* A call that is permitted, and whose parameters fit its method. A handler that answers later
+ * copies it; what it points to lasts until the answer. */
+struct tp_request {
+	struct tp_control *control;
+	const struct tp_method *method;
+	struct tp_rpc_call *call;
+	json_t *params;
 };
 
-extern const struct tp_rpc_method tp_control_methods[];
+typedef void tp_handler(const struct tp_request *request);
+
+struct tp_method {
+	const char *name; /* NULL ends the table. */
+	const char *summary;
+	struct tp_parameters parameters;
+	enum tp_rpc_role access; /* The least that may call it. */
+	tp_handler *handle;
+	bool is_instant; /* It needs neither a worker nor the data plane, so it never queues. */
+	unsigned timeout_ms; /* For one that is relayed. */
+	enum tp_change_kind change; /* For one that changes the configuration. */
+};
+
+extern const struct tp_method tp_methods[];

@@ -61,8 +61,11 @@ static bool put(unsigned core, uint64_t flow_id)
 static uint64_t take(unsigned core)
 {
 	struct tp_event event;
+	bool has_event = tp_shared_take_event(reader, core, &event);
+	struct tp_event_mark mark = tp_shared_mark_events(reader);
 
-	return tp_shared_take_event(reader, core, &event) ? event.flow_id : 0;
+	tp_shared_release_events(&mark);
+	return has_event ? event.flow_id : 0;
 }
 
 static void a_ring_fills_alone_and_keeps_its_order(void **state)

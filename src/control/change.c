@@ -1,0 +1,279 @@
+#include "control/change.h"
+
+#include "base/heap.h"
+#include "base/number.h"
+#include "config/bounds.h"
+#include "config/diff.h"
+#include "config/path.h"
+#include "control/parameters.h"
+#include "ipc/json_text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	MAX_CONFIRM_SECONDS = 24 * 3600
+};
+
+/* Returns 0 for anything but a number with a unit, within the limit. */
+static unsigned parse_duration(const char *text)
+{
+	static const struct {
+		const char *name;
+		unsigned seconds;
+	} units[] = {{"s", 1}, {"m", 60}, {"h", 3600}};
+	size_t digits = strspn(text, "0123456789");
+	uint32_t count;
+
+	for (size_t i = 0; i < TP_COUNT(units); i++)
+		if (strcmp(text + digits, units[i].name) == 0 &&
+		    tp_number_parse(text, digits, MAX_CONFIRM_SECONDS / units[i].seconds, &count))
+			return count * units[i].seconds;
+	return 0;
+}
+
+static bool read_options(struct tp_change *change)
+{
+	const char *confirm = tp_text_parameter(change->params, "confirm");
+	const char *comment = tp_text_parameter(change->params, "comment");
+
+	change->is_preview = json_is_true(json_object_get(change->params, "preview"));
+	change->confirm_seconds = confirm ? parse_duration(confirm) : 0;
+	if (confirm && change->confirm_seconds == 0)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_INVALID_PARAMS,
+					 "\"confirm\" must be a time with a unit, such as 30s, 5m "
+					 "or 1h, and at most 24h");
+	if (comment && strlen(comment) > TP_MAX_TEXT)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_INVALID_PARAMS,
+					 "\"comment\" is at most %d bytes long", TP_MAX_TEXT);
+	return true;
+}
+
+static bool check_conflicts(struct tp_change *change)
+{
+	const struct tp_head *head = &change->head;
+	unsigned base = tp_number_parameter(change->params, "based-on", head->revision);
+
+	if (base != head->revision)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+					 "the change is based on revision %u, but the newest is %u",
+					 base, head->revision);
+	if (head->pending.revision && !change->confirm_seconds && !change->is_preview &&
+	    !tp_change_is_rollback(change))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+					 "revision %u waits for its confirmation: confirm it, roll "
+					 "it back, or give this change a time to confirm too",
+					 head->pending.revision);
+	if (change->confirm_seconds && head->revision == 0)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
+					 "the first revision has none to roll back to");
+	return true;
+}
+
+static bool start_from(struct tp_change *change, unsigned revision)
+{
+	change->document =
+		tp_head_read(&change->head, change->state_dir, revision, &change->outcome.error);
+	return change->document || tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
+}
+
+static bool restore(struct tp_change *change)
+{
+	const struct tp_head *head = &change->head;
+	unsigned previous = head->revision > 0 ? head->revision - 1 : 0;
+
+	change->restored_revision =
+		tp_number_parameter(change->params, "to",
+				    head->pending.revision ? head->pending.rollback_to : previous);
+	if (change->restored_revision == 0)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
+					 "there is no earlier revision to roll back to");
+	return start_from(change, change->restored_revision);
+}
+
+static bool apply_edit(struct tp_change *change, struct tp_position position,
+		       struct tp_problems *problems)
+{
+	const char *path = tp_text_parameter(change->params, "path");
+	json_t *value = json_object_get(change->params, "value");
+
+	switch (change->kind) {
+	case TP_CHANGE_SET:
+		return tp_path_set(change->document, path, value, problems);
+	case TP_CHANGE_INSERT:
+		return tp_path_insert(change->document, path, value, position, problems);
+	case TP_CHANGE_MOVE:
+		return tp_path_move(change->document, path, position, problems);
+	default:
+		return tp_path_delete(change->document, path, problems);
+	}
+}
+
+static bool edit(struct tp_change *change)
+{
+	struct tp_position position = {tp_text_parameter(change->params, "before"),
+				       tp_text_parameter(change->params, "after")};
+	struct tp_problems problems = {0};
+
+	if ((position.before && position.after) ||
+	    (change->kind == TP_CHANGE_MOVE && !position.before && !position.after))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_INVALID_PARAMS,
+					 "give either \"before\" or \"after\"");
+	if (!start_from(change, change->head.revision))
+		return false;
+
+	json_t *shared = change->document;
+
+	change->document = json_deep_copy(shared);
+	json_decref(shared);
+	return apply_edit(change, position, &problems) ||
+	       tp_outcome_reject(&change->outcome, &problems);
+}
+
+static bool make_document(struct tp_change *change)
+{
+	if (tp_change_is_rollback(change))
+		return restore(change);
+	if (change->kind != TP_CHANGE_COMMIT)
+		return edit(change);
+	change->document = json_incref(json_object_get(change->params, "config"));
+	return true;
+}
+
+/* Without a document, the data plane reads the newest revision itself. */
+static void write_preparation(struct tp_change *change)
+{
+	json_t *params =
+		json_pack("{sO* sb}", "config", change->document, "preview", change->is_preview);
+
+	change->preparation = evbuffer_new();
+	tp_json_append(change->preparation, params);
+	json_decref(params);
+}
+
+static void draft_revision(struct tp_change *change)
+{
+	if (!read_options(change) || !check_conflicts(change) || !make_document(change) ||
+	    !tp_outcome_validate(&change->outcome, change->document))
+		return;
+
+	const struct tp_head *head = &change->head;
+	json_t *old = head->is_valid ? json_incref(head->document) : json_object();
+	bool ends_wait = head->pending.revision && tp_change_is_rollback(change);
+
+	change->differences = tp_config_diff(old, change->document);
+	change->makes_revision = json_array_size(change->differences) > 0 || ends_wait;
+	json_decref(old);
+	if (change->makes_revision || change->is_preview)
+		write_preparation(change);
+}
+
+static void confirm(struct tp_change *change)
+{
+	struct tp_head *head = &change->head;
+
+	if (head->pending.revision == 0)
+		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+				  "no revision waits for a confirmation; the newest is %u",
+				  head->revision);
+	else if (tp_store_confirm(change->state_dir, head->revision, &change->outcome.error))
+		head->pending = (struct tp_pending){0};
+	else
+		tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
+}
+
+void tp_change_draft(struct tp_change *change)
+{
+	tp_head_refresh(&change->head, change->state_dir);
+	change->head.access = tp_access_from_config(change->head.document);
+	if (change->kind == TP_CHANGE_CONFIRM)
+		confirm(change);
+	else if (change->kind == TP_CHANGE_RECONCILE)
+		write_preparation(change);
+	/* A confirmation may have been ahead of an expiry in the queue. */
+	else if (change->kind != TP_CHANGE_EXPIRE || tp_head_is_overdue(&change->head))
+		draft_revision(change);
+}
+
+/* On the heap, or NULL. */
+static char *make_comment(const struct tp_change *change)
+{
+	const char *given = tp_text_parameter(change->params, "comment");
+
+	if (given)
+		return tp_format("%s", given);
+	if (change->kind == TP_CHANGE_EXPIRE)
+		return tp_format("rollback to revision %u: revision %u was not confirmed in time",
+				 change->restored_revision, change->head.revision);
+	if (change->kind == TP_CHANGE_ROLLBACK)
+		return tp_format("rollback to revision %u", change->restored_revision);
+	return NULL;
+}
+
+static void advance_head(struct tp_change *change, unsigned revision,
+			 const struct tp_revision_note *note)
+{
+	json_decref(change->head.document);
+	change->head = (struct tp_head){
+		.revision = revision,
+		.document = json_incref(change->document),
+		.is_valid = true,
+		.pending = {note->rollback_to ? revision : 0, note->rollback_to, note->confirm_by},
+		.access = tp_access_from_config(change->document),
+	};
+}
+
+void tp_change_store(struct tp_change *change)
+{
+	const struct tp_head *head = &change->head;
+	char *user = tp_access_user_name(change->user), *comment = make_comment(change);
+	struct tp_revision_note note = {.user = user, .comment = comment};
+
+	if (change->confirm_seconds) {
+		/* Rounded up, so that the time is never shorter than was asked. */
+		note.confirm_by = time(NULL) + change->confirm_seconds + 1;
+		note.rollback_to =
+			head->pending.revision ? head->pending.rollback_to : head->revision;
+	}
+
+	unsigned revision =
+		tp_store_commit(change->state_dir, change->document, &note, &change->outcome.error);
+
+	if (revision > 0)
+		advance_head(change, revision, &note);
+	else
+		tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
+	free(user);
+	free(comment);
+}
+
+static json_t *make_result(const struct tp_change *change)
+{
+	json_t *result = json_pack("{sI}", "revision", (json_int_t)change->head.revision);
+
+	if (change->kind == TP_CHANGE_CONFIRM)
+		return result;
+	json_object_update_new(
+		result, json_pack("{sb sb sO s{sI} s[] so}", "changed", change->makes_revision,
+				  "applied", change->is_applied, "changes", change->differences,
+				  "ended", "count", change->ended_sessions, "needs-restart",
+				  "confirm-by", tp_head_deadline(&change->head)));
+	if (change->is_preview)
+		json_object_update_new(result, json_pack("{s{si s{} s[]} sn}", "ended", "count", 0,
+							 "reasons", "sessions", "shadowed"));
+	/* The data plane's findings, if it was asked, take the place of these blanks. */
+	json_object_update_existing(result, change->prepared);
+	return result;
+}
+
+void tp_change_conclude(struct tp_change *change)
+{
+	if (change->params && !change->outcome.code)
+		tp_outcome_succeed(&change->outcome, make_result(change));
+	if (change->preparation)
+		evbuffer_free(change->preparation);
+	json_decref(change->prepared);
+	json_decref(change->differences);
+	json_decref(change->document);
+	json_decref(change->head.document);
+}

@@ -1,0 +1,51 @@
+/* One change of the configuration, and those of its steps that take long. They run on a worker and
+ * touch nothing but the change and the store. commit.h puts them in order. */
+#pragma once
+
+#include "control/head.h"
+#include "control/outcome.h"
+
+enum tp_change_kind {
+	TP_CHANGE_COMMIT,
+	TP_CHANGE_SET,
+	TP_CHANGE_DELETE,
+	TP_CHANGE_INSERT,
+	TP_CHANGE_MOVE,
+	TP_CHANGE_ROLLBACK,
+	TP_CHANGE_CONFIRM,
+	TP_CHANGE_EXPIRE, /* The rollback at a deadline. */
+	TP_CHANGE_RECONCILE, /* Stores nothing, and activates the newest revision. */
+};
+
+struct tp_change {
+	enum tp_change_kind kind;
+	const char *state_dir;
+	json_t *params; /* Borrowed. NULL if turnpiked makes the change unasked. */
+	uid_t user;
+	struct tp_head head; /* What it starts from, and once it is stored, what it led to. */
+
+	/* From tp_change_draft. */
+	bool is_preview, makes_revision;
+	unsigned confirm_seconds, restored_revision;
+	json_t *document, *differences;
+	struct evbuffer *preparation; /* Parameters for the data plane; NULL if it has no part. */
+
+	/* From the data plane. */
+	json_t *prepared;
+	json_int_t ended_sessions;
+	bool is_applied;
+
+	struct tp_outcome outcome;
+};
+
+/* Each may fail the outcome, which ends the change. The first does all of a confirmation. */
+void tp_change_draft(struct tp_change *change);
+void tp_change_store(struct tp_change *change);
+/* Writes the result, unless the change has failed, and frees all but the outcome. */
+void tp_change_conclude(struct tp_change *change);
+
+/* Whether it goes back to a revision that has been in force. */
+static inline bool tp_change_is_rollback(const struct tp_change *change)
+{
+	return change->kind == TP_CHANGE_ROLLBACK || change->kind == TP_CHANGE_EXPIRE;
+}

@@ -1,0 +1,213 @@
+#include "control/commit.h"
+
+#include "base/heap.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	DATAPLANE_TIMEOUT_MS = 60000 /* A data plane that freezes is noticed much sooner. */
+};
+
+struct commit {
+	struct tp_change change;
+	struct tp_control *control;
+	struct tp_rpc_call *call; /* Either this or `done` is set. */
+	tp_commit_callback *done;
+	void *context;
+	struct evbuffer *prepared_text;
+};
+
+static void run_on_worker(struct commit *commit, tp_job_step *work, tp_job_step *then)
+{
+	tp_loop_worker_add(commit->control->admin_worker, work, then, commit);
+}
+
+static void answer(struct commit *commit)
+{
+	struct tp_outcome *outcome = &commit->change.outcome;
+
+	if (commit->done && outcome->code)
+		tp_log("cannot %s: %s",
+		       commit->change.kind == TP_CHANGE_EXPIRE ? "undo an unconfirmed revision"
+							       : "activate the newest revision",
+		       outcome->error.text);
+	if (commit->done)
+		commit->done(!outcome->code, commit->context);
+	tp_outcome_send(outcome, commit->call);
+	evbuffer_free(commit->prepared_text);
+	free(commit);
+}
+
+static void conclude(void *argument)
+{
+	struct commit *commit = argument;
+
+	tp_change_conclude(&commit->change);
+}
+
+static void after_conclusion(void *argument)
+{
+	struct commit *commit = argument;
+
+	tp_lane_leave(commit->control->changes);
+	answer(commit);
+}
+
+static void finish(struct commit *commit)
+{
+	run_on_worker(commit, conclude, after_conclusion);
+}
+
+static void fail(struct commit *commit, enum tp_rpc_code code, const char *cause)
+{
+	tp_outcome_refuse(&commit->change.outcome, code, "%s; nothing was changed", cause);
+	finish(commit);
+}
+
+static void after_activation(const struct tp_rpc_answer *reply, void *argument)
+{
+	struct commit *commit = argument;
+	struct tp_change *change = &commit->change;
+
+	change->is_applied = reply->result != NULL;
+	change->ended_sessions = json_integer_value(json_object_get(reply->result, "ended"));
+	if (!change->is_applied)
+		tp_log("revision %u is stored, but not yet active: %s", change->head.revision,
+		       reply->error.text);
+	else if (change->kind == TP_CHANGE_RECONCILE)
+		tp_log("brought the data plane to revision %u", change->head.revision);
+	finish(commit);
+}
+
+static void activate(struct commit *commit, json_t *candidate)
+{
+	json_t *params = json_pack("{sO sI}", "candidate", candidate, "revision",
+				   (json_int_t)commit->change.head.revision);
+	struct tp_rpc_request request = {"config.activate", params, DATAPLANE_TIMEOUT_MS};
+
+	tp_rpc_client_call(commit->control->dataplane, request, after_activation, commit);
+	json_decref(params);
+}
+
+static void store(void *argument)
+{
+	struct commit *commit = argument;
+	size_t size = evbuffer_get_length(commit->prepared_text);
+
+	/* That of a preview can be as long as the list of policies. */
+	if (size > 0)
+		commit->change.prepared = json_loadb(
+			(const char *)evbuffer_pullup(commit->prepared_text, -1), size, 0, NULL);
+	if (commit->change.makes_revision && !commit->change.is_preview)
+		tp_change_store(&commit->change);
+}
+
+static void after_store(void *argument)
+{
+	struct commit *commit = argument;
+	struct tp_change *change = &commit->change;
+	json_t *candidate = json_object_get(change->prepared, "candidate");
+
+	tp_control_adopt(commit->control, &change->head);
+	if (change->kind == TP_CHANGE_EXPIRE && !change->outcome.code)
+		tp_log("no confirmation came in time: revision %u restores revision %u",
+		       change->head.revision, change->restored_revision);
+	if (candidate && !change->outcome.code && !commit->control->is_stopping)
+		activate(commit, candidate);
+	else
+		finish(commit);
+}
+
+static void after_preparation(const struct tp_rpc_answer *reply, void *argument)
+{
+	struct commit *commit = argument;
+	bool is_silent = reply->code == TP_RPC_UNAVAILABLE;
+
+	if (reply->text)
+		evbuffer_add_buffer(commit->prepared_text, reply->text);
+	/* Nothing that the data plane does may keep an unconfirmed revision in the store. */
+	if (reply->text || commit->change.kind == TP_CHANGE_EXPIRE ||
+	    (is_silent && commit->change.kind == TP_CHANGE_ROLLBACK))
+		run_on_worker(commit, store, after_store);
+	else
+		fail(commit, is_silent ? TP_RPC_UNAVAILABLE : TP_RPC_FAILED, reply->error.text);
+}
+
+static void draft(void *argument)
+{
+	struct commit *commit = argument;
+
+	tp_change_draft(&commit->change);
+}
+
+static void after_draft(void *argument)
+{
+	struct commit *commit = argument;
+	struct tp_change *change = &commit->change;
+	struct tp_dataplane_health health = tp_control_health(commit->control);
+
+	tp_control_adopt(commit->control, &change->head);
+	if (!change->preparation) {
+		change->is_applied = health.revision == change->head.revision;
+		finish(commit);
+	} else if (health.state == TP_DATAPLANE_FORWARDING) {
+		tp_rpc_client_relay(commit->control->dataplane, "config.prepare",
+				    change->preparation, DATAPLANE_TIMEOUT_MS, after_preparation,
+				    commit);
+	} else if (health.state == TP_DATAPLANE_DOWN || tp_change_is_rollback(change)) {
+		/* The stored configuration may be what keeps the data plane from running. */
+		run_on_worker(commit, store, after_store);
+	} else {
+		fail(commit, TP_RPC_UNAVAILABLE, "turnpike-dp is frozen");
+	}
+}
+
+static void take_turn(bool is_admitted, void *argument)
+{
+	struct commit *commit = argument;
+
+	if (is_admitted) {
+		commit->change.head = tp_head_share(&commit->control->head);
+		run_on_worker(commit, draft, after_draft);
+	} else {
+		tp_outcome_refuse(&commit->change.outcome, TP_RPC_CONFLICT,
+				  "other changes are taking too long; nothing was changed");
+		answer(commit);
+	}
+}
+
+static struct commit *new_commit(struct tp_control *control, enum tp_change_kind kind, uid_t user)
+{
+	struct commit *commit = tp_allocate(1, sizeof(*commit));
+
+	commit->change = (struct tp_change){
+		.kind = kind,
+		.state_dir = control->state_dir,
+		.user = user,
+	};
+	commit->control = control;
+	commit->prepared_text = evbuffer_new();
+	return commit;
+}
+
+void tp_handle_change(const struct tp_request *request)
+{
+	struct commit *commit = new_commit(request->control, request->method->change,
+					   tp_rpc_call_user(request->call));
+
+	commit->call = request->call;
+	commit->change.params = request->params;
+	tp_lane_enter(request->control->changes, take_turn, commit);
+}
+
+void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
+		       tp_commit_callback *done, void *context)
+{
+	struct commit *commit = new_commit(control, kind, geteuid());
+
+	commit->done = done;
+	commit->context = context;
+	tp_lane_enter(control->changes, take_turn, commit);
+}

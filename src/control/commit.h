@@ -1,0 +1,19 @@
+/* Takes changes through their steps, one change at a time:
+ *
+ *   draft and validate -> the data plane prepares -> store -> the data plane activates
+ *
+ * Invariant: storing is the moment of the commit. A failure before it changes nothing. After it the
+ * change stands, and if it could not be activated, the watch makes up for that. */
+#pragma once
+
+#include "control/change.h"
+#include "control/methods.h"
+
+/* For every changing method. The method's `change` says which it is. */
+tp_handler tp_handle_change;
+
+typedef void tp_commit_callback(bool has_succeeded, void *context);
+
+/* For an expiry or a reconciliation. A failure is logged. */
+void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
+		       tp_commit_callback *done, void *context);

@@ -1,0 +1,113 @@
+#include "control/control.h"
+
+#include "base/heap.h"
+#include "control/dispatch.h"
+#include "control/watch.h"
+#include "ipc/state_dir.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct tp_dataplane_health tp_control_health(struct tp_control *control)
+{
+	/* No new call to it could finish, which is what frozen means to callers. */
+	if (control->is_stopping)
+		return (struct tp_dataplane_health){.state = TP_DATAPLANE_FROZEN};
+
+	json_t *status = tp_outputs_status(control->outputs);
+	const char *state =
+		json_string_value(json_object_get(json_object_get(status, "dataplane"), "state"));
+	struct tp_dataplane_health health = {
+		.state = TP_DATAPLANE_DOWN,
+		.revision = (unsigned)json_integer_value(json_object_get(status, "revision")),
+	};
+
+	if (strcmp(state, "forwarding") == 0)
+		health.state = TP_DATAPLANE_FORWARDING;
+	else if (strcmp(state, "frozen") == 0)
+		health.state = TP_DATAPLANE_FROZEN;
+	json_decref(status);
+	return health;
+}
+
+void tp_control_adopt(struct tp_control *control, const struct tp_head *head)
+{
+	json_t *previous = control->head.document;
+
+	control->head = tp_head_share(head);
+	if (head->is_valid && head->document != previous)
+		tp_outputs_configure(control->outputs, head->document);
+	tp_loop_worker_release(control->admin_worker, previous);
+}
+
+static void load_head(struct tp_control *control)
+{
+	struct tp_head head = {0};
+
+	tp_head_refresh(&head, control->state_dir);
+	head.access = tp_access_from_config(head.document);
+	tp_control_adopt(control, &head);
+	json_decref(head.document);
+}
+
+static enum tp_rpc_role role_of(const struct tp_credentials *peer, void *context)
+{
+	const struct tp_control *control = context;
+
+	return tp_access_role(control->head.access, peer);
+}
+
+static bool start_serving(struct tp_control *control, struct event_base *loop,
+			  struct tp_error *error)
+{
+	control->admin_worker = tp_loop_worker_create(loop, error);
+	control->reader_worker = tp_loop_worker_create(loop, error);
+	if (!control->admin_worker || !control->reader_worker)
+		return false;
+
+	struct tp_rpc_sharing sharing = {role_of, control->admin_worker};
+
+	control->server = tp_rpc_server_create(loop, control->state_dir, TP_CONTROL_SOCKET,
+					       control->served, control, error);
+	return control->server && tp_rpc_server_share(control->server, sharing, error);
+}
+
+struct tp_control *tp_control_create(struct event_base *loop, const char *state_dir,
+				     struct tp_error *error)
+{
+	struct tp_rpc_peer dataplane = {"turnpike-dp", state_dir, TP_DATAPLANE_SOCKET};
+	struct tp_control *control = tp_allocate(1, sizeof(*control));
+
+	control->state_dir = state_dir;
+	control->served = tp_dispatch_methods();
+	control->dataplane = tp_rpc_client_create(loop, dataplane);
+	control->outputs = tp_outputs_create(loop, state_dir, control->dataplane);
+	control->changes = tp_lane_create(loop);
+	control->slow_reads = tp_lane_create(loop);
+	load_head(control);
+	if (!start_serving(control, loop, error)) {
+		tp_control_destroy(control);
+		return NULL;
+	}
+	control->watch = tp_watch_create(loop, control);
+	return control;
+}
+
+void tp_control_destroy(struct tp_control *control)
+{
+	control->is_stopping = true;
+	tp_rpc_server_destroy(control->server);
+	tp_lane_clear(control->changes);
+	tp_lane_clear(control->slow_reads);
+	tp_rpc_client_give_up(control->dataplane, "had not answered when turnpiked stopped");
+	tp_loop_worker_destroy(control->reader_worker);
+	tp_loop_worker_destroy(control->admin_worker);
+	tp_watch_destroy(control->watch);
+	tp_outputs_destroy(control->outputs);
+	tp_rpc_client_destroy(control->dataplane);
+	tp_lane_destroy(control->changes);
+	tp_lane_destroy(control->slow_reads);
+	json_decref(control->head.document);
+	free(control->served);
+	free(control);
+}

@@ -1,0 +1,43 @@
+/* turnpiked as a whole.
+ *
+ * Threads: the loop owns everything here, and does nothing whose cost grows with a configuration.
+ * That goes to a worker. Readers have their own worker, and run their slow calls one at a time, so
+ * together they can keep an administrator waiting for one call to the data plane at most. */
+#pragma once
+
+#include "control/head.h"
+#include "control/lane.h"
+#include "control/outputs.h"
+
+struct tp_control {
+	const char *state_dir;
+	struct tp_rpc_server *server;
+	struct tp_rpc_method *served;
+	struct tp_rpc_client *dataplane;
+	struct tp_outputs *outputs;
+	struct tp_loop_worker *admin_worker, *reader_worker;
+	struct tp_lane *changes, *slow_reads;
+	struct tp_watch *watch;
+	struct tp_head head; /* Replaced only by the task that holds `changes`. */
+	bool is_stopping;
+};
+
+struct tp_dataplane_health {
+	enum {
+		TP_DATAPLANE_DOWN, /* Or still starting. */
+		TP_DATAPLANE_FROZEN,
+		TP_DATAPLANE_FORWARDING,
+	} state;
+	unsigned revision;
+};
+
+/* Borrows its arguments. */
+struct tp_control *tp_control_create(struct event_base *loop, const char *state_dir,
+				     struct tp_error *error);
+/* A change that is under way is first stored whole, or given up. */
+void tp_control_destroy(struct tp_control *control);
+
+/* Asks shared memory, not the data plane. */
+struct tp_dataplane_health tp_control_health(struct tp_control *control);
+/* Makes a share of `head` the newest revision, and has the outputs follow it. */
+void tp_control_adopt(struct tp_control *control, const struct tp_head *head);

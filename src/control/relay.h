@@ -1,0 +1,9 @@
+/* The methods that the data plane serves under the same name. */
+#pragma once
+
+#include "control/methods.h"
+
+/* Passes the result on as text, so that its size costs the loop next to nothing. */
+tp_handler tp_relay;
+/* For a short result that may hold secrets, which readers do not get. */
+tp_handler tp_relay_redacted;

@@ -1,0 +1,6 @@
+/* The methods that are answered at once, whatever the data plane and the workers are doing. */
+#pragma once
+
+#include "control/methods.h"
+
+tp_handler tp_report_status, tp_report_drops, tp_report_cores, tp_report_methods;
