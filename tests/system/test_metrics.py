@@ -111,7 +111,8 @@ def test_prometheus_scrapes_the_traffic(network, firewall, tmp_path):
         wait_until(lambda: query("turnpike_scrape_complete == 1"), "a scrape", patience=60)
         assert query('turnpike_drops_total{reason="policy-deny"} == 1')
         assert query("turnpike_sessions == 1")
-        assert query('turnpike_interface_packets_total{zone="untrust",direction="sent"} > 0')
+        sent = 'turnpike_interface_packets_total{zone="untrust",direction="sent"} > 0'
+        wait_until(lambda: query(sent), "fresh interface counters")
         assert query('turnpike_pool_addresses{pool="spare"} == 4')
         assert query("count(turnpike_port_up == 1) == 3")
     finally:
@@ -125,6 +126,7 @@ def test_a_scrape_answers_while_the_data_plane_is_frozen(network, firewall):
         with connection(network) as impatient:
             impatient.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
         wait_until(lambda: scrape(network)['turnpike_dataplane_state{state="frozen"}'], "frozen")
+        wait_until(lambda: not scrape(network)["turnpike_scrape_complete"], "a partial scrape")
         samples = scrape(network)
     finally:
         os.kill(pid, signal.SIGCONT)

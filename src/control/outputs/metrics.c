@@ -3,11 +3,13 @@
 #include "base/heap.h"
 #include "control/outputs/exposition.h"
 #include "control/outputs/http.h"
+#include "ipc/clock.h"
 
 #include <stdlib.h>
 
 enum {
 	DEADLINE_MS = 1000,
+	ROUND_INTERVAL_MS = 5000, /* Anyone may scrape, and must not keep the data plane busy. */
 	MAX_WAITING_SCRAPES = 16,
 };
 
@@ -27,6 +29,8 @@ struct tp_metrics {
 	tp_metrics_source *source;
 	void *context;
 	struct round *round; /* NULL unless scrapes wait. */
+	json_t *lists; /* The latest round's, with "complete". */
+	uint64_t next_round_ms;
 	struct evhttp_request *scrapes[MAX_WAITING_SCRAPES];
 	unsigned scrape_count;
 };
@@ -42,19 +46,30 @@ static void send_page(struct evhttp_request *request, struct evbuffer *page)
 	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
-static void answer_scrapes(struct tp_metrics *metrics, const struct round *round)
+static void answer_scrapes(struct tp_metrics *metrics)
 {
 	json_t *reports = metrics->source(metrics->context);
 	struct evbuffer *page = evbuffer_new();
 
-	json_object_update(reports, round->lists);
-	json_object_set_new(reports, "complete", json_boolean(round->answers == TP_COUNT(methods)));
+	json_object_update(reports, metrics->lists);
 	tp_exposition_write(page, reports);
 	while (metrics->scrape_count > 0)
 		send_page(metrics->scrapes[--metrics->scrape_count], page);
-	metrics->round = NULL;
 	evbuffer_free(page);
 	json_decref(reports);
+}
+
+static void end_round(struct tp_metrics *metrics)
+{
+	struct round *round = metrics->round;
+
+	json_decref(metrics->lists);
+	metrics->lists = json_incref(round->lists);
+	json_object_set_new(metrics->lists, "complete",
+			    json_boolean(round->answers == TP_COUNT(methods)));
+	round->owner = NULL;
+	metrics->round = NULL;
+	answer_scrapes(metrics);
 }
 
 static void on_answer(const struct tp_rpc_answer *answer, void *argument)
@@ -66,7 +81,7 @@ static void on_answer(const struct tp_rpc_answer *answer, void *argument)
 	if (--round->open_calls > 0)
 		return;
 	if (round->owner)
-		answer_scrapes(round->owner, round);
+		end_round(round->owner);
 	json_decref(round->lists);
 	free(round);
 }
@@ -77,6 +92,7 @@ static void start_round(struct tp_metrics *metrics)
 
 	*round = (struct round){metrics, json_object(), .open_calls = TP_COUNT(methods)};
 	metrics->round = round;
+	metrics->next_round_ms = tp_shared_clock_ms() + ROUND_INTERVAL_MS;
 	for (size_t i = 0; i < TP_COUNT(methods); i++) {
 		struct tp_rpc_request request = {.method = methods[i], .timeout_ms = DEADLINE_MS};
 
@@ -93,7 +109,11 @@ static void on_scrape(struct evhttp_request *request, void *argument)
 		return;
 	}
 	metrics->scrapes[metrics->scrape_count++] = request;
-	if (!metrics->round)
+	if (metrics->round)
+		return;
+	if (tp_shared_clock_ms() < metrics->next_round_ms)
+		answer_scrapes(metrics);
+	else
 		start_round(metrics);
 }
 
@@ -111,10 +131,9 @@ struct tp_metrics *tp_metrics_create(struct event_base *loop, struct tp_rpc_clie
 
 void tp_metrics_destroy(struct tp_metrics *metrics)
 {
-	if (metrics->round) {
-		metrics->round->owner = NULL;
-		answer_scrapes(metrics, metrics->round);
-	}
+	if (metrics->round)
+		end_round(metrics);
+	json_decref(metrics->lists);
 	tp_http_destroy(metrics->http);
 	free(metrics);
 }

@@ -1,5 +1,5 @@
 /* Answers Prometheus's scrapes. What only the data plane knows is asked for under a short deadline
- * and left out if it is late. Scrapes that overlap share those calls. */
+ * and left out if it is late. Scrapes within five seconds share the answers. */
 #pragma once
 
 #include "ipc/rpc_client.h"
