@@ -2,6 +2,9 @@
 test_includes = include_directories('.')
 test_environment = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 
-foreach layer : ['base', 'config', 'ipc', 'proto', 'runtime', 'net', 'flow', 'policy', 'pipeline']
+layers = [
+  'base', 'config', 'ipc', 'outputs', 'proto', 'runtime', 'net', 'flow', 'policy', 'pipeline',
+]
+foreach layer : layers
   subdir(layer)
 endforeach
