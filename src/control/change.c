@@ -64,9 +64,9 @@ static bool check_conflicts(struct tp_change *change)
 					 "revision %u waits for its confirmation: confirm it, roll "
 					 "it back, or give this change a time to confirm too",
 					 head->pending.revision);
-	if (change->confirm_seconds && head->revision == 0)
+	if (change->confirm_seconds && !head->is_valid && !head->pending.revision)
 		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
-					 "the first revision has none to roll back to");
+					 "there is no valid revision to roll back to");
 	return true;
 }
 
@@ -77,11 +77,30 @@ static bool start_from(struct tp_change *change, unsigned revision)
 	return change->document || tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
 }
 
+/* Whether the newest revision is the rollback of one that was never confirmed. */
+static bool follows_unconfirmed(const char *state_dir)
+{
+	struct tp_error ignored;
+	json_t *history = tp_store_history(state_dir, 2, &ignored);
+	bool follows = !json_object_get(json_array_get(history, 0), "confirmed") &&
+		       json_is_false(json_object_get(json_array_get(history, 1), "confirmed"));
+
+	json_decref(history);
+	return follows;
+}
+
 static bool restore(struct tp_change *change)
 {
 	const struct tp_head *head = &change->head;
 	unsigned previous = head->revision > 0 ? head->revision - 1 : 0;
 
+	/* An operator who comes a moment after the deadline must not bring the mistake back. */
+	if (!json_object_get(change->params, "to") && follows_unconfirmed(change->state_dir))
+		return tp_outcome_refuse(
+			&change->outcome, TP_RPC_CONFLICT,
+			"revision %u was not confirmed and is already rolled back; "
+			"name the revision to go to",
+			previous);
 	change->restored_revision =
 		tp_number_parameter(change->params, "to",
 				    head->pending.revision ? head->pending.rollback_to : previous);
@@ -176,6 +195,13 @@ static void confirm(struct tp_change *change)
 		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
 				  "no revision waits for a confirmation; the newest is %u",
 				  head->revision);
+	else if (tp_number_parameter(change->params, "revision", head->revision) != head->revision)
+		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+				  "the revision that waits for a confirmation is %u",
+				  head->revision);
+	else if (tp_head_is_overdue(head))
+		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+				  "the time to confirm revision %u has passed", head->revision);
 	else if (tp_store_confirm(change->state_dir, head->revision, &change->outcome.error))
 		head->pending = (struct tp_pending){0};
 	else

@@ -74,17 +74,16 @@ static void after_activation(const struct tp_rpc_answer *reply, void *argument)
 	change->is_applied = reply->result != NULL;
 	change->ended_sessions = json_integer_value(json_object_get(reply->result, "ended"));
 	if (!change->is_applied)
-		tp_log("revision %u is stored, but not yet active: %s", change->head.revision,
-		       reply->error.text);
+		tp_log("cannot activate a configuration yet: %s", reply->error.text);
 	else if (change->kind == TP_CHANGE_RECONCILE)
 		tp_log("brought the data plane to revision %u", change->head.revision);
 	finish(commit);
 }
 
-static void activate(struct commit *commit, json_t *candidate)
+static void activate(struct commit *commit, json_t *candidate, unsigned revision)
 {
-	json_t *params = json_pack("{sO sI}", "candidate", candidate, "revision",
-				   (json_int_t)commit->change.head.revision);
+	json_t *params =
+		json_pack("{sO sI}", "candidate", candidate, "revision", (json_int_t)revision);
 	struct tp_rpc_request request = {"config.activate", params, DATAPLANE_TIMEOUT_MS};
 
 	tp_rpc_client_call(commit->control->dataplane, request, after_activation, commit);
@@ -104,18 +103,35 @@ static void store(void *argument)
 		tp_change_store(&commit->change);
 }
 
+/* No caller gets the result of a change that is made unasked. */
+static void log_unasked(const struct tp_change *change)
+{
+	json_t *paths = json_object_get(change->prepared, "needs-restart");
+
+	if (change->kind == TP_CHANGE_EXPIRE)
+		tp_log("no confirmation came in time: revision %u restores revision %u",
+		       change->head.revision, change->restored_revision);
+	for (size_t i = 0; i < json_array_size(paths); i++)
+		tp_log("%s waits for a restart of turnpike-dp",
+		       json_string_value(json_array_get(paths, i)));
+}
+
 static void after_store(void *argument)
 {
 	struct commit *commit = argument;
 	struct tp_change *change = &commit->change;
 	json_t *candidate = json_object_get(change->prepared, "candidate");
+	bool is_stored = !change->outcome.code;
+	bool can_activate = candidate && !commit->control->is_stopping;
 
 	tp_control_adopt(commit->control, &change->head);
-	if (change->kind == TP_CHANGE_EXPIRE && !change->outcome.code)
-		tp_log("no confirmation came in time: revision %u restores revision %u",
-		       change->head.revision, change->restored_revision);
-	if (candidate && !change->outcome.code && !commit->control->is_stopping)
-		activate(commit, candidate);
+	if (is_stored && !commit->call)
+		log_unasked(change);
+	if (can_activate && is_stored)
+		activate(commit, candidate, change->head.revision);
+	/* A full disk must not keep the operator locked out. The watch tries the store again. */
+	else if (can_activate && change->kind == TP_CHANGE_EXPIRE)
+		activate(commit, candidate, change->restored_revision);
 	else
 		finish(commit);
 }
@@ -160,7 +176,9 @@ static void after_draft(void *argument)
 		/* The stored configuration may be what keeps the data plane from running. */
 		run_on_worker(commit, store, after_store);
 	} else {
-		fail(commit, TP_RPC_UNAVAILABLE, "turnpike-dp is frozen");
+		fail(commit, TP_RPC_UNAVAILABLE,
+		     health.state == TP_DATAPLANE_FROZEN ? "turnpike-dp is frozen"
+							 : "turnpike-dp is still starting");
 	}
 }
 

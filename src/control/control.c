@@ -24,6 +24,8 @@ struct tp_dataplane_health tp_control_health(struct tp_control *control)
 
 	if (strcmp(state, "forwarding") == 0)
 		health.state = TP_DATAPLANE_FORWARDING;
+	else if (strcmp(state, "starting") == 0)
+		health.state = TP_DATAPLANE_STARTING;
 	else if (strcmp(state, "frozen") == 0)
 		health.state = TP_DATAPLANE_FROZEN;
 	json_decref(status);

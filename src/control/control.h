@@ -24,7 +24,8 @@ struct tp_control {
 
 struct tp_dataplane_health {
 	enum {
-		TP_DATAPLANE_DOWN, /* Or still starting. */
+		TP_DATAPLANE_DOWN,
+		TP_DATAPLANE_STARTING,
 		TP_DATAPLANE_FROZEN,
 		TP_DATAPLANE_FORWARDING,
 	} state;

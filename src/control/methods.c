@@ -69,6 +69,11 @@ static const struct tp_parameter rollback[] = {
 	{0},
 };
 
+static const struct tp_parameter confirmation[] = {
+	OPTIONAL("revision", ORDINAL, "Fail unless this is the revision that waits."),
+	{0},
+};
+
 static const struct tp_parameter get[] = {
 	OPTIONAL("revision", ORDINAL, "By default the newest."),
 	OPTIONAL("path", TEXT, "Only this part."),
@@ -158,7 +163,10 @@ const struct tp_method tp_methods[] = {
 	 RELAY(ADMIN, LOOKUP_MS)},
 	{"capture.stop", "Ends a capture.", {.own = capture}, RELAY(ADMIN, LOOKUP_MS)},
 	{"config.commit", "Replaces the configuration.", {commit, any_change}, CHANGE(COMMIT)},
-	{"config.confirm", "Keeps the revision that waits for its confirmation.", CHANGE(CONFIRM)},
+	{"config.confirm",
+	 "Keeps the revision that waits for its confirmation.",
+	 {.own = confirmation},
+	 CHANGE(CONFIRM)},
 	{"config.delete",
 	 "Removes a part of the configuration.",
 	 {removal, any_change},

@@ -65,7 +65,6 @@ struct tp_watch *tp_watch_create(struct event_base *loop, struct tp_control *con
 	watch->reconcile.kind = TP_CHANGE_RECONCILE;
 	watch->timer = event_new(loop, -1, EV_PERSIST, look, watch);
 	evtimer_add(watch->timer, &(struct timeval){.tv_usec = INTERVAL_US});
-	/* Before any client, so that none confirms a revision whose time is up. */
 	look(-1, 0, watch);
 	return watch;
 }

@@ -92,6 +92,7 @@ def test_deadline_and_confirmation_survive_a_restart(daemons):
     daemons.start("turnpiked")
     assert daemons.call("status.get")["confirm-by"] == deadline
     assert daemons.refusal("config.commit", config=FIRST) == CONFLICT
+    assert daemons.refusal("config.confirm", revision=1) == CONFLICT
     assert daemons.call("config.confirm") == {"revision": 2}
     daemons.call("config.commit", config=FIRST, confirm="1h")
     daemons.call("config.delete", path="policies/p0", confirm="1s")
@@ -100,6 +101,7 @@ def test_deadline_and_confirmation_survive_a_restart(daemons):
     wait_until(lambda: daemons.call("status.get")["confirm-by"] is None, "the rollback")
     assert daemons.settled() == SECOND
     assert daemons.refusal("config.confirm") == CONFLICT
+    assert daemons.refusal("config.rollback") == CONFLICT
 
 
 def test_frozen_data_plane_takes_only_a_rollback_and_a_dead_one_any_change(daemons):
