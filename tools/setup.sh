@@ -13,7 +13,8 @@ export PYTHONDONTWRITEBYTECODE=1
 # libdpdk-dev brings every driver with it.
 BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
-	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libcmocka-dev
+	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
+	libcmocka-dev
 )
 
 fail() {

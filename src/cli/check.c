@@ -1,6 +1,7 @@
 #include "cli/check.h"
 
 #include "cli/query.h"
+#include "config/schema.h"
 
 json_t *tp_read_valid_config(const char *path, struct tp_problems *problems)
 {
@@ -34,4 +35,27 @@ enum tp_exit tp_command_check(const struct tp_invocation *invocation)
 	tp_problems_clear(&problems);
 	json_decref(document);
 	return valid ? TP_EXIT_SUCCESS : TP_EXIT_FAILURE;
+}
+
+json_t *tp_read_document(const struct tp_invocation *invocation, const char *path)
+{
+	struct tp_problems problems = {0};
+	json_t *document = tp_config_read_file(path, &problems);
+	json_t *listed = tp_problems_to_json(&problems);
+
+	if (!document)
+		tp_report_problems(invocation, path, listed);
+	json_decref(listed);
+	tp_problems_clear(&problems);
+	return document;
+}
+
+static void print_schema(const json_t *schema)
+{
+	tp_write_document(stdout, schema);
+}
+
+enum tp_exit tp_command_schema(const struct tp_invocation *invocation)
+{
+	return tp_present(invocation, tp_config_schema(), print_schema);
 }

@@ -4,9 +4,11 @@
 #include "base/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -66,4 +68,41 @@ void tp_child_log_end(const char *program, int status)
 		       strsignal(WTERMSIG(status)));
 	else
 		tp_log("%s exited with status %d", program, WEXITSTATUS(status));
+}
+
+/* A child that exits with a failure has said why. */
+static bool ended_well(const char *program, pid_t child)
+{
+	int status = 0;
+
+	waitpid(child, &status, 0);
+	if (WIFSIGNALED(status))
+		tp_child_log_end(program, status);
+	return status == 0;
+}
+
+json_t *tp_child_ask(const char *const *arguments)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0) {
+		tp_log("cannot make a pipe: %s", strerror(errno));
+		return NULL;
+	}
+
+	pid_t child = tp_child_start(arguments, ends[1]);
+	json_error_t error;
+
+	close(ends[1]);
+
+	json_t *answer = json_loadfd(ends[0], 0, &error);
+
+	close(ends[0]);
+	if (child < 0 || !ended_well(arguments[0], child)) {
+		json_decref(answer);
+		return NULL;
+	}
+	if (!answer)
+		tp_log("cannot read the answer of %s: %s", arguments[0], error.text);
+	return answer;
 }

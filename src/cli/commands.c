@@ -1,22 +1,8 @@
 #include "cli/commands.h"
 
-#include "base/heap.h"
-#include "ipc/state_dir.h"
+#include "cli/options.h"
 
 #include <string.h>
-
-static const struct tp_option common_options[] = {
-	{"--state-dir", "DIR", "The firewall's folder; " TP_DEFAULT_STATE_DIR " unless given."},
-	{"--json", NULL, "Print one JSON object."},
-	{"--help", NULL, "Print this help."},
-};
-
-static const struct tp_option replay_options[] = {
-	{"--out", "CAPTURE", "Write the packets that leave the firewall to this file."},
-	{"--events", "FILE", "Write the events that the policies log to this file."},
-	{"--ignore-checksums", NULL, "Accept wrong checksums, which offloading leaves behind."},
-	{0},
-};
 
 const struct tp_command tp_commands[] = {
 	{
@@ -32,11 +18,92 @@ const struct tp_command tp_commands[] = {
 		.operands = {"CONFIG"},
 	},
 	{
+		.name = "schema",
+		.summary = "Print the configuration's JSON Schema, for editors.",
+		.run = tp_command_schema,
+	},
+	{
 		.name = "replay",
 		.summary = "Run a pcap or pcapng file through the pipeline.",
 		.run = tp_command_replay,
 		.operands = {"CONFIG", "CAPTURE"},
-		.options = replay_options,
+		.options = {tp_replay_options},
+	},
+	{
+		.name = "commit",
+		.summary = "Make FILE the configuration, whole or not at all.",
+		.details = "Sessions that it no longer permits end. Settings that need a restart "
+			   "are named.",
+		.run = tp_command_commit,
+		.operands = {"FILE"},
+		.options = {tp_change_options},
+	},
+	{
+		.name = "confirm",
+		.summary = "Keep a change that was made with --confirm.",
+		.run = tp_command_confirm,
+	},
+	{
+		.name = "rollback",
+		.summary = "Undo the last commit, as a new revision.",
+		.run = tp_command_rollback,
+		.options = {tp_rollback_options, tp_change_options},
+	},
+	{
+		.name = "set",
+		.summary = "Commit a new value at PATH.",
+		.details = "A path uses names, as in policies/web/source. A value is JSON if it "
+			   "parses as such, and otherwise text. Several values make a list.",
+		.run = tp_command_set,
+		.operands = {"PATH", "VALUE..."},
+		.options = {tp_change_options},
+	},
+	{
+		.name = "delete",
+		.summary = "Commit the removal of what is at PATH.",
+		.run = tp_command_delete,
+		.operands = {"PATH"},
+		.options = {tp_change_options},
+	},
+	{
+		.name = "insert",
+		.summary = "Commit a new item in the list at PATH.",
+		.details = "It goes last unless --before or --after names another item.",
+		.run = tp_command_insert,
+		.operands = {"PATH", "VALUE"},
+		.options = {tp_position_options, tp_change_options},
+	},
+	{
+		.name = "move",
+		.summary = "Commit a new place in its list for the item at PATH.",
+		.run = tp_command_move,
+		.operands = {"PATH"},
+		.options = {tp_position_options, tp_change_options},
+	},
+	{
+		.name = "edit",
+		.summary = "Edit the configuration, or a part, and commit it.",
+		.details = "The editor is $VISUAL, $EDITOR or vi. The commit fails if another "
+			   "came first. Work that is not committed stays in a file, which is "
+			   "named.",
+		.run = tp_command_edit,
+		.operands = {"[PATH]"},
+		.options = {tp_change_options},
+	},
+	{
+		.name = "history",
+		.summary = "List the revisions: who, when and why.",
+		.run = tp_command_history,
+		.options = {tp_history_options},
+	},
+	{
+		.name = "diff",
+		.summary = "Show what differs between two configurations.",
+		.details = "Alone, it shows the last commit. FROM and TO are revisions, and TO is"
+			   " the newest unless given. With FILE, it shows what a commit of that "
+			   "file would change.",
+		.run = tp_command_diff,
+		.operands = {"[FROM|FILE]", "[TO]"},
 	},
 	{
 		.name = "status",
@@ -45,30 +112,134 @@ const struct tp_command tp_commands[] = {
 	},
 	{
 		.name = "show sessions",
-		.summary = "List the open sessions.",
+		.summary = "List the open sessions, or rank their totals.",
+		.details = "Packets and bytes read to server/to client. EXPRESS gives the "
+			   "directions that take the express path, and why the others do not.",
 		.run = tp_command_show_sessions,
+		.options = {tp_session_filters, tp_listing_options},
 	},
 	{
-		.name = "show drops",
-		.summary = "Count dropped packets by reason.",
-		.run = tp_command_show_drops,
+		.name = "show policies",
+		.summary = "List the policies and their hits.",
+		.run = tp_command_show_policies,
+	},
+	{
+		.name = "show nat",
+		.alias = "show pools",
+		.summary = "List the NAT pools and their use.",
+		.run = tp_command_show_nat,
+	},
+	{
+		.name = "show routes",
+		.summary = "List the routes.",
+		.run = tp_command_show_routes,
+	},
+	{
+		.name = "show neighbors",
+		.alias = "show neighbours",
+		.summary = "List the neighbours and their MAC addresses.",
+		.run = tp_command_show_neighbors,
 	},
 	{
 		.name = "show interfaces",
 		.summary = "List the interfaces and their traffic.",
 		.run = tp_command_show_interfaces,
 	},
+	{
+		.name = "show ports",
+		.summary = "List the ports, their links and their losses.",
+		.run = tp_command_show_ports,
+	},
+	{
+		.name = "show cores",
+		.summary = "Show how much useful work each core does.",
+		.run = tp_command_show_cores,
+	},
+	{
+		.name = "show drops",
+		.summary = "Count dropped packets by reason, or list the latest.",
+		.run = tp_command_show_drops,
+		.options = {tp_drops_options},
+	},
+	{
+		.name = "show config",
+		.summary = "Print the configuration, or the part at PATH.",
+		.run = tp_command_show_config,
+		.operands = {"[PATH]"},
+		.options = {tp_show_config_options},
+	},
+	{
+		.name = "clear sessions",
+		.summary = "End the sessions that match every filter.",
+		.run = tp_command_clear_sessions,
+		.options = {tp_session_filters, tp_clear_options},
+	},
+	{
+		.name = "explain",
+		.summary = "Tell what would happen to a packet, step by step.",
+		.details = "It opens no session, and succeeds whatever the verdict. With a port, "
+			   "an IPv6 address is written [2001:db8::1]:443.",
+		.run = tp_command_explain,
+		.operands = {"PROTOCOL", "SOURCE[:PORT]", "DESTINATION[:PORT]"},
+		.options = {tp_explain_options},
+	},
+	{
+		.name = "capture",
+		.summary = "Capture the packets that match a tcpdump filter.",
+		.details = "Without --out, a terminal gets a line for each packet, and anything "
+			   "else gets pcapng.",
+		.run = tp_command_capture,
+		.operands = {"[FILTER...]"},
+		.options = {tp_capture_options},
+	},
+	{
+		.name = "top",
+		.summary = "Watch rates, cores, drops and talkers.",
+		.run = tp_command_top,
+		.options = {tp_top_options},
+	},
+	{
+		.name = "support-bundle",
+		.summary = "Gather the state, without secrets, in one file.",
+		.run = tp_command_support_bundle,
+		.options = {tp_bundle_options},
+	},
+	{
+		.name = "help",
+		.summary = "Describe a command, or list them all.",
+		.run = tp_command_help,
+		.operands = {"[COMMAND...]"},
+		.options = {tp_help_options},
+	},
+	{
+		.name = "complete",
+		.summary = "Print what the last WORD could become, for shells.",
+		.run = tp_command_complete,
+		.operands = {"[WORD...]"},
+		.is_verbatim = true,
+	},
 	{0},
 };
 
 const struct tp_option *tp_command_option(const struct tp_command *command, size_t index)
 {
-	size_t own = 0;
+	for (size_t list = 0; list <= TP_MAX_OPTION_LISTS; list++) {
+		const struct tp_option *option =
+			list < TP_MAX_OPTION_LISTS ? command->options[list] : tp_common_options;
 
-	for (; command->options && command->options[own].name; own++)
-		if (own == index)
-			return &command->options[own];
-	return index - own < TP_COUNT(common_options) ? &common_options[index - own] : NULL;
+		for (; option && option->name; option++)
+			if (index-- == 0)
+				return option;
+	}
+	return NULL;
+}
+
+const char *tp_command_operand(const struct tp_command *command, size_t index)
+{
+	for (size_t i = 0; i < TP_MAX_OPERAND_NAMES && command->operands[i]; i++)
+		if (i == index || strstr(command->operands[i], "..."))
+			return command->operands[i];
+	return NULL;
 }
 
 const char *tp_option_value(const struct tp_invocation *invocation, const char *name)

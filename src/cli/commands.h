@@ -1,5 +1,5 @@
-/* The commands of `turnpike`. Parsing, help and hints all come from one table, so a new command is
- * a function and a row. */
+/* The commands of `turnpike`. Parsing, help, the man page, completion and hints all come from one
+ * table, so a new command is a function and a row. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,14 +12,27 @@ enum tp_exit {
 };
 
 enum {
-	TP_MAX_OPERANDS = 4,
-	TP_MAX_OPTIONS = 16, /* Of one command, with the common ones. */
+	TP_MAX_OPERAND_NAMES = 3,
+	TP_MAX_OPERANDS = 4096,
+	TP_MAX_OPTION_LISTS = 2,
+	TP_MAX_OPTIONS = 24, /* Of one command, with the common ones. */
+};
+
+/* The parser checks an option's value against this. */
+enum tp_option_type {
+	TP_OPTION_TEXT, /* Or a flag, or one of the choices in its value's name. */
+	TP_OPTION_NUMBER,
+	TP_OPTION_COUNT, /* A number above zero. */
+	TP_OPTION_DURATION, /* Such as 30s, 5m or 1h. */
 };
 
 struct tp_option {
 	const char *name; /* With its dashes. NULL ends a list. */
-	const char *value_name; /* NULL for a flag. */
+	const char *value_name; /* NULL for a flag. Choices have bars between them. */
 	const char *summary;
+	enum tp_option_type type;
+	bool is_parameter; /* Of the command's method, under the same name. */
+	const char *alias;
 };
 
 /* A parsed command line. Its strings are those of argv. */
@@ -27,29 +40,41 @@ struct tp_invocation {
 	const struct tp_command *command;
 	const char *state_dir;
 	bool json;
-	const char *operands[TP_MAX_OPERANDS]; /* NULL for one that was left out. */
+	const char *operands[TP_MAX_OPERANDS + 1]; /* NULL after the last. */
 	const char *option_values[TP_MAX_OPTIONS]; /* Read them with tp_option_value. */
 };
 
+typedef enum tp_exit tp_command_function(const struct tp_invocation *invocation);
+
 struct tp_command {
 	const char *name; /* One word or two. NULL ends the table. */
+	const char *alias;
 	const char *summary;
-	enum tp_exit (*run)(const struct tp_invocation *invocation);
-	const char *operands[TP_MAX_OPERANDS]; /* Their names; in brackets if optional. */
-	const struct tp_option *options; /* Besides the common ones. May be NULL. */
+	const char *details; /* For the command's own help. May be NULL. */
+	tp_command_function *run;
+	/* Their names: in brackets if optional, and the last with dots if it may be repeated. */
+	const char *operands[TP_MAX_OPERAND_NAMES];
+	const struct tp_option *options[TP_MAX_OPTION_LISTS]; /* Besides the common ones. */
+	bool is_verbatim; /* Every word is an operand, whatever it looks like. */
 };
 
 extern const struct tp_command tp_commands[];
 
 /* The command's own options, then the common ones, then NULL. */
 const struct tp_option *tp_command_option(const struct tp_command *command, size_t index);
+/* The name of the operand at `index`, or NULL if the command takes none there. */
+const char *tp_command_operand(const struct tp_command *command, size_t index);
 /* NULL if the option was not given. A flag's value is its name. */
 const char *tp_option_value(const struct tp_invocation *invocation, const char *name);
 
-enum tp_exit tp_command_run(const struct tp_invocation *invocation);
-enum tp_exit tp_command_check(const struct tp_invocation *invocation);
-enum tp_exit tp_command_replay(const struct tp_invocation *invocation);
-enum tp_exit tp_command_status(const struct tp_invocation *invocation);
-enum tp_exit tp_command_show_sessions(const struct tp_invocation *invocation);
-enum tp_exit tp_command_show_drops(const struct tp_invocation *invocation);
-enum tp_exit tp_command_show_interfaces(const struct tp_invocation *invocation);
+tp_command_function tp_command_run, tp_command_check, tp_command_replay, tp_command_schema;
+tp_command_function tp_command_commit, tp_command_confirm, tp_command_rollback, tp_command_edit;
+tp_command_function tp_command_set, tp_command_delete, tp_command_insert, tp_command_move;
+tp_command_function tp_command_history, tp_command_diff, tp_command_show_config;
+tp_command_function tp_command_status, tp_command_top, tp_command_support_bundle;
+tp_command_function tp_command_show_sessions, tp_command_clear_sessions, tp_command_show_drops;
+tp_command_function tp_command_show_policies, tp_command_show_nat, tp_command_show_routes;
+tp_command_function tp_command_show_neighbors, tp_command_show_interfaces;
+tp_command_function tp_command_show_ports, tp_command_show_cores;
+tp_command_function tp_command_explain, tp_command_capture;
+tp_command_function tp_command_help, tp_command_complete;

@@ -1,7 +1,12 @@
 #include "cli/help.h"
 
+#include "cli/arguments.h"
+
+#include <string.h>
+
 enum {
-	SUMMARY_COLUMN = 25
+	SUMMARY_COLUMN = 26,
+	PAGE_WIDTH = 80,
 };
 
 /* Returns how many characters it printed. */
@@ -9,47 +14,91 @@ static int print_synopsis(FILE *out, const struct tp_command *command)
 {
 	int width = fprintf(out, "%s", command->name);
 
-	for (size_t i = 0; i < TP_MAX_OPERANDS && command->operands[i]; i++)
+	for (size_t i = 0; i < TP_MAX_OPERAND_NAMES && command->operands[i]; i++)
 		width += fprintf(out, " %s", command->operands[i]);
 	return width;
 }
 
-static void print_summary(FILE *out, int column, const char *summary)
+static void print_summary(int column, const char *summary)
 {
-	fprintf(out, "%*s%s\n", column < SUMMARY_COLUMN ? SUMMARY_COLUMN - column : 1, "", summary);
+	if (column >= SUMMARY_COLUMN) {
+		putchar('\n');
+		column = 0;
+	}
+	printf("%*s%s\n", SUMMARY_COLUMN - column, "", summary);
 }
 
-void tp_help_overview(FILE *out)
+static void print_paragraph(const char *text)
 {
-	fputs("Usage: turnpike COMMAND [--state-dir DIR] [--json]\n\nCommands:\n", out);
-	for (const struct tp_command *command = tp_commands; command->name; command++) {
-		int column = fprintf(out, "  ");
+	const char *gap;
 
-		column += print_synopsis(out, command);
-		print_summary(out, column, command->summary);
+	while (strlen(text) > PAGE_WIDTH && (gap = memrchr(text, ' ', PAGE_WIDTH))) {
+		printf("%.*s\n", (int)(gap - text), text);
+		text = gap + 1;
 	}
-	fputs("\n`turnpike COMMAND --help` describes one. `turnpike --version` gives the "
-	      "version.\n",
-	      out);
+	puts(text);
+}
+
+static void print_overview(void)
+{
+	puts("Usage: turnpike COMMAND [--state-dir DIR] [--json]\n\nCommands:");
+	for (const struct tp_command *command = tp_commands; command->name; command++) {
+		int column = printf("  ");
+
+		column += print_synopsis(stdout, command);
+		print_summary(column, command->summary);
+	}
+	putchar('\n');
+	print_paragraph("`turnpike help COMMAND` describes one. `turnpike` alone opens a shell, "
+			"which `exit` ends. `turnpike --version` gives the version.");
 }
 
 void tp_help_usage_line(FILE *out, const struct tp_command *command)
 {
 	fputs("Usage: turnpike ", out);
 	print_synopsis(out, command);
-	fputs(" [OPTION]...\n", out);
+	fputs(command->is_verbatim ? "\n" : " [OPTION]...\n", out);
 }
 
-void tp_help_command(FILE *out, const struct tp_command *command)
+static void print_options(const struct tp_command *command)
 {
 	const struct tp_option *option;
 
-	tp_help_usage_line(out, command);
-	fprintf(out, "%s\n\nOptions:\n", command->summary);
+	puts("\nOptions:");
 	for (size_t i = 0; (option = tp_command_option(command, i)); i++) {
-		const char *value_name = option->value_name ? option->value_name : "";
+		int column = printf("  %s", option->name);
 
-		print_summary(out, fprintf(out, "  %s %s", option->name, value_name),
-			      option->summary);
+		if (option->alias)
+			column += printf(", %s", option->alias);
+		if (option->value_name)
+			column += printf(" %s", option->value_name);
+		print_summary(column, option->summary);
 	}
+}
+
+void tp_help(const struct tp_command *command)
+{
+	if (!command) {
+		print_overview();
+		return;
+	}
+	tp_help_usage_line(stdout, command);
+	puts(command->summary);
+	if (command->details)
+		print_paragraph(command->details);
+	if (command->alias)
+		printf("It is also called `%s`.\n", command->alias);
+	if (!command->is_verbatim)
+		print_options(command);
+}
+
+enum tp_exit tp_command_help(const struct tp_invocation *invocation)
+{
+	size_t word_count;
+
+	if (tp_option_value(invocation, "--man"))
+		tp_help_manual();
+	else
+		tp_help(tp_find_command(invocation->operands, &word_count));
+	return TP_EXIT_SUCCESS;
 }

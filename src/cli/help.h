@@ -1,10 +1,12 @@
-/* Help, from the table of commands. */
+/* Help and the manual page, from the table of commands. */
 #pragma once
 
 #include "cli/commands.h"
 
 #include <stdio.h>
 
-void tp_help_overview(FILE *out);
-void tp_help_command(FILE *out, const struct tp_command *command);
+/* Describes `command` on standard output, or lists them all if it is NULL. */
+void tp_help(const struct tp_command *command);
 void tp_help_usage_line(FILE *out, const struct tp_command *command);
+/* turnpike(1), as roff. */
+void tp_help_manual(void);

@@ -1,17 +1,11 @@
 /* turnpike replay. The pipeline is in turnpike-dp, which does the work and reports in JSON. */
 #include "base/heap.h"
-#include "base/log.h"
 #include "cli/child.h"
+#include "cli/options.h"
 #include "cli/query.h"
 #include "cli/table.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-static pid_t start_replay(const struct tp_invocation *invocation, int output)
+static json_t *replay(const struct tp_invocation *invocation)
 {
 	const char *arguments[4 + 2 * TP_MAX_OPTIONS + 1] = {
 		"turnpike-dp",
@@ -21,8 +15,7 @@ static pid_t start_replay(const struct tp_invocation *invocation, int output)
 	};
 	size_t count = 4;
 
-	for (const struct tp_option *option = invocation->command->options; option->name;
-	     option++) {
+	for (const struct tp_option *option = tp_replay_options; option->name; option++) {
 		const char *value = tp_option_value(invocation, option->name);
 
 		if (value)
@@ -30,44 +23,7 @@ static pid_t start_replay(const struct tp_invocation *invocation, int output)
 		if (value && option->value_name)
 			arguments[count++] = value;
 	}
-	return tp_child_start(arguments, output);
-}
-
-/* A child that exits with a failure has said why. */
-static bool ended_well(pid_t child)
-{
-	int status = 0;
-
-	waitpid(child, &status, 0);
-	if (WIFSIGNALED(status))
-		tp_child_log_end("turnpike-dp", status);
-	return status == 0;
-}
-
-static json_t *replay(const struct tp_invocation *invocation)
-{
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC) != 0) {
-		tp_log("cannot make a pipe: %s", strerror(errno));
-		return NULL;
-	}
-
-	pid_t child = start_replay(invocation, ends[1]);
-	json_error_t error;
-
-	close(ends[1]);
-
-	json_t *summary = json_loadfd(ends[0], 0, &error);
-
-	close(ends[0]);
-	if (child < 0 || !ended_well(child)) {
-		json_decref(summary);
-		return NULL;
-	}
-	if (!summary)
-		tp_log("cannot read the summary from turnpike-dp: %s", error.text);
-	return summary;
+	return tp_child_ask(arguments);
 }
 
 static void print_summary(const json_t *summary)

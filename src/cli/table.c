@@ -1,6 +1,7 @@
 #include "cli/table.h"
 
 #include "base/heap.h"
+#include "cli/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,23 +18,6 @@ struct tp_table {
 	char **cells;
 	size_t cell_count, cell_capacity;
 };
-
-/* Also the C1 controls, U+0080 to U+009F, which some terminals obey. */
-static char *escape_controls(const char *text)
-{
-	char *escaped = tp_allocate(strlen(text) + 1, sizeof("\\x00"));
-	char *end = escaped;
-
-	for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-		if (byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] <= 0x9f)
-			end += sprintf(end, "\\x%02x", *++byte);
-		else if (*byte < ' ' || *byte == 0x7f)
-			end += sprintf(end, "\\x%02x", *byte);
-		else
-			*end++ = (char)*byte;
-	}
-	return escaped;
-}
 
 static size_t count_characters(const char *utf8)
 {
@@ -65,7 +49,7 @@ void tp_table_add(struct tp_table *table, const char *format, ...)
 	char *text = tp_format_list(format, arguments);
 	va_end(arguments);
 
-	char *cell = escape_controls(text);
+	char *cell = tp_escape_controls(text);
 	size_t *width = &table->widths[table->cell_count % table->column_count];
 
 	if (*width < count_characters(cell))

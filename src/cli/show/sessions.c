@@ -1,10 +1,17 @@
-/* turnpike show sessions. It holds one page at a time, however large the table is. */
+/* Listing, ranking and clearing sessions. A listing holds one page at a time, however large the
+ * table is. */
 #include "base/heap.h"
 #include "cli/query.h"
-#include "cli/table.h"
+#include "cli/show/views.h"
+#include "cli/values.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+	PAGE = 1000
+};
 
 static const struct tp_column columns[] = {
 	{"PROTO", TP_LEFT},  {"SOURCE", TP_LEFT},  {"DESTINATION", TP_LEFT}, {"NAT", TP_LEFT},
@@ -15,50 +22,15 @@ static const struct tp_column columns[] = {
 /* Nothing is printed before the first session, so a failure to start leaves no output. */
 struct listing {
 	bool json;
-	size_t count;
+	long long count, limit;
 	struct tp_table *table;
 };
 
-struct endpoint_text {
-	char text[64];
-};
-
-static struct endpoint_text endpoint_text(const json_t *endpoints, const char *address_key,
-					  const char *port_key, bool has_ports)
-{
-	const char *address = tp_text_at(endpoints, address_key);
-	long long port = tp_number_at(endpoints, port_key);
-	struct endpoint_text out;
-
-	if (!has_ports)
-		snprintf(out.text, sizeof(out.text), "%s", address);
-	else if (strchr(address, ':'))
-		snprintf(out.text, sizeof(out.text), "[%s]:%lld", address, port);
-	else
-		snprintf(out.text, sizeof(out.text), "%s:%lld", address, port);
-	return out;
-}
-
-struct flow_text {
-	struct endpoint_text source, destination;
-};
-
-static struct flow_text flow_text(const json_t *session, const char *key)
-{
-	const json_t *endpoints = json_object_get(session, key);
-	const char *protocol = tp_text_at(session, "protocol");
-	bool has_ports = strcmp(protocol, "tcp") == 0 || strcmp(protocol, "udp") == 0;
-
-	return (struct flow_text){
-		endpoint_text(endpoints, "source", "source-port", has_ports),
-		endpoint_text(endpoints, "destination", "destination-port", has_ports),
-	};
-}
-
 static void add_endpoints(struct tp_table *table, const json_t *session)
 {
-	struct flow_text original = flow_text(session, "original");
-	struct flow_text nat = flow_text(session, "translated");
+	const char *protocol = tp_text_at(session, "protocol");
+	struct tp_flow_text original = tp_flow_text(protocol, json_object_get(session, "original"));
+	struct tp_flow_text nat = tp_flow_text(protocol, json_object_get(session, "translated"));
 	bool new_source = strcmp(original.source.text, nat.source.text) != 0;
 	bool new_destination = strcmp(original.destination.text, nat.destination.text) != 0;
 
@@ -113,10 +85,6 @@ static void add_row(struct tp_table *table, const json_t *session)
 
 static void list_session(struct listing *listing, const json_t *session)
 {
-	enum {
-		ROWS_PER_PART = 1000
-	};
-
 	listing->count++;
 	if (listing->json) {
 		fputs(listing->count == 1 ? "{\"sessions\":[" : ",", stdout);
@@ -126,25 +94,29 @@ static void list_session(struct listing *listing, const json_t *session)
 	if (!listing->table)
 		listing->table = tp_table_create(stdout, columns, TP_COUNT(columns));
 	add_row(listing->table, session);
-	if (listing->count % ROWS_PER_PART == 0)
+	if (listing->count % PAGE == 0)
 		tp_table_flush(listing->table);
 }
 
 static bool list_pages(const struct tp_invocation *invocation, struct listing *listing)
 {
-	json_t *params = json_object();
-	json_t *page;
+	json_t *params = tp_option_parameters(invocation);
 	bool at_end = false;
 
-	while (!at_end && !ferror(stdout) &&
-	       (page = tp_query(invocation, "sessions.list", params))) {
-		json_t *cursor = json_object_get(page, "cursor");
-		const json_t *session;
+	while (!at_end && !ferror(stdout)) {
+		long long wanted = listing->limit - listing->count;
+
+		json_object_set_new(params, "limit", json_integer(wanted < PAGE ? wanted : PAGE));
+
+		json_t *page = tp_query(invocation, "sessions.list", json_incref(params));
+		json_t *cursor = json_object_get(page, "cursor"), *session;
 		size_t index;
 
+		if (!page)
+			break;
 		json_array_foreach (json_object_get(page, "sessions"), index, session)
 			list_session(listing, session);
-		at_end = !json_is_integer(cursor);
+		at_end = !json_is_integer(cursor) || listing->count >= listing->limit;
 		json_object_set(params, "cursor", cursor);
 		json_decref(page);
 	}
@@ -152,9 +124,10 @@ static bool list_pages(const struct tp_invocation *invocation, struct listing *l
 	return at_end;
 }
 
-enum tp_exit tp_command_show_sessions(const struct tp_invocation *invocation)
+static enum tp_exit list_sessions(const struct tp_invocation *invocation)
 {
-	struct listing listing = {.json = invocation->json};
+	struct listing listing = {.json = invocation->json,
+				  .limit = tp_option_number(invocation, "--limit", LLONG_MAX)};
 	bool complete = list_pages(invocation, &listing);
 
 	if (listing.table)
@@ -163,8 +136,41 @@ enum tp_exit tp_command_show_sessions(const struct tp_invocation *invocation)
 	if (!complete)
 		return TP_EXIT_FAILURE;
 	if (listing.count == 0)
-		puts(listing.json ? "{\"sessions\":[]}" : "No session is open.");
+		puts(listing.json ? "{\"sessions\":[]}" : "No session is open that matches.");
 	else if (listing.json)
 		puts("]}");
 	return TP_EXIT_SUCCESS;
+}
+
+enum tp_exit tp_command_show_sessions(const struct tp_invocation *invocation)
+{
+	if (tp_option_value(invocation, "--by"))
+		return tp_present(
+			invocation,
+			tp_query(invocation, "sessions.top", tp_option_parameters(invocation)),
+			tp_print_talkers);
+	if (tp_option_value(invocation, "--sort"))
+		return tp_wrong_usage(invocation, "--sort needs --by");
+	return list_sessions(invocation);
+}
+
+static void print_cleared(const json_t *result)
+{
+	long long ended = tp_number_at(result, "ended");
+
+	tp_say("Ended %lld session%s.", ended, tp_plural(ended));
+}
+
+enum tp_exit tp_command_clear_sessions(const struct tp_invocation *invocation)
+{
+	json_t *params = tp_option_parameters(invocation);
+	bool wants_all = tp_flag_at(params, "all");
+
+	if (wants_all ? json_object_size(params) > 1 : json_object_size(params) == 0) {
+		json_decref(params);
+		return tp_wrong_usage(invocation,
+				      "give either filters, such as --source, or --all");
+	}
+	return tp_present(invocation, tp_query(invocation, "sessions.clear", params),
+			  print_cleared);
 }

@@ -41,6 +41,11 @@ static void add_control(struct tp_table *table, const json_t *status)
 		tp_table_add(table, "Revision");
 		tp_table_add(table, "%lld", tp_number_at(status, "revision"));
 	}
+	if (json_is_string(json_object_get(status, "confirm-by"))) {
+		tp_table_add(table, "Unconfirmed");
+		tp_table_add(table, "rolls back at %s, unless `turnpike confirm` comes first",
+			     tp_text_at(status, "confirm-by"));
+	}
 }
 
 static void add_sessions(struct tp_table *table, const json_t *sessions)
@@ -79,6 +84,19 @@ static void add_notices(struct tp_table *table, const json_t *status)
 	tp_table_add(table, "%lld lost", tp_number_at(json_object_get(status, "events"), "lost"));
 }
 
+static void add_output_errors(struct tp_table *table, json_t *outputs)
+{
+	const char *name;
+	json_t *output;
+
+	json_object_foreach (outputs, name, output) {
+		if (json_is_string(json_object_get(output, "error"))) {
+			tp_table_add(table, "Failing");
+			tp_table_add(table, "%s: %s", name, tp_text_at(output, "error"));
+		}
+	}
+}
+
 static void print_cores(const json_t *cores)
 {
 	static const struct tp_column columns[] = {
@@ -115,6 +133,7 @@ static void print_status(const json_t *status)
 	add_sessions(table, json_object_get(status, "sessions"));
 	add_packets(table, json_object_get(status, "packets"));
 	add_notices(table, status);
+	add_output_errors(table, json_object_get(status, "outputs"));
 	tp_table_finish(table);
 	if (json_array_size(cores) > 0) {
 		putchar('\n');

@@ -1,0 +1,126 @@
+#include "cli/options.h"
+
+#include "ipc/state_dir.h"
+
+const struct tp_option tp_common_options[] = {
+	{"--state-dir", "DIR",
+	 .summary = "The firewall's folder; " TP_DEFAULT_STATE_DIR " unless given."},
+	{"--json", NULL, .summary = "Print JSON."},
+	{"--help", NULL, .summary = "Print this help."},
+	{0},
+};
+
+const struct tp_option tp_replay_options[] = {
+	{"--out", "CAPTURE", .summary = "Write the packets that leave the firewall to this file."},
+	{"--events", "FILE", .summary = "Write the events that the policies log to this file."},
+	{"--ignore-checksums", NULL,
+	 .summary = "Accept wrong checksums, which offloading leaves behind."},
+	{0},
+};
+
+const struct tp_option tp_help_options[] = {
+	{"--man", NULL, .summary = "Print the manual page, as roff."},
+	{0},
+};
+
+const struct tp_option tp_change_options[] = {
+	{"--preview", NULL, "Change nothing; show what would happen.", .is_parameter = true},
+	{"--confirm", "DURATION", "Roll back unless confirmed in time: 30s, 5m, 1h.",
+	 .type = TP_OPTION_DURATION, .is_parameter = true},
+	{"--comment", "TEXT", "Keep this in the history.", .is_parameter = true},
+	{"--based-on", "REVISION", "Fail unless this is still the newest revision.",
+	 .type = TP_OPTION_COUNT, .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_position_options[] = {
+	{"--before", "NAME", "Put it before this item.", .is_parameter = true},
+	{"--after", "NAME", "Put it after this item.", .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_rollback_options[] = {
+	{"--to", "REVISION", "Go back to this revision.", .type = TP_OPTION_COUNT,
+	 .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_history_options[] = {
+	{"--limit", "N", "List only the newest N.", .type = TP_OPTION_COUNT, .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_show_config_options[] = {
+	{"--revision", "REVISION", "Show this revision, not the newest.", .type = TP_OPTION_COUNT,
+	 .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_session_filters[] = {
+	{"--source", "PREFIX", "Only from this address or prefix.", .is_parameter = true},
+	{"--destination", "PREFIX", "Only to this address or prefix.", .is_parameter = true},
+	{"--source-port", "PORT", "Only from this port.", .type = TP_OPTION_NUMBER,
+	 .is_parameter = true},
+	{"--destination-port", "PORT", "Only to this port.", .type = TP_OPTION_NUMBER,
+	 .is_parameter = true},
+	{"--protocol", "PROTOCOL", "Only tcp, udp, icmp, icmpv6 or this number.",
+	 .is_parameter = true},
+	{"--policy", "POLICY", "Only those that this policy permits.", .is_parameter = true},
+	{"--zone", "ZONE", "Only from or to this zone.", .is_parameter = true},
+	{"--interface", "INTERFACE", "Only through this interface.", .is_parameter = true},
+	{"--id", "ID", "Only the one with this id.", .type = TP_OPTION_NUMBER,
+	 .is_parameter = true},
+	{"--express", "yes|no", "Only those that are express, or are not.", .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_listing_options[] = {
+	{"--limit", "N", "List at most N.", .type = TP_OPTION_COUNT, .is_parameter = true},
+	{"--by", "source|destination|service|policy", "Rank totals by this.", .is_parameter = true},
+	{"--sort", "bytes|packets|sessions", "What --by ranks; bytes unless given.",
+	 .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_clear_options[] = {
+	{"--all", NULL, "End every session.", .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_drops_options[] = {
+	{"--recent", NULL, .summary = "List the latest dropped packets."},
+	{"--reason", "REASON", "List only those dropped for this reason.", .is_parameter = true},
+	{"--limit", "N", "List the latest N; 50 unless given.", .type = TP_OPTION_COUNT,
+	 .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_explain_options[] = {
+	{"--interface", "INTERFACE", "Where it arrives, if not where its source is.",
+	 .is_parameter = true},
+	{"--config", "FILE", .summary = "Ask this configuration; no firewall need run."},
+	{0},
+};
+
+const struct tp_option tp_capture_options[] = {
+	{"--out", "FILE", "Write pcapng here; - is standard output.", .alias = "-w"},
+	{"--interface", "INTERFACE", "Only packets on this interface.", .is_parameter = true},
+	{"--count", "N", "End after N packets.", .type = TP_OPTION_COUNT},
+	{"--duration", "DURATION", "End after this long: 10s, 5m, 1h.", .type = TP_OPTION_DURATION},
+	{"--snap-length", "N", "Keep only the first N bytes of a packet.", .type = TP_OPTION_COUNT,
+	 .is_parameter = true},
+	{"--drops", NULL, .summary = "Take the latest dropped packets, with their reasons."},
+	{0},
+};
+
+const struct tp_option tp_top_options[] = {
+	{"--count", "N", "End after N views.", .type = TP_OPTION_COUNT},
+	{"--interval", "DURATION", "The time between views; 1s unless given.",
+	 .type = TP_OPTION_DURATION},
+	{0},
+};
+
+const struct tp_option tp_bundle_options[] = {
+	{"--out", "FILE", .summary = "Write here; - is standard output."},
+	{0},
+};

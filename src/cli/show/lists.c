@@ -1,0 +1,167 @@
+/* The lists of `turnpike show` that fit in one answer. */
+#include "base/heap.h"
+#include "cli/query.h"
+#include "cli/show/views.h"
+
+#include <stdlib.h>
+
+static enum tp_exit show(const struct tp_invocation *invocation, const char *method,
+			 tp_result_printer *print)
+{
+	return tp_present(invocation, tp_query(invocation, method, NULL), print);
+}
+
+static void add_action(struct tp_table *table, const json_t *policy)
+{
+	tp_table_add(table, "%s%s", tp_text_at(policy, "action"),
+		     tp_flag_at(policy, "disabled") ? " (disabled)" : "");
+}
+
+static void print_policies(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"NAME", TP_LEFT}, .key = "name"},
+		{{"ACTION", TP_LEFT}, .add = add_action},
+		{{"HITS", TP_RIGHT}, .key = "hits"},
+		{{"SESSIONS", TP_RIGHT}, .key = "sessions"},
+		{{"PACKETS", TP_RIGHT}, .key = "packets"},
+		{{"BYTES", TP_RIGHT}, .key = "bytes"},
+		{{"LAST-HIT", TP_LEFT}, .key = "last-hit"},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "policies"), fields, "There is no policy.");
+}
+
+enum tp_exit tp_command_show_policies(const struct tp_invocation *invocation)
+{
+	return show(invocation, "policies.list", print_policies);
+}
+
+static void print_pools(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"POOL", TP_LEFT}, .key = "name"},
+		{{"SESSIONS", TP_RIGHT}, .key = "sessions"},
+		{{"PORTS", TP_LEFT}, .key = "port-range"},
+		{{"SIZE", TP_RIGHT}, .key = "address-count"},
+		{{"ADDRESSES", TP_LEFT}, .key = "addresses"},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "pools"), fields, "There is no NAT pool.");
+}
+
+enum tp_exit tp_command_show_nat(const struct tp_invocation *invocation)
+{
+	return show(invocation, "pools.list", print_pools);
+}
+
+static void add_paths(struct tp_table *table, const json_t *route)
+{
+	char *text = tp_format("-");
+	const json_t *path;
+	size_t index;
+
+	json_array_foreach (json_object_get(route, "via"), index, path) {
+		const char *gateway = json_string_value(json_object_get(path, "gateway"));
+		char *longer =
+			tp_format("%s%s%s on %s", index > 0 ? text : "", index > 0 ? ", " : "",
+				  gateway ? gateway : "directly", tp_text_at(path, "interface"));
+
+		free(text);
+		text = longer;
+	}
+	tp_table_add(table, "%s", text);
+	free(text);
+}
+
+static void print_routes(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"PREFIX", TP_LEFT}, .key = "prefix"},
+		{{"KIND", TP_LEFT}, .key = "kind"},
+		{{"VIA", TP_LEFT}, .add = add_paths},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "routes"), fields, "There is no route.");
+}
+
+enum tp_exit tp_command_show_routes(const struct tp_invocation *invocation)
+{
+	return show(invocation, "routes.list", print_routes);
+}
+
+static void print_neighbors(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"ADDRESS", TP_LEFT}, .key = "address"},
+		{{"INTERFACE", TP_LEFT}, .key = "interface"},
+		{{"MAC", TP_LEFT}, .key = "mac"},
+		{{"STATE", TP_LEFT}, .key = "state"},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "neighbors"), fields, "No neighbour is known.");
+}
+
+enum tp_exit tp_command_show_neighbors(const struct tp_invocation *invocation)
+{
+	return show(invocation, "neighbors.list", print_neighbors);
+}
+
+static void print_interfaces(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"NAME", TP_LEFT}, .key = "name"},
+		{{"ZONE", TP_LEFT}, .key = "zone"},
+		{{"PORT", TP_LEFT}, .key = "port"},
+		{{"VLAN", TP_RIGHT}, .key = "vlan"},
+		{{"LINK", TP_LEFT}, .key = "link"},
+		{{"MTU", TP_RIGHT}, .key = "mtu"},
+		{{"MAC", TP_LEFT}, .key = "mac"},
+		{{"RX-PACKETS", TP_RIGHT}, .key = "received", "packets"},
+		{{"RX-BYTES", TP_RIGHT}, .key = "received", "bytes"},
+		{{"TX-PACKETS", TP_RIGHT}, .key = "sent", "packets"},
+		{{"TX-BYTES", TP_RIGHT}, .key = "sent", "bytes"},
+		{{"ADDRESSES", TP_LEFT}, .key = "addresses"},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "interfaces"), fields, "There is no interface.");
+}
+
+enum tp_exit tp_command_show_interfaces(const struct tp_invocation *invocation)
+{
+	return show(invocation, "interfaces.list", print_interfaces);
+}
+
+static void print_ports(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"NAME", TP_LEFT}, .key = "name"},
+		{{"LINK", TP_LEFT}, .key = "link"},
+		{{"MBIT/S", TP_RIGHT}, .key = "speed-mbps"},
+		{{"MAC", TP_LEFT}, .key = "mac"},
+		{{"RX-PACKETS", TP_RIGHT}, .key = "received", "packets"},
+		{{"TX-PACKETS", TP_RIGHT}, .key = "sent", "packets"},
+		{{"MISSED", TP_RIGHT}, .key = "missed"},
+		{{"ERRORS", TP_RIGHT}, .key = "errors"},
+		{{"DRIVER", TP_LEFT}, .key = "driver"},
+		{{"DEVICE", TP_LEFT}, .key = "device"},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "ports"), fields, "There is no port.");
+}
+
+enum tp_exit tp_command_show_ports(const struct tp_invocation *invocation)
+{
+	return show(invocation, "ports.list", print_ports);
+}
+
+enum tp_exit tp_command_show_cores(const struct tp_invocation *invocation)
+{
+	return show(invocation, "cores.list", tp_print_cores);
+}
