@@ -12,7 +12,12 @@ QUESTIONS = ["status", "show sessions", "show drops", "show interfaces"]
 
 @pytest.mark.parametrize(
     "words",
-    ["", "stauts", "show", "show nothing", "status --jsno", "status now", "check", "replay a.json"],
+    [
+        *("stauts", "show", "show nothing", "status --jsno", "status now", "check"),
+        *("replay a.json", "set policies", "move policies/a", "commit a.json --confirm 5"),
+        *("clear sessions", "clear sessions --all --zone a", "show sessions --express maybe"),
+        *("show sessions --limit 0", "explain tcp 10.0.0.1:70000 10.0.0.2:1", "diff 1 a.json"),
+    ],
 )
 def test_wrong_usage_exits_with_2(words):
     result = run(TURNPIKE, *words.split())

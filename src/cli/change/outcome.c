@@ -104,7 +104,11 @@ static void print_preview(const json_t *result)
 
 	tp_print_changes(json_object_get(result, "changes"));
 	puts(tp_flag_at(result, "changed") ? "" : "Nothing would change.");
-	print_doomed(json_object_get(result, "ended"));
+	if (json_is_null(json_object_get(result, "shadowed")))
+		puts("Without the data plane, sessions, shadowed rules and restarts are not "
+		     "checked.");
+	else
+		print_doomed(json_object_get(result, "ended"));
 	json_array_foreach (json_object_get(result, "shadowed"), index, shadowed)
 		tp_say("%s/%s can never match: it is shadowed by %s.", tp_text_at(shadowed, "list"),
 		       tp_text_at(shadowed, "rule"), tp_text_at(shadowed, "covered-by"));
@@ -122,7 +126,10 @@ static void print_commit(const json_t *result)
 		tp_print_changes(changes);
 	else
 		tp_say("%zu changes, which `turnpike diff` lists.", json_array_size(changes));
-	if (tp_flag_at(result, "changed"))
+	if (json_is_false(json_object_get(result, "applied")))
+		tp_say("Revision %lld is stored, but not yet in force: see `turnpike status`.",
+		       revision);
+	else if (tp_flag_at(result, "changed"))
 		tp_say("Committed revision %lld. %lld session%s ended.", revision, ended,
 		       tp_plural(ended));
 	else
