@@ -2,13 +2,16 @@
 
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from lab.network import OUTBOUND, SERVER, lab_config
-from lab.programs import TURNPIKE, output_of, run
+from lab.programs import BUILD, TURNPIKE, json_of, output_of, run, stop
 from lab.traffic import Udp
+from lab.waiting import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -81,3 +84,21 @@ def test_edit_keeps_the_work_if_another_commit_came_first(firewall, tmp_path):
     assert result.returncode == 1
     assert "deny" in draft.read_text()
     assert draft.stat().st_mode & 0o777 == 0o600
+
+
+def test_without_a_data_plane_a_commit_is_only_stored(firewall, tmp_path):
+    def alone(*words):
+        return run(TURNPIKE, *words, "--state-dir", tmp_path)
+
+    shutil.copytree(firewall.state_dir / "revisions", tmp_path / "revisions")
+    control = subprocess.Popen([BUILD / "turnpiked", "--state-dir", tmp_path])
+    try:
+        wait_until(lambda: alone("status").returncode == 0, "turnpiked to answer")
+        change = ("set", "ports/lan/device", "net_memif0,secret=hunter2")
+        assert "not checked" in output_of(alone(*change, "--preview"))
+        assert "not yet in force" in output_of(alone(*change))
+        bundle = json_of(alone("support-bundle", "--out", "-"))
+    finally:
+        stop(control)
+    assert bundle["missing"]["routes"] == "the data plane is down"
+    assert bundle["config"]["config"]["ports"]["lan"]["device"] == "net_memif0,secret=<redacted>"
