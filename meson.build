@@ -47,7 +47,7 @@ executable(
   'turnpike-dp',
   [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources, pipeline_sources],
   pipeline_main,
-  c_args: '-flto',
+  c_args: ['-flto', '-mtune=generic'], # DPDK's flags would tune for a processor of 2008.
   link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
   dependencies: [config, ipc, dpdk, pcap, jemalloc],
   install: true,

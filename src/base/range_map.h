@@ -31,7 +31,8 @@ void tp_range_map_clear(struct tp_range_map *map);
 		found; \
 	})
 
-static inline uint32_t tp_range_map_find(const struct tp_range_map *map, tp_u128 key)
+static inline __attribute__((always_inline)) uint32_t
+tp_range_map_find(const struct tp_range_map *map, tp_u128 key)
 {
 	if (key > UINT32_MAX)
 		return map->values[TP_LAST_AT_OR_BELOW(map->starts, map->count, key)];

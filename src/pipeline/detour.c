@@ -195,6 +195,12 @@ static void detour_icmp_error(struct tp_express *core, const struct tp_packet *p
 static void detour_datagram(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
 			    tp_wing_id wing)
 {
+	struct tp_findings *findings = tp_findings_of(packet->mbuf);
+
+	findings->packet = *packet;
+	findings->hash = hash;
+	findings->wing = wing;
+	findings->epoch = core->role.snapshot->epoch;
 	tp_ticket_of(packet->mbuf)->slot = (hash >> 16) % TP_AWAY_SLOTS;
 	if (packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))
 		send_away(core, &core->links[0], packet->mbuf, TP_LANE_DISCOVERY);

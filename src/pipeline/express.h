@@ -8,7 +8,7 @@
 #include "pipeline/ticket.h"
 
 enum {
-	TP_AWAY_SLOTS = 1 << 14,
+	TP_AWAY_SLOTS = 1 << 13,
 	TP_WAITING_ROOM = 2048,
 	TP_HANDOVER_RING = 1024,
 };

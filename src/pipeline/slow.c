@@ -17,47 +17,55 @@ enum {
 };
 
 struct job {
-	struct tp_packet packet;
-	uint64_t hash;
-	tp_wing_id guess;
+	struct tp_findings *found;
+	uint64_t reply_hash;
 	bool is_decided;
 	struct tp_decision decision;
 };
 
-/* False means that the packet needs nothing more. */
-static bool parse_and_hash(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
+/* False means that the packet has been dropped. */
+static TP_RARE bool find_again(struct tp_slow *core, struct rte_mbuf *mbuf)
 {
-	const struct tp_table *table = &core->role.pipeline->table;
-	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &job->packet);
+	struct tp_findings *found = tp_findings_of(mbuf);
+	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &found->packet);
 
 	if (verdict != TP_PASS) {
 		tp_emit_drop(core, mbuf, verdict);
 		return false;
 	}
-	if (job->packet.traits & (TP_TRAIT_ARP | TP_TRAIT_ND)) {
-		tp_host_discovery(core, &job->packet);
+	found->hash = tp_table_hash(&core->role.pipeline->table, &found->packet.tuple);
+	return true;
+}
+
+/* False means that the packet needs nothing more. */
+static bool begin(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
+{
+	job->found = tp_findings_of(mbuf);
+	job->is_decided = false;
+	if (unlikely(job->found->epoch != core->role.snapshot->epoch) && !find_again(core, mbuf))
+		return false;
+	if (unlikely(job->found->packet.traits & (TP_TRAIT_ARP | TP_TRAIT_ND))) {
+		tp_host_discovery(core, &job->found->packet);
 		return false;
 	}
-	job->hash = tp_table_hash(table, &job->packet.tuple);
-	job->guess = 0;
-	job->is_decided = false;
-	rte_prefetch0(tp_table_home(table, job->hash));
 	return true;
 }
 
 static void decide(struct tp_slow *core, struct job *job)
 {
+	const struct tp_packet *packet = &job->found->packet;
+
 	if (!job->is_decided)
-		tp_decide(core->role.snapshot, job->packet.ingress, &job->packet.tuple, NULL,
+		tp_decide(core->role.snapshot, packet->ingress, &packet->tuple, NULL,
 			  &job->decision);
 	job->is_decided = true;
 }
 
-/* Prefetches the packet's session, or the bucket that a new one's replies will need. */
+/* Prefetches the packet's session, or finds the bucket that a new one's replies will need. */
 static void look_ahead(struct tp_slow *core, struct job *job)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
-	tp_wing_id wing = job->guess = tp_table_guess(table, job->hash);
+	tp_wing_id wing = job->found->wing;
 
 	if (wing != 0) {
 		rte_prefetch0(&table->wings[wing]);
@@ -66,43 +74,60 @@ static void look_ahead(struct tp_slow *core, struct job *job)
 		return;
 	}
 	decide(core, job);
+	job->reply_hash = job->found->hash;
 	if (job->decision.verdict == TP_PASS && !job->decision.is_for_host) {
 		struct tp_tuple reply = {0};
 
 		tp_decision_reply(&job->decision, &reply);
-		rte_prefetch0(tp_table_home(table, tp_table_hash(table, &reply)));
+		job->reply_hash = tp_table_hash(table, &reply);
 	}
+}
+
+static void prefetch_buckets(const struct tp_table *table, const struct job *job)
+{
+	if (job->is_decided) {
+		rte_prefetch0(tp_table_home(table, job->found->hash));
+		rte_prefetch0(tp_table_home(table, job->reply_hash));
+	}
+}
+
+/* The guess may be older than a grace period, so it has no key to read until it is seen live. */
+static tp_wing_id wing_of(const struct tp_table *table, const struct tp_findings *found)
+{
+	if (tp_observe(table->sessions[tp_session_of(found->wing)].opened_ms) != 0 &&
+	    tp_wing_has_key(table, found->wing, &found->packet.tuple))
+		return found->wing;
+	return tp_table_find(table, &found->packet.tuple, found->hash);
 }
 
 static void finish(struct tp_slow *core, struct job *job)
 {
-	struct tp_packet *packet = &job->packet;
-	const struct tp_table *table = &core->role.pipeline->table;
-	tp_wing_id wing = job->guess;
+	struct tp_packet *packet = &job->found->packet;
+	tp_wing_id wing = wing_of(&core->role.pipeline->table, job->found);
 
-	/* An earlier packet of the burst may have opened or ended the session. */
-	if (!tp_wing_has_key(table, wing, &packet->tuple) ||
-	    tp_load(table->sessions[tp_session_of(wing)].opened_ms) == 0)
-		wing = tp_table_find(table, &packet->tuple, job->hash);
 	if (wing != 0 && tp_session_packet(core, packet, wing))
 		return;
 	decide(core, job);
-	tp_first_packet(core, packet, job->hash, &job->decision);
+	tp_first_packet(core, packet, job->found->hash, &job->decision);
 }
 
 static TP_INLINE_CALLEES void serve(struct tp_slow *core, struct rte_mbuf **mbufs, unsigned count)
 {
-	struct job jobs[TP_BURST];
-	unsigned job_count = 0;
+	struct job jobs[TP_BURST], *end = jobs, *job;
 
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; i < count; i++) {
+		rte_prefetch0(tp_findings_of(mbufs[i]));
+		rte_prefetch0(&tp_findings_of(mbufs[i])->epoch);
 		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
+	}
 	for (unsigned i = 0; i < count; i++)
-		job_count += parse_and_hash(core, mbufs[i], &jobs[job_count]);
-	for (unsigned i = 0; i < job_count; i++)
-		look_ahead(core, &jobs[i]);
-	for (unsigned i = 0; i < job_count; i++)
-		finish(core, &jobs[i]);
+		end += begin(core, mbufs[i], end);
+	for (job = jobs; job < end; job++)
+		look_ahead(core, job);
+	for (job = jobs; job < end; job++)
+		prefetch_buckets(&core->role.pipeline->table, job);
+	for (job = jobs; job < end; job++)
+		finish(core, job);
 	tp_emit_flush(core);
 }
 
@@ -130,7 +155,7 @@ static bool serve_link(struct tp_slow *core, const struct tp_rings *rings, bool 
 static void give_up(struct tp_slow *core, struct job *job, tp_hop_id hop)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
-	tp_wing_id wing = tp_table_find(table, &job->packet.tuple, job->hash);
+	tp_wing_id wing = wing_of(table, job->found);
 
 	if (wing != 0 && tp_load(table->wings[wing].hop) != hop) {
 		finish(core, job);
@@ -138,7 +163,7 @@ static void give_up(struct tp_slow *core, struct job *job, tp_hop_id hop)
 	}
 	if (wing != 0 && table->wings[wing].slow_core == core->role.index)
 		tp_session_end_if_unused(core, tp_session_of(wing));
-	tp_emit_refusal(core, &job->packet, TP_DROP_NEIGHBOR_UNREACHABLE, 0);
+	tp_emit_refusal(core, &job->found->packet, TP_DROP_NEIGHBOR_UNREACHABLE, 0);
 }
 
 /* A packet is held before anything is done to it, so it can start over. */
@@ -149,9 +174,9 @@ static bool release_held(struct tp_slow *core)
 	unsigned count = tp_hold_take_due(&core->hold, neighbors, core->role.now_ms, due);
 
 	for (unsigned i = 0; i < count; i++) {
-		struct job job;
+		struct job job = {.found = tp_findings_of(due[i].mbuf)};
 
-		if (parse_and_hash(core, due[i].mbuf, &job)) {
+		if (find_again(core, due[i].mbuf)) {
 			if (due[i].expired)
 				give_up(core, &job, due[i].hop);
 			else

@@ -4,7 +4,9 @@
  * many are away without reading anything shared. It sends no more than the rings can hold. */
 #pragma once
 
+#include "flow/session.h"
 #include "net/reassembly.h"
+#include "runtime/objects.h"
 
 #include <rte_mbuf_dyn.h>
 #include <rte_ring.h>
@@ -41,6 +43,16 @@ struct tp_ticket {
 	bool has_waited, is_retry;
 };
 
+/* What the express core found out about a packet, so that the slow core need not. */
+struct tp_findings {
+	struct tp_packet packet; /* Only for a core that has the snapshot of this epoch. */
+	uint64_t hash;
+	tp_wing_id wing; /* A guess by now: the session may have ended, or opened. */
+	uint8_t epoch;
+};
+
+_Static_assert(sizeof(struct tp_findings) <= TP_BUFFER_NOTES, "they travel in the buffer");
+
 /* Between one express core and one slow core. */
 struct tp_rings {
 	struct rte_ring *known, *fresh, *returns;
@@ -53,6 +65,11 @@ bool tp_tickets_register(void);
 static inline struct tp_ticket *tp_ticket_of(struct rte_mbuf *mbuf)
 {
 	return RTE_MBUF_DYNFIELD(mbuf, tp_ticket_offset, struct tp_ticket *);
+}
+
+static inline struct tp_findings *tp_findings_of(struct rte_mbuf *mbuf)
+{
+	return (struct tp_findings *)(mbuf + 1);
 }
 
 /* How many received packets this one stands for. */

@@ -127,13 +127,16 @@ static size_t classify_in(const struct tp_classifier_part *part,
 		blocks &= rows[i]->occupied;
 	for (; blocks != 0; blocks &= blocks - 1) {
 		size_t block = (size_t)__builtin_ctzll(blocks);
-		struct tp_rule_block common = fields[0]->blocks[rows[0]->blocks[block]];
+		const uint64_t *words[FIELDS_IN_A_QUERY];
 
-		for (unsigned i = 1; i < FIELDS_IN_A_QUERY; i++)
-			common.words &= fields[i]->blocks[rows[i]->blocks[block]].words;
+		for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
+			words[i] = fields[i]->blocks[rows[i]->blocks[block]].words;
 		for (size_t word = 0; word < TP_BLOCK_WORDS; word++) {
-			for (uint64_t matches = common.words[word]; matches != 0;
-			     matches &= matches - 1) {
+			uint64_t matches = UINT64_MAX;
+
+			for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
+				matches &= words[i][word];
+			for (; matches != 0; matches &= matches - 1) {
 				size_t rule = block * TP_BLOCK_RULES + word * 64 +
 					      (size_t)__builtin_ctzll(matches);
 

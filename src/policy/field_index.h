@@ -14,7 +14,7 @@ enum {
 };
 
 struct tp_rule_block {
-	_Alignas(64) uint64_t words __attribute__((vector_size(TP_BLOCK_WORDS * sizeof(uint64_t))));
+	_Alignas(64) uint64_t words[TP_BLOCK_WORDS];
 };
 
 struct tp_rule_row {

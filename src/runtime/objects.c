@@ -33,8 +33,8 @@ static uint16_t data_room(unsigned mtu)
 
 struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu)
 {
-	return rte_pktmbuf_pool_create(tp_object_name().text, count, RTE_MEMPOOL_CACHE_MAX_SIZE, 0,
-				       data_room(mtu), SOCKET_ID_ANY);
+	return rte_pktmbuf_pool_create(tp_object_name().text, count, RTE_MEMPOOL_CACHE_MAX_SIZE,
+				       TP_BUFFER_NOTES, data_room(mtu), SOCKET_ID_ANY);
 }
 
 size_t tp_buffers_size(unsigned count, unsigned mtu)

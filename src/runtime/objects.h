@@ -13,6 +13,10 @@ struct tp_object_name tp_object_name(void);
 /* A ring of pointers from one core to one other. It holds `size` - 1; `size` is a power of two. */
 struct rte_ring *tp_pipe_create(unsigned size);
 
+enum {
+	TP_BUFFER_NOTES = 128
+}; /* Bytes of private area in each buffer. */
+
 /* Packet buffers, each of which holds a tagged frame of this MTU. */
 struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu);
 /* How much of DPDK's heap those take, rounded up. */
