@@ -6,6 +6,7 @@ enum {
 	/* With fewer free than this, no core keeps a stock, so that every last one can be had. */
 	SCARCE = TP_KEEPER_STOCK * TP_MAX_CORES,
 	RECYCLED_PER_STEP = 64,
+	PREFETCHED_AHEAD = 4,
 	CLOCK_LEAD_MS = 60000,
 };
 
@@ -19,6 +20,15 @@ static bool is_tcp(const struct tp_table *table, tp_session_id id)
 	return wings_of(table, id)->key.protocol == IPPROTO_TCP;
 }
 
+static void prefetch_stock(const struct tp_keeper *keeper, unsigned at)
+{
+	if (at >= keeper->stock_count)
+		return;
+	rte_prefetch0(&keeper->table->sessions[keeper->stock[at]]);
+	rte_prefetch0(wings_of(keeper->table, keeper->stock[at]));
+	rte_prefetch0(wings_of(keeper->table, keeper->stock[at]) + 1);
+}
+
 static void restock(struct tp_keeper *keeper)
 {
 	const struct tp_table *table = keeper->table;
@@ -27,11 +37,8 @@ static void restock(struct tp_keeper *keeper)
 	keeper->stock_used = 0;
 	keeper->stock_count = rte_ring_mc_dequeue_burst_elem(table->free, keeper->stock,
 							     sizeof(tp_session_id), wanted, NULL);
-	for (unsigned i = 0; i < keeper->stock_count; i++) {
-		rte_prefetch0(&table->sessions[keeper->stock[i]]);
-		rte_prefetch0(wings_of(table, keeper->stock[i]));
-		rte_prefetch0(wings_of(table, keeper->stock[i]) + 1);
-	}
+	for (unsigned i = 0; i < PREFETCHED_AHEAD; i++)
+		prefetch_stock(keeper, i);
 }
 
 tp_session_id tp_keeper_take(struct tp_keeper *keeper)
@@ -40,6 +47,7 @@ tp_session_id tp_keeper_take(struct tp_keeper *keeper)
 		restock(keeper);
 	if (keeper->stock_count == 0)
 		return 0;
+	prefetch_stock(keeper, keeper->stock_used + PREFETCHED_AHEAD);
 
 	tp_session_id id = keeper->stock[keeper->stock_used++];
 	struct tp_wing *wings = wings_of(keeper->table, id);

@@ -201,7 +201,7 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 	findings->hash = hash;
 	findings->wing = wing;
 	findings->epoch = core->role.snapshot->epoch;
-	tp_ticket_of(packet->mbuf)->slot = (hash >> 16) % TP_AWAY_SLOTS;
+	tp_ticket_of(packet->mbuf)->slot = tp_detour_slot(hash);
 	if (packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))
 		send_away(core, &core->links[0], packet->mbuf, TP_LANE_DISCOVERY);
 	else if (packet->traits & TP_TRAIT_ICMP_ERROR)

@@ -11,6 +11,17 @@
 bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan);
 void tp_detour_clear(struct tp_express *core);
 
+static inline unsigned tp_detour_slot(uint64_t hash)
+{
+	return (hash >> 16) % TP_AWAY_SLOTS;
+}
+
+static inline void tp_detour_prefetch(const struct tp_express *core, uint64_t hash,
+				      unsigned slow_core)
+{
+	rte_prefetch0(&core->links[slow_core].slots[tp_detour_slot(hash)]);
+}
+
 /* Takes a packet that has a ticket. `wing` is what the table has for it, or 0. */
 void tp_detour(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
 	       tp_wing_id wing);

@@ -208,8 +208,11 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 		prefetch_wing(&burst, flight);
 	for (flight = flights; flight < end; flight++)
 		prefetch_peer_if_needed(&burst, flight);
+	for (flight = flights; core->expects_detours && flight < end; flight++)
+		tp_detour_prefetch(core, flight->hash, burst.table.wings[flight->wing].slow_core);
 	for (flight = flights; flight < end; flight++)
 		forward_or_detour(&burst, port, flight);
+	core->expects_detours = core->has_departures;
 	flush(core);
 }
 

@@ -8,7 +8,7 @@
 #include "pipeline/ticket.h"
 
 enum {
-	TP_AWAY_SLOTS = 1 << 13,
+	TP_AWAY_SLOTS = 1 << 14,
 	TP_WAITING_ROOM = 2048,
 	TP_HANDOVER_RING = 1024,
 };
@@ -54,6 +54,7 @@ struct tp_express {
 	unsigned link_count, peer_count;
 	unsigned waiter_count, waiter_weight;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
+	bool expects_detours; /* The last burst had some. */
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
 	struct tp_link *links; /* By slow core. */
 	struct tp_reassembly *reassembly;
