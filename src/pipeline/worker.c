@@ -37,7 +37,7 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 }
 
 /* Returns the size of the largest burst. */
-static unsigned poll_ports(const struct tp_worker *worker)
+static unsigned poll_ports(const struct tp_worker *worker, uint64_t now_ms)
 {
 	struct rte_mbuf *mbufs[TP_BURST];
 	unsigned largest = 0;
@@ -47,8 +47,13 @@ static unsigned poll_ports(const struct tp_worker *worker)
 			rte_eth_rx_burst(worker->ports->devices[port],
 					 (uint16_t)worker->express->role.index, mbufs, TP_BURST);
 
-		if (count > 0)
-			tp_express_receive(worker->express, port, mbufs, count);
+		if (count == 0)
+			continue;
+		tp_express_receive(worker->express, port, mbufs, count);
+		/* With both roles, a burst's detours are over while its packets are in cache. */
+		if (worker->slow && worker->express->expects_detours &&
+		    tp_slow_turn(worker->slow, now_ms, false))
+			tp_express_turn(worker->express, now_ms);
 		largest = RTE_MAX(largest, count);
 	}
 	return largest;
@@ -61,7 +66,7 @@ bool tp_worker_turn(struct tp_worker *worker, uint64_t now_ms)
 	if (worker->express) {
 		busy = tp_express_turn(worker->express, now_ms);
 
-		unsigned largest = poll_ports(worker);
+		unsigned largest = poll_ports(worker, now_ms);
 
 		busy |= largest > 0;
 		worker->turns_behind = largest >= FULL_BURST ? worker->turns_behind + 1 : 0;
