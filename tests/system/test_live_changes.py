@@ -34,7 +34,8 @@ def test_a_commit_ends_the_denied_session_and_no_other(network, firewall, versio
         Tcp(network.client, network.server, (SERVER[version], 6000)) as kept,
         Udp(network.client, network.server, (SERVER[version], 6001)) as ended,
     ):
-        assert kept.open().echo() and ended.open().echo()
+        assert kept.open().echo()
+        assert ended.open().echo()
         before = firewall.session(kept)["id"]
 
         assert commit(firewall, lab_config(policies=[block, OUTBOUND]))["ended"]["count"] == 1
@@ -65,7 +66,7 @@ def test_a_busy_connection_notices_no_commit(network, firewall):
             done.set()
             talker.join()
 
-        assert echoes and all(echoes)
+        assert set(echoes) == {True}
         assert set(firewall.drops() - drops) <= {"host-denied"}  # The hosts' own multicast.
         assert firewall.session(connection)["policy"] == "name-9"
 
