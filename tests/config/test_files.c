@@ -312,5 +312,8 @@ int main(void)
 		IN_FOLDER(root_stores_for_the_owner_and_follows_no_link),
 	};
 
+	/* Only root can give a file away. */
+	if (geteuid() != 0)
+		cmocka_set_skip_filter("root_*");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -233,5 +233,8 @@ int main(void)
 		OUTPUTS_TEST(root_gives_memory_and_log_to_the_folders_owner),
 	};
 
+	/* Only root can give a file away. */
+	if (geteuid() != 0)
+		cmocka_set_skip_filter("root_*");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
