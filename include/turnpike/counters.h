@@ -34,6 +34,7 @@ struct tp_core_counters {
 struct tp_core_roles {
 	uint32_t cpu;
 	bool express, slow;
+	uint8_t node;
 };
 
 /* Time in turns that found work, as opposed to polling in vain. */

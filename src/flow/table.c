@@ -1,6 +1,5 @@
 #include "flow/table.h"
 
-#include "runtime/memory.h"
 #include "runtime/objects.h"
 
 static size_t wing_lines_size(const struct tp_table *table)
@@ -26,16 +25,18 @@ size_t tp_table_size(const struct tp_table *table)
 	       (table->wings6 ? wing_lines_size(table) : 0);
 }
 
-bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret)
+bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
+		   tp_nodes nodes)
 {
 	*table = (struct tp_table){
 		.secret = *secret,
 		.capacity = capacity,
+		.nodes = nodes,
 		.bucket_count = capacity * TP_DIRECTIONS / (TP_BUCKET_ENTRIES / 2) + 1,
 		.free = rte_ring_create_elem(tp_object_name().text, sizeof(tp_session_id), capacity,
 					     SOCKET_ID_ANY, RING_F_EXACT_SZ),
 	};
-	table->wings = tp_memory_map(mapping_size(table));
+	table->wings = tp_memory_map(mapping_size(table), nodes);
 	if (!table->free || !table->wings)
 		return false;
 	table->sessions = (void *)&table->wings[tp_wing_of(capacity + 1, TP_TO_SERVER)];
@@ -52,7 +53,7 @@ bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_ha
 bool tp_table_enable_ipv6(struct tp_table *table)
 {
 	if (!table->wings6)
-		tp_publish(table->wings6, tp_memory_map(wing_lines_size(table)));
+		tp_publish(table->wings6, tp_memory_map(wing_lines_size(table), table->nodes));
 	return table->wings6 != NULL;
 }
 

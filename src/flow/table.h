@@ -7,6 +7,7 @@
 #pragma once
 
 #include "flow/session.h"
+#include "runtime/memory.h"
 #include "turnpike/counters.h"
 
 #include <emmintrin.h>
@@ -34,10 +35,12 @@ struct tp_table {
 	struct tp_session *sessions; /* From 0 to `capacity`. */
 	uint32_t bucket_count, capacity;
 	struct rte_ring *free; /* Of tp_session_id. */
+	tp_nodes nodes;
 };
 
 /* False means out of memory. Clear the table in either case. */
-bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret);
+bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
+		   tp_nodes nodes);
 /* Needed before the first IPv6 session. */
 bool tp_table_enable_ipv6(struct tp_table *table);
 void tp_table_clear(struct tp_table *table);

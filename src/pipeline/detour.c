@@ -341,6 +341,7 @@ bool tp_detour_collect(struct tp_express *core)
 
 bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
 {
+	unsigned node = plan->cores[core->role.core].node;
 	bool complete = true;
 
 	core->reassembly = tp_reassembly_create(&core->role.pipeline->table.secret,
@@ -350,16 +351,16 @@ bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
 	for (unsigned i = 0; i < core->link_count; i++) {
 		struct tp_rings *rings = &core->links[i].rings;
 
-		*rings = (struct tp_rings){tp_pipe_create(TP_AWAY_RING),
-					   tp_pipe_create(TP_AWAY_RING),
-					   tp_pipe_create(TP_RETURN_RING)};
+		*rings = (struct tp_rings){tp_pipe_create(TP_AWAY_RING, node),
+					   tp_pipe_create(TP_AWAY_RING, node),
+					   tp_pipe_create(TP_RETURN_RING, node)};
 		complete &= rings->known && rings->fresh && rings->returns;
 	}
 	core->peer_count = plan->express_count;
 	for (unsigned i = 0; i < core->peer_count; i++)
 		if (i != core->role.index)
-			complete &= (core->handovers[i].ring = tp_pipe_create(TP_HANDOVER_RING)) !=
-				    NULL;
+			complete &= (core->handovers[i].ring =
+					     tp_pipe_create(TP_HANDOVER_RING, node)) != NULL;
 	return complete;
 }
 

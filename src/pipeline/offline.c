@@ -20,7 +20,10 @@ bool tp_offline_load(struct tp_offline *offline, const char *config_path, struct
 bool tp_offline_start(struct tp_offline *offline, struct tp_outlets outlets, bool ignore_checksums,
 		      struct tp_error *error)
 {
-	static const struct tp_core_plan plan = {.cores = {{0, true, true}}, 1, 1, 1, {{0}}};
+	static const struct tp_core_plan plan = {.cores = {{.express = true, .slow = true}},
+						 .count = 1,
+						 .express_count = 1,
+						 .slow_count = 1};
 	static const struct tp_mac macs[TP_MAX_PORTS];
 	unsigned count = tp_pipeline_buffer_count(&plan);
 	struct tp_eal_needs eal = {

@@ -20,8 +20,9 @@ static void *map_anonymous(size_t size, int flags)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-void *tp_memory_map(size_t size)
+void *tp_memory_map(size_t size, tp_nodes nodes)
 {
+	(void)nodes;
 	void *memory = map_anonymous(size, MAP_HUGETLB | MAP_HUGE_2MB | MAP_POPULATE);
 
 	if (memory)

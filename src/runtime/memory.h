@@ -3,7 +3,16 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
+
+/* A bit for each NUMA node. Memory is spread evenly over them; with none, it may be anywhere. */
+typedef uint64_t tp_nodes;
+
+static inline tp_nodes tp_node_alone(unsigned node)
+{
+	return (tp_nodes)1 << node;
+}
 
 /* Zeroed and faulted in, so that no packet waits for a page. NULL means out of memory. */
-void *tp_memory_map(size_t size);
+void *tp_memory_map(size_t size, tp_nodes nodes);
 void tp_memory_unmap(void *memory, size_t size);

@@ -17,8 +17,9 @@ struct tp_object_name tp_object_name(void)
 	return name;
 }
 
-struct rte_ring *tp_pipe_create(unsigned size)
+struct rte_ring *tp_pipe_create(unsigned size, unsigned node)
 {
+	(void)node;
 	return rte_ring_create(tp_object_name().text, size, SOCKET_ID_ANY,
 			       RING_F_SP_ENQ | RING_F_SC_DEQ);
 }

@@ -11,7 +11,7 @@ struct tp_object_name {
 struct tp_object_name tp_object_name(void);
 
 /* A ring of pointers from one core to one other. It holds `size` - 1; `size` is a power of two. */
-struct rte_ring *tp_pipe_create(unsigned size);
+struct rte_ring *tp_pipe_create(unsigned size, unsigned node);
 
 enum {
 	TP_BUFFER_NOTES = 128

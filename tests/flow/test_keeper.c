@@ -38,7 +38,7 @@ static int set_up(void **state UNUSED)
 	keeper = other = (struct tp_keeper){.table = &table, .readers = readers};
 	now_ms = 0;
 	pass_time(1000000);
-	return tp_table_init(&table, CAPACITY, &secret) ? 0 : -1;
+	return tp_table_init(&table, CAPACITY, &secret, 0) ? 0 : -1;
 }
 
 static int tear_down(void **state UNUSED)

@@ -21,7 +21,7 @@ static int set_up(void **state UNUSED)
 {
 	struct tp_hash_secret secret = tp_hash_secret_from(1);
 
-	return tp_table_init(&table, CAPACITY, &secret) && tp_table_enable_ipv6(&table) ? 0 : -1;
+	return tp_table_init(&table, CAPACITY, &secret, 0) && tp_table_enable_ipv6(&table) ? 0 : -1;
 }
 
 static int tear_down(void **state UNUSED)
@@ -133,7 +133,7 @@ static void an_ipv4_session_takes_at_most_256_bytes(void **state UNUSED)
 	const uint32_t capacity = 1 << 16; /* A power of two wastes the most. */
 	struct tp_table large;
 
-	assert_true(tp_table_init(&large, capacity, &table.secret));
+	assert_true(tp_table_init(&large, capacity, &table.secret, 0));
 	assert_in_range(tp_table_size(&large), 1, 256 * capacity);
 	tp_table_clear(&large);
 }

@@ -103,7 +103,7 @@ static struct tp_core_plan plan_for(struct setup setup)
 	plan.count = plan.express_count + plan.slow_count - setup.shares_a_core;
 	for (unsigned i = 0; i < plan.count; i++)
 		plan.cores[i] = (struct tp_core_roles){i, i < plan.express_count,
-						       i >= plan.count - plan.slow_count};
+						       i >= plan.count - plan.slow_count, 0};
 	return plan;
 }
 

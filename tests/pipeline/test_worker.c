@@ -18,8 +18,8 @@ static int plug_in_rings(UNUSED void **state)
 	static const char *const names[] = {"lan", "wan"};
 
 	for (unsigned port = LAN; port <= WAN; port++) {
-		arriving[port] = tp_pipe_create(RING_SIZE);
-		leaving[port] = tp_pipe_create(RING_SIZE);
+		arriving[port] = tp_pipe_create(RING_SIZE, 0);
+		leaving[port] = tp_pipe_create(RING_SIZE, 0);
 		if (rte_eth_from_rings(names[port], &arriving[port], 1, &leaving[port], 1, 0) < 0)
 			return -1;
 	}

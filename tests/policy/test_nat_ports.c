@@ -26,7 +26,8 @@ static int set_up(void **state UNUSED)
 	tp_nat_build(&nat, &config->nat);
 	memset(&exhaustion, 0, sizeof(exhaustion));
 	newest = 0;
-	return tp_table_init(&table, 4 * CHOICES, &secret) && tp_table_enable_ipv6(&table) ? 0 : -1;
+	return tp_table_init(&table, 4 * CHOICES, &secret, 0) && tp_table_enable_ipv6(&table) ? 0
+											      : -1;
 }
 
 static int tear_down(void **state UNUSED)
