@@ -74,9 +74,35 @@ static const struct tp_field flow[] = {
 
 /* The network */
 
+static const struct tp_choice speeds[] = {
+	{"auto", 0}, {"100m", 100}, {"1g", 1000}, {"2.5g", 2500}, {"5g", 5000}, {"10g", 10000},
+	{"20g", 20000}, {"25g", 25000}, {"40g", 40000}, {"50g", 50000}, {"100g", 100000},
+	{"200g", 200000},
+	{0},
+};
+
+static const struct tp_choice fec_modes[] = {
+	{"auto", TP_FEC_AUTO}, {"off", TP_FEC_OFF}, {"baser", TP_FEC_BASER}, {"rs", TP_FEC_RS}, {0},
+};
+
+static const struct tp_choice pause_modes[] = {
+	{"off", TP_PAUSE_OFF},
+	{"receive", TP_PAUSE_RECEIVE},
+	{"transmit", TP_PAUSE_TRANSMIT},
+	{"both", TP_PAUSE_BOTH},
+	{0},
+};
+
 static const struct tp_field port[] = {
 	REQUIRED("device", &text, "A PCI address or a DPDK device string."),
 	OPTIONAL("mac", &text, "A unicast MAC address to use instead of the device's own."),
+	OPTIONAL("speed", CHOICE(speeds, 0), "The link's speed; auto negotiates it."),
+	OPTIONAL("fec", CHOICE(fec_modes, TP_FEC_AUTO), "The link's forward error correction."),
+	OPTIONAL("flow-control", CHOICE(pause_modes, TP_PAUSE_OFF),
+		 "Whether the port obeys pause frames (receive), sends them (transmit), or both."),
+	OPTIONAL("descriptors", INTEGER(TP_MIN_DESCRIPTORS, TP_MAX_DESCRIPTORS, 0),
+		 "The length of each receive and transmit queue, a power of two."),
+	OPTIONAL("disabled", BOOLEAN(false), "Take the port out of service."),
 	DESCRIPTION,
 	{0},
 };

@@ -19,11 +19,31 @@ struct tp_dataplane_config {
 	bool spin; /* Idle cores keep polling instead of backing off. */
 };
 
+enum tp_fec {
+	TP_FEC_AUTO,
+	TP_FEC_OFF,
+	TP_FEC_BASER,
+	TP_FEC_RS,
+};
+
+/* What a port does with pause frames. */
+enum tp_flow_control {
+	TP_PAUSE_OFF,
+	TP_PAUSE_RECEIVE, /* It obeys them. */
+	TP_PAUSE_TRANSMIT, /* It sends them. */
+	TP_PAUSE_BOTH,
+};
+
 struct tp_port_config {
 	const char *name;
 	const char *device;
 	bool has_mac;
 	struct tp_mac mac;
+	uint32_t speed_mbps; /* 0 negotiates. */
+	enum tp_fec fec;
+	enum tp_flow_control flow_control;
+	unsigned descriptors; /* In each queue. 0 leaves the choice to the data plane. */
+	bool disabled;
 };
 
 enum tp_host_service {

@@ -32,6 +32,20 @@ static void claim_device(const struct tp_node *node, const char *device)
 	free(name);
 }
 
+static void load_port_settings(const struct tp_node *node, struct tp_port_config *port)
+{
+	struct tp_node descriptors = tp_node_get(node, "descriptors");
+
+	port->speed_mbps = tp_node_setting(node, "speed");
+	port->fec = tp_node_setting(node, "fec");
+	port->flow_control = tp_node_setting(node, "flow-control");
+	port->disabled = tp_node_setting(node, "disabled");
+	port->descriptors = tp_node_number(&descriptors);
+	/* With any other length, drivers quietly give up their vector code. */
+	if (__builtin_popcount(port->descriptors) > 1)
+		tp_complain(&descriptors, "must be a power of two, such as 1024 or 2048");
+}
+
 static void load_ports(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_config *config = loader->config;
@@ -54,6 +68,7 @@ static void load_ports(struct tp_loader *loader, const struct tp_node *root)
 			tp_complain(&device,
 				    "the secret was hidden in this copy; put the real one back");
 		port->has_mac = tp_read_unicast_mac(&mac, &port->mac);
+		load_port_settings(&node, port);
 	}
 }
 

@@ -40,6 +40,21 @@ static void settings_replace_defaults(void **state UNUSED)
 	tp_config_free(config);
 }
 
+static void ports_have_link_settings(void **state UNUSED)
+{
+	struct tp_config *config = load_document(document_with(
+		"'ports': {'p0': {'device': '01:00.0'},"
+		" 'p1': {'device': '01:00.1', 'speed': '2.5g', 'fec': 'rs', 'flow-control': 'both',"
+		"        'descriptors': 2048, 'disabled': true}}"));
+	const struct tp_port_config *plain = &config->ports[0], *set = &config->ports[1];
+
+	assert_true(plain->speed_mbps == 0 && plain->descriptors == 0 && !plain->disabled);
+	assert_true(plain->fec == TP_FEC_AUTO && plain->flow_control == TP_PAUSE_OFF);
+	assert_true(set->speed_mbps == 2500 && set->descriptors == 2048 && set->disabled);
+	assert_true(set->fec == TP_FEC_RS && set->flow_control == TP_PAUSE_BOTH);
+	tp_config_free(config);
+}
+
 static void interfaces_refer_to_ports_and_zones(void **state UNUSED)
 {
 	struct tp_config *config = load_document(
@@ -145,6 +160,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(defaults_are_filled_in),
 		cmocka_unit_test(settings_replace_defaults),
+		cmocka_unit_test(ports_have_link_settings),
 		cmocka_unit_test(interfaces_refer_to_ports_and_zones),
 		cmocka_unit_test(next_hops_find_their_interface),
 		cmocka_unit_test(policies_keep_their_order_and_options),

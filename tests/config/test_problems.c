@@ -90,6 +90,9 @@ static const struct mistake in_second_port[] = {
 	{"'device': '3B:00.0,rxq=2'", "ports.p1.device", "already used at ports.p0.device"},
 	{"'device': 'x', 'mac': '01:00:5e:00:00:01'", "ports.p1.mac", "not a unicast"},
 	{"'device': 'x', 'mac': '02-00'", "ports.p1.mac", "not a MAC address"},
+	{"'device': 'x', 'speed': '100G'", "ports.p1.speed", "100g"},
+	{"'device': 'x', 'descriptors': 1000", "ports.p1.descriptors", "a power of two"},
+	{"'device': 'x', 'descriptors': 32", "ports.p1.descriptors", "from 64 to 32768"},
 	{0},
 };
 
