@@ -18,6 +18,16 @@ const struct tp_command tp_commands[] = {
 		.operands = {"CONFIG"},
 	},
 	{
+		.name = "doctor",
+		.summary = "Check the host, and say how to mend what is wrong.",
+		.details =
+			"It checks for CONFIG, or the newest revision, or else for any supported "
+			"card. It changes nothing, and fails only if the firewall would not run.",
+		.run = tp_command_doctor,
+		.operands = {"[CONFIG]"},
+		.options = {tp_doctor_options},
+	},
+	{
 		.name = "schema",
 		.summary = "Print the configuration's JSON Schema, for editors.",
 		.run = tp_command_schema,

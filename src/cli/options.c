@@ -18,6 +18,11 @@ const struct tp_option tp_replay_options[] = {
 	{0},
 };
 
+const struct tp_option tp_doctor_options[] = {
+	{"--root", "DIR", .summary = "Check the host whose files are copied under DIR."},
+	{0},
+};
+
 const struct tp_option tp_help_options[] = {
 	{"--man", NULL, .summary = "Print the manual page, as roff."},
 	{0},

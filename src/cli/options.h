@@ -3,7 +3,8 @@
 
 #include "cli/commands.h"
 
-extern const struct tp_option tp_common_options[], tp_replay_options[], tp_help_options[];
+extern const struct tp_option tp_common_options[], tp_doctor_options[], tp_replay_options[],
+	tp_help_options[];
 extern const struct tp_option tp_change_options[], tp_position_options[], tp_rollback_options[];
 extern const struct tp_option tp_history_options[], tp_show_config_options[];
 extern const struct tp_option tp_session_filters[], tp_listing_options[], tp_clear_options[];
