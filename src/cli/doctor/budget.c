@@ -13,7 +13,7 @@ enum {
 	BUFFERS_TO_EXPRESS = 1024,
 	BUFFERS_KEPT = 6144,
 	LEAST_BUFFERS_PER_QUEUE = 4096,
-	/* Where the configuration names no CPUs. */
+	/* On each node, where the configuration names no CPUs. */
 	ASSUMED_EXPRESS_CORES = 4,
 	ASSUMED_SLOW_CORES = 2,
 };
@@ -45,16 +45,16 @@ static uint64_t buffer_count(const struct tp_config *config, uint64_t express, u
 	return express * each;
 }
 
-struct tp_budget tp_budget_of(const struct tp_config *config, unsigned online_cpus)
+struct tp_budget tp_budget_of(const struct tp_config *config, unsigned online_cpus, unsigned nodes)
 {
 	const struct tp_dataplane_config *dataplane = &config->dataplane;
 	uint64_t express = dataplane->express_cpus.count, slow = dataplane->slow_cpus.count;
 	unsigned half = MAX(online_cpus / 2, 1);
 
 	if (express == 0)
-		express = MIN(ASSUMED_EXPRESS_CORES, half);
+		express = MIN(nodes * ASSUMED_EXPRESS_CORES, half);
 	if (slow == 0)
-		slow = MIN(ASSUMED_SLOW_CORES, half);
+		slow = MIN(nodes * ASSUMED_SLOW_CORES, half);
 	return (struct tp_budget){
 		.table = (uint64_t)dataplane->max_sessions *
 			 (has_ipv6(config) ? IPV6_SESSION_BYTES : SESSION_BYTES),

@@ -142,9 +142,10 @@ static bool check_table_fits(struct tp_exam *exam, uint64_t table)
 
 void tp_check_hugepages(struct tp_exam *exam)
 {
-	struct tp_budget budget = tp_budget_of(exam->config, CPU_COUNT(&exam->online));
 	struct demand demand = {exam, nodes_in_use(exam),
 				.is_running = is_dataplane_running(exam->machine)};
+	struct tp_budget budget =
+		tp_budget_of(exam->config, CPU_COUNT(&exam->online), CPU_COUNT(&demand.nodes));
 	uint64_t table = budget.table / CPU_COUNT(&demand.nodes);
 	uint64_t vital = 0;
 
