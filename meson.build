@@ -68,6 +68,7 @@ installation = {
 }
 subdir('dist')
 subdir('man')
+subdir('tools/benchmark/generator')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

@@ -16,6 +16,9 @@ BUILD_PACKAGES=(
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcmocka-dev
 )
+# dpdk-dev has testpmd.
+# shellcheck disable=SC2034
+BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables)
 
 fail() {
 	echo "$0: $*" >&2

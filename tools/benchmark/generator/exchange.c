@@ -1,0 +1,185 @@
+#include "exchange.h"
+
+enum {
+	SYN = RTE_TCP_SYN_FLAG,
+	ACK = RTE_TCP_ACK_FLAG,
+	PSH = RTE_TCP_PSH_FLAG,
+	FIN = RTE_TCP_FIN_FLAG,
+	DATA = 4, /* The bytes of a request and of a reply. */
+	BEGIN_BURST = 32,
+};
+
+/* A frame of the exchange, with sequence numbers counted from the session's first. */
+struct step {
+	enum side from;
+	uint8_t flags, sequence, acknowledgement, payload;
+};
+
+static const struct step udp_opening[] = {
+	{INSIDE, .payload = sizeof(struct payload)},
+	{OUTSIDE, .payload = sizeof(struct payload)},
+};
+
+static const struct step tcp_opening[] = {
+	{INSIDE, SYN, 0, 0, 0},
+	{OUTSIDE, SYN | ACK, 0, 1, 0},
+	{INSIDE, ACK, 1, 1, 0},
+};
+
+static const struct step tcp_connection[] = {
+	{INSIDE, SYN, 0, 0, 0},
+	{OUTSIDE, SYN | ACK, 0, 1, 0},
+	{INSIDE, PSH | ACK, 1, 1, DATA},
+	{OUTSIDE, FIN | PSH | ACK, 1, 1 + DATA, DATA},
+	{INSIDE, FIN | ACK, 1 + DATA, 2 + DATA, 0},
+	{OUTSIDE, ACK, 2 + DATA, 2 + DATA, 0},
+};
+
+struct script {
+	const struct step *steps;
+	unsigned length;
+	struct shape shapes[RTE_DIM(tcp_connection)];
+	/* By the side that a frame comes out on and its flags: the step after it, or 0 if unknown.
+	 */
+	uint8_t next[SIDES][UINT8_MAX + 1];
+};
+
+struct cue {
+	uint32_t session;
+	unsigned step;
+};
+
+static void write_script(struct script *script, const struct workload *workload, bool close)
+{
+	if (!workload->tcp)
+		*script = (struct script){.steps = udp_opening, RTE_DIM(udp_opening)};
+	else if (!close)
+		*script = (struct script){.steps = tcp_opening, RTE_DIM(tcp_opening)};
+	else
+		*script = (struct script){.steps = tcp_connection, RTE_DIM(tcp_connection)};
+
+	for (unsigned i = 0; i < script->length; i++) {
+		const struct step *step = &script->steps[i];
+
+		script->shapes[i] = frame_shape(workload, step->from, step->payload, step->flags);
+		script->next[step->from == INSIDE ? OUTSIDE : INSIDE][step->flags] = i + 1;
+	}
+}
+
+static void play(struct worker *worker, const struct script *script, enum side from,
+		 const struct cue *cues, unsigned count)
+{
+	const struct workload *workload = worker->workload;
+	struct rte_mbuf **frames = lane_append(&worker->lanes[from], count);
+
+	for (unsigned i = 0; i < count; i++) {
+		const struct step *step = &script->steps[cues[i].step];
+		uint32_t first = first_sequence(cues[i].session);
+		struct marks marks = {
+			.sequence = first + step->sequence,
+			.acknowledgement = step->flags & ACK ? first + step->acknowledgement : 0,
+		};
+
+		frame_write(frames[i], workload->ipv6, workload->tcp, &script->shapes[cues[i].step],
+			    workload_flow(workload, from, cues[i].session), marks);
+	}
+	advance(&worker->tally.progress.sent, count);
+	lane_flush(&worker->lanes[from]);
+}
+
+static struct cue recognise(const struct workload *workload, const struct script *script,
+			    enum side side, const struct rte_mbuf *frame)
+{
+	const struct rte_tcp_hdr *tcp = frame_at(frame, transport_offset(workload->ipv6));
+
+	if (!workload->tcp)
+		return (struct cue){frame_payload(workload, frame)->session, script->next[side][0]};
+	return (struct cue){rte_be_to_cpu_32(tcp->sent_seq) >> SEQUENCE_SHIFT,
+			    script->next[side][tcp->tcp_flags]};
+}
+
+static void learn_translation(struct workload *workload, uint32_t session,
+			      const struct rte_mbuf *frame)
+{
+	struct flow flow = frame_flow(workload, frame);
+
+	workload->sessions[session].public = flow.source;
+	workload->sessions[session].public_port = flow.source_port;
+}
+
+/* Returns how many frames came. A wrong one ends its session, so that the rest can go on. */
+static unsigned answer(struct worker *worker, const struct script *script, enum side side)
+{
+	struct workload *workload = worker->workload;
+	struct rte_mbuf *frames[LANE_BURST];
+	struct cue cues[LANE_BURST];
+	unsigned answers = 0;
+
+	if (!lane_flush(&worker->lanes[side]))
+		return 0;
+
+	unsigned count = worker_receive(worker, side, frames, LANE_BURST);
+
+	for (unsigned i = 0; i < count; i++) {
+		struct cue cue = recognise(workload, script, side, frames[i]);
+
+		if (cue.step == 0)
+			cue.session = MAX_SESSIONS; /* Nothing like it was sent: the check fails. */
+		if (cue.step == 1 && cue.session < workload->session_count)
+			learn_translation(workload, cue.session, frames[i]);
+		if (worker_check(worker, side, frames[i], cue.session) && cue.step < script->length)
+			cues[answers++] = cue;
+	}
+	rte_pktmbuf_free_bulk(frames, count);
+	play(worker, script, side, cues, answers);
+	advance(&worker->tally.progress.received, count);
+	advance(&worker->tally.progress.finished, count - answers);
+	return count;
+}
+
+static void begin_sessions(struct worker *worker, const struct script *script, int64_t room)
+{
+	uint64_t *begun = &worker->tally.progress.begun;
+	struct cue cues[BEGIN_BURST];
+
+	while (room > 0 && *begun < worker->share.count && lane_flush(&worker->lanes[INSIDE])) {
+		unsigned count = RTE_MIN(worker->share.count - *begun, RTE_DIM(cues));
+
+		count = RTE_MIN(count, room);
+		for (unsigned i = 0; i < count; i++)
+			cues[i] = (struct cue){worker->share.first + *begun + i, 0};
+		advance(begun, count);
+		play(worker, script, INSIDE, cues, count);
+		room -= count;
+	}
+}
+
+void exchange_job(struct worker *worker, const void *argument)
+{
+	const struct exchange_order *order = argument;
+	struct progress progress = {0};
+	struct script script;
+
+	write_script(&script, worker->workload, order->close);
+
+	uint64_t start = rte_rdtsc(), last_news = start;
+
+	while (progress.finished < worker->workload->session_count && !crew_is_interrupted()) {
+		int64_t room = order->window - (int64_t)(progress.begun - progress.finished);
+		uint64_t now = rte_rdtsc(), received = progress.received;
+
+		begin_sessions(worker, &script, (room + crew_size() - 1) / crew_size());
+
+		unsigned count = answer(worker, &script, OUTSIDE) + answer(worker, &script, INSIDE);
+
+		/* One frame of each session is on its way, so the device has all the others. */
+		if (count <= order->window / 2)
+			worker->tally.backlogged += count;
+		progress = crew_progress();
+		if (progress.received != received)
+			last_news = rte_rdtsc();
+		else if (now > last_news + order->patience)
+			break;
+	}
+	worker->tally.cycles = last_news - start;
+}

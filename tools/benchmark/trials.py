@@ -1,0 +1,175 @@
+"""The measurements that topics are made of. Each checks the device before it gives a figure."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from . import search
+from .devices import Device, Instance
+from .errors import BenchError, DeviceFaultError
+from .results import Figure
+from .testbed import Testbed
+from .traffic import Counts, Generator, generator
+from .workload import FORBIDDEN_PORT, Case, Frames
+
+WARM_UP_SECONDS = 0.1
+FIRST_FRAME_SECONDS = 20
+
+# How long a silence lasts before frames count as lost. It costs time only if some are.
+PATIENCE = 2.0
+OPEN_LOOP_PATIENCE = 0.5
+LEAK_PATIENCE = 0.1
+
+FLAWS = {
+    "length": "were cut short",
+    "checksum": "had a wrong checksum",
+    "session": "had addresses or ports that are not their session's",
+    "nat": "were not translated as configured",
+    "ttl": "had a wrong TTL",
+    "mac": "went to a wrong MAC address",
+}
+
+
+def judge(counts: Counts, may_lose: bool = False) -> Counts:
+    """Raises unless the device treated the frames rightly."""
+    if counts.flaws:
+        flaws = ", and ".join(f"{count:,} {FLAWS[flaw]}" for flaw, count in counts.flaws.items())
+        raise DeviceFaultError(f"of {counts.checked:,} frames checked, {flaws}")
+    if counts.lost < 0:
+        raise DeviceFaultError(f"{-counts.lost:,} more frames came back than were sent")
+    if counts.lost > 0 and not may_lose:
+        raise DeviceFaultError(f"{counts.lost:,} of {counts.sent:,} frames were lost")
+    return counts
+
+
+class Run:
+    """One device with one case, and the generator that faces it."""
+
+    def __init__(self, testbed: Testbed, case: Case, instance: Instance, source: Generator) -> None:
+        self.testbed = testbed
+        self.case = case
+        self.instance = instance
+        self._generator = source
+
+    def await_forwarding(self) -> None:
+        """A link can be up before it carries frames."""
+        deadline = time.monotonic() + FIRST_FRAME_SECONDS
+        tries = 1
+        while not self._generator.run("probe", patience=PATIENCE / 4).received:
+            tries += 1
+            if time.monotonic() > deadline:
+                raise BenchError(
+                    "no frame crosses the device; are the ports cabled, the inside ones first? "
+                    + self.instance.own_account()
+                )
+        if tries > 1:
+            # Earlier tries may only have been late. Any job takes them off the ports.
+            time.sleep(PATIENCE / 4)
+            self._probe_forbidden(PATIENCE / 4)
+
+    def open(self, frames: Frames | None = None) -> None:
+        """Opens every session, and lets the device settle into forwarding them.
+
+        TCP sessions must keep to these frames afterwards.
+        """
+        self._exchange(close=False)
+        self.stream(frames or self.case.smallest_frames, WARM_UP_SECONDS)
+
+    def connections(self) -> Figure:
+        """Takes each session of a TCP case from SYN to the last ACK."""
+        counts = self._exchange(close=True)
+        return Figure(counts.finished / counts.seconds / 1e3, "k/s", counts.device_was_waiting)
+
+    def packet_rate(self, seconds: float, frames: Frames | None = None) -> Figure:
+        """As fast as the device takes them, without any loss."""
+        counts = self.stream(frames or self.case.smallest_frames, seconds)
+        return Figure(counts.rate / 1e6, "Mpps", counts.device_was_waiting)
+
+    def lone_latency(self, seconds: float) -> Figure:
+        """The median, with one frame on its way at a time."""
+        counts = self.stream(self.case.smallest_frames, seconds, window=1, timed=True)
+        return Figure.duration(counts.median_latency, "µs")
+
+    def throughput(self, frames: Frames, seconds: float) -> search.Trial:
+        """By RFC 2544, in frames a second for both directions together."""
+
+        def attempt(rate: float | None) -> search.Trial:
+            counts = self.offer(frames, seconds, rate or 0, may_lose=True)
+            fell_short = rate is None or counts.rate < rate * search.KEPT_UP
+            device_coped = counts.lost == 0 if self.testbed.open_loop else counts.device_was_waiting
+            limited = counts.missed > 0 or (fell_short and device_coped)
+            return search.Trial(counts.rate, counts.lost / max(counts.sent, 1), limited)
+
+        megabits = self._generator.megabits if self.testbed.has_cards else 0
+        best = search.throughput(attempt, 2 * frames.line_rate(megabits) or None)
+        if not best or not best.rate:
+            raise DeviceFaultError(f"frames of size {frames.name} were lost at every rate")
+        return best
+
+    def offer(
+        self,
+        frames: Frames,
+        seconds: float,
+        rate: float,
+        may_lose: bool = False,
+        timed: bool = False,
+    ) -> Counts:
+        """A trial of RFC 2544: in an open loop if the testbed says so, where loss is no fault."""
+        if self.testbed.open_loop:
+            more = {"window": 0, "patience": OPEN_LOOP_PATIENCE}
+            return self.stream(frames, seconds, True, rate=rate, timed=timed, **more)
+        return self.stream(frames, seconds, may_lose, rate=rate, timed=timed)
+
+    def stream(self, frames: Frames, seconds: float, may_lose: bool = False, **more: Any) -> Counts:
+        settings = self._stream_settings(frames, seconds) | more
+        return judge(self._generator.run("stream", **settings), may_lose)
+
+    @contextlib.contextmanager
+    def under_load(self) -> Iterator[list[Counts]]:
+        """Sends at full speed for as long as the block takes. Then the list has the counts."""
+        outcome: list[Counts] = []
+        self._generator.begin("stream", **self._stream_settings(self.case.smallest_frames, 86400))
+        yield outcome
+        outcome.append(judge(self._generator.end()))
+
+    def check_for_leaks(self, patience: float = LEAK_PATIENCE) -> None:
+        counts = self._probe_forbidden(patience)
+        if counts.received:
+            raise DeviceFaultError(f"{counts.received} of {counts.sent} forbidden frames leaked")
+
+    def _probe_forbidden(self, patience: float) -> Counts:
+        return self._generator.run("probe", patience=patience, **{"forbidden-port": FORBIDDEN_PORT})
+
+    def _exchange(self, close: bool) -> Counts:
+        window = max(self.testbed.window // 2, 1)
+        return judge(self._generator.run("exchange", close=close, window=window, patience=PATIENCE))
+
+    def _stream_settings(self, frames: Frames, seconds: float) -> dict[str, Any]:
+        return {
+            "sizes": frames.sizes,
+            "seconds": seconds,
+            "rate": 0,
+            "window": self.testbed.window,
+            "timed": False,
+            "foreign": self.testbed.link != "memif",
+            "patience": PATIENCE,
+        }
+
+
+@contextlib.contextmanager
+def start(testbed: Testbed, device: Device, case: Case) -> Iterator[Run]:
+    """Starts both ends. When the block is over, a firewall must also pass the check for leaks."""
+    with (
+        device.running(testbed, case) as instance,
+        generator(testbed, case, routed=device.is_firewall) as source,
+    ):
+        run = Run(testbed, case, instance, source)
+        run.await_forwarding()
+        try:
+            yield run
+            if device.is_firewall:
+                run.check_for_leaks()
+        except DeviceFaultError as fault:
+            account = instance.own_account()
+            raise DeviceFaultError(f"{fault}; {account}" if account else fault) from None
