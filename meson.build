@@ -49,7 +49,7 @@ executable(
   pipeline_main,
   c_args: ['-flto', '-mtune=generic'], # DPDK's flags would tune for a processor of 2008.
   link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
-  dependencies: [config, ipc, dpdk, pcap, jemalloc],
+  dependencies: [config, ipc, dpdk, numa, pcap, jemalloc],
   install: true,
 )
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)

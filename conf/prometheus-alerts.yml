@@ -23,7 +23,7 @@ groups:
           summary: "The data plane on {{ $labels.instance }} keeps restarting, which ends sessions."
 
       - alert: TurnpikeLinkDown
-        expr: turnpike_port_up == 0
+        expr: turnpike_port_up == 0 unless turnpike_port_disabled == 1
         for: 1m
         labels: {severity: critical}
         annotations:

@@ -19,7 +19,7 @@ struct tp_interface_counters {
 };
 
 /* Each received packet ends in one of express, slow, host and drops. One that its port then refuses
- * is also counted as transmit-full. */
+ * is also counted as transmit-full or port-disabled. */
 struct tp_core_counters {
 	_Alignas(64) uint64_t received;
 	uint64_t express, slow; /* Forwarded, by path. */
@@ -34,7 +34,7 @@ struct tp_core_counters {
 struct tp_core_roles {
 	uint32_t cpu;
 	bool express, slow;
-	uint8_t node;
+	uint8_t node; /* NUMA. */
 };
 
 /* Time in turns that found work, as opposed to polling in vain. */
@@ -47,6 +47,10 @@ struct tp_heap_usage {
 	uint64_t allocated, resident; /* Bytes. */
 };
 
+enum {
+	TP_CPU_WORDS = 1024 / 64
+};
+
 struct tp_counters {
 	uint32_t pid;
 	uint32_t revision; /* Of the configuration that forwards; 0 until one does. */
@@ -55,6 +59,7 @@ struct tp_counters {
 	struct tp_heap_usage heap;
 	bool hugepages;
 	uint32_t core_count;
+	uint64_t management_cpus[TP_CPU_WORDS]; /* A bit for each. */
 	struct tp_core_roles roles[TP_MAX_CORES];
 	struct tp_core_load loads[TP_MAX_CORES];
 	struct tp_core_counters cores[]; /* core_count of them. */

@@ -8,16 +8,15 @@
 #include "pipeline/heartbeat.h"
 #include "pipeline/query/query.h"
 #include "runtime/eal.h"
-#include "runtime/objects.h"
+#include "runtime/link.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
 
-#include <rte_ethdev.h>
-
 enum {
+	LINK_LOOK_MS = 250,
 	LAST_EVENTS_MS = 3000, /* How long stopping waits for turnpiked to take closing events. */
 };
 
@@ -26,8 +25,7 @@ static unsigned transmit(void *context, unsigned port, unsigned queue, struct rt
 {
 	const struct tp_daemon *daemon = context;
 
-	return rte_eth_tx_burst(daemon->ports.devices[port], (uint16_t)queue, mbufs,
-				(uint16_t)count);
+	return tp_worker_transmit(daemon->pipeline, &daemon->ports, port, queue, mbufs, count);
 }
 
 static bool report(void *context, unsigned core, const struct tp_event *event)
@@ -57,20 +55,28 @@ static bool load_config(struct tp_daemon *daemon, const char *state_dir, unsigne
 	return daemon->started_with || tp_fail(error, "revision %u is not valid", *revision);
 }
 
-static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
+static bool plan_cores(struct tp_daemon *daemon, struct tp_error *error)
+{
+	struct tp_topology topology;
+
+	tp_topology_discover(&topology, daemon->started_with);
+	return tp_cores_plan(&daemon->started_with->dataplane, &topology, &daemon->plan, error);
+}
+
+static struct tp_pool_needs pool_needs(const struct tp_daemon *daemon)
+{
+	return (struct tp_pool_needs){daemon->started_with, &daemon->plan,
+				      tp_pipeline_buffer_count(&daemon->plan)};
+}
+
+static bool start_dpdk(struct tp_daemon *daemon, struct tp_error *error)
 {
 	const struct tp_config *config = daemon->started_with;
-	const struct tp_core_plan *plan = &daemon->plan;
-	unsigned queues = plan->express_count * (unsigned)config->port_count;
-	unsigned count = tp_pipeline_buffer_count(plan) + queues * TP_BUFFERS_PER_QUEUE, mtu = 0;
-
-	for (unsigned port = 0; port < config->port_count; port++)
-		mtu = RTE_MAX(mtu, tp_port_mtu(config, port));
-
+	struct tp_pool_needs pools = pool_needs(daemon);
 	struct tp_eal_needs needs = {
-		.heap_size = tp_buffers_size(count, mtu) +
-			     tp_pipeline_heap_size(plan, config->dataplane.max_sessions),
-		.cores = plan,
+		.heap_size = tp_pools_size(&pools) +
+			     tp_pipeline_heap_size(&daemon->plan, config->dataplane.max_sessions),
+		.cores = &daemon->plan,
 		.ports = config->ports,
 		.port_count = config->port_count,
 	};
@@ -82,10 +88,21 @@ static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
 		       "buffers",
 		       (needs.heap_size >> 20) + 1);
 	daemon->clock = tp_clock_calibrated();
-	daemon->buffers = tp_buffers_create(count, mtu);
-	if (!daemon->buffers)
-		return tp_fail(error, "no memory for %u packet buffers", count);
-	return tp_ports_start(&daemon->ports, config, plan->express_count, daemon->buffers, error);
+	return true;
+}
+
+static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
+{
+	const struct tp_config *config = daemon->started_with;
+
+	if (!start_dpdk(daemon, error) || !tp_ports_find(&daemon->ports, config, error))
+		return false;
+	tp_cores_fit(&daemon->plan, tp_ports_most_queues(&daemon->ports));
+
+	struct tp_pool_needs pools = pool_needs(daemon);
+
+	return tp_pools_create(&daemon->pools, &pools, error) &&
+	       tp_ports_start(&daemon->ports, config, &daemon->plan, &daemon->pools, error);
 }
 
 static bool start_ports_quietly(struct tp_daemon *daemon, struct tp_error *error)
@@ -108,7 +125,7 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 		.config = daemon->started_with,
 		.plan = &daemon->plan,
 		.counters = tp_shared_counters(daemon->shared)->cores,
-		.buffers = daemon->buffers,
+		.buffers = daemon->pools.of_port[0],
 		.port_macs = daemon->ports.macs,
 		.outlets = {daemon, transmit, report},
 	};
@@ -122,8 +139,14 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 static void start_workers(struct tp_daemon *daemon)
 {
 	for (unsigned core = 0; core < daemon->plan.count; core++) {
-		tp_worker_init(&daemon->workers[core], daemon->pipeline, &daemon->ports, core);
-		rte_eal_remote_launch(tp_worker_run, &daemon->workers[core], core + 1);
+		struct tp_worker *worker = &daemon->workers[core];
+
+		tp_worker_init(worker, daemon->pipeline, &daemon->ports, core);
+		if (worker->express && worker->source_count == 0 && daemon->ports.count > 0)
+			tp_log("dataplane.express-cpus: CPU %u polls nothing, as no port is on its "
+			       "NUMA node",
+			       daemon->plan.cores[core].cpu);
+		rte_eal_remote_launch(tp_worker_run, worker, core + 1);
 	}
 }
 
@@ -153,6 +176,16 @@ static void leave_signals_to_workers(void)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
+/* For the ports that raise no interrupt. */
+static void look_at_links(evutil_socket_t unused, short events, void *context)
+{
+	struct tp_ports *ports = context;
+
+	(void)unused, (void)events;
+	for (unsigned port = 0; port < ports->count; port++)
+		tp_link_look(ports, port);
+}
+
 static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 				  struct tp_error *error)
 {
@@ -165,10 +198,14 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	leave_signals_to_workers();
 
 	struct tp_heartbeat *heartbeat = tp_heartbeat_start(daemon);
+	struct event *links =
+		event_new(daemon->loop, -1, EV_PERSIST, look_at_links, &daemon->ports);
 
+	event_add(links, &(struct timeval){.tv_usec = LINK_LOOK_MS * 1000});
 	start_workers(daemon);
 	tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
 	event_base_dispatch(daemon->loop);
+	event_free(links);
 	tp_query_release(daemon);
 	stop_workers(daemon);
 	tp_heartbeat_stop(heartbeat);
@@ -183,21 +220,17 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 	struct event *stops[] = {evsignal_new(loop, SIGTERM, leave_loop, loop),
 				 evsignal_new(loop, SIGINT, leave_loop, loop)};
 	unsigned revision;
-	cpu_set_t allowed;
 
 	for (size_t i = 0; i < TP_COUNT(stops); i++)
 		event_add(stops[i], NULL);
 	daemon->loop = loop;
 	daemon->state_dir = state_dir;
 	signal(SIGPIPE, SIG_IGN);
-	sched_getaffinity(0, sizeof(allowed), &allowed);
 
-	bool ran =
-		tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
-		load_config(daemon, state_dir, &revision, error) &&
-		tp_cores_plan(&daemon->started_with->dataplane, &allowed, &daemon->plan, error) &&
-		start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error) &&
-		forward_until_stopped(daemon, revision, error);
+	bool ran = tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
+		   load_config(daemon, state_dir, &revision, error) && plan_cores(daemon, error) &&
+		   start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error) &&
+		   forward_until_stopped(daemon, revision, error);
 
 	tp_eal_hold_messages();
 	tp_ports_stop(&daemon->ports);

@@ -28,7 +28,7 @@ struct tp_daemon {
 	struct event_base *loop;
 	struct tp_core_plan plan;
 	struct tp_shared *shared;
-	struct rte_mempool *buffers;
+	struct tp_pools pools;
 	struct tp_ports ports;
 	struct tp_pipeline *pipeline;
 	struct tp_clock clock;

@@ -88,6 +88,9 @@ struct tp_heartbeat *tp_heartbeat_start(struct tp_daemon *daemon)
 	counters->max_sessions = daemon->pipeline->table.capacity;
 	counters->hugepages = rte_eal_has_hugepages();
 	memcpy(counters->roles, daemon->plan.cores, sizeof(counters->roles));
+	for (unsigned cpu = 0; cpu < TP_CPU_WORDS * 64; cpu++)
+		if (CPU_ISSET(cpu, &daemon->plan.housekeeping))
+			counters->management_cpus[cpu / 64] |= UINT64_C(1) << cpu % 64;
 	heartbeat->daemon = daemon;
 	beat(heartbeat);
 	if (pthread_create(&heartbeat->thread, NULL, keep_beating, heartbeat) != 0)

@@ -19,6 +19,7 @@ pipeline_sources = files(
   'query/explain.c',
   'query/network.c',
   'query/params.c',
+  'query/ports.c',
   'query/preview.c',
   'query/query.c',
   'query/rules.c',

@@ -76,7 +76,7 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 	if (!pipeline->snapshot)
 		return false;
 	tp_snapshot_set_neighbors(pipeline->snapshot, pipeline->neighbors);
-	if (!tp_table_init(&pipeline->table, max_sessions, &secret, 0) ||
+	if (!tp_table_init(&pipeline->table, max_sessions, &secret, tp_cores_nodes(needs->plan)) ||
 	    (pipeline->snapshot->has_ipv6 && !tp_table_enable_ipv6(&pipeline->table)))
 		return tp_fail(error, "dataplane.max-sessions: no memory for %u sessions",
 			       max_sessions);

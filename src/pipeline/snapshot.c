@@ -81,6 +81,47 @@ static void build_interface(struct tp_snapshot *snapshot, unsigned index,
 	tp_nat_proxied(config, own, &snapshot->proxied[index]);
 }
 
+static void note_disabled_ports(struct tp_snapshot *snapshot, const struct tp_hardware *hardware)
+{
+	const struct tp_config *config = snapshot->config;
+
+	for (size_t i = 0; i < config->port_count; i++) {
+		unsigned port = tp_hardware_port(hardware, config, i);
+
+		if (config->ports[i].disabled && port != TP_NO_PORT)
+			snapshot->disabled_ports |= UINT64_C(1) << port;
+	}
+}
+
+static bool is_in_service(const struct tp_snapshot *snapshot, struct tp_path path)
+{
+	unsigned port = snapshot->interfaces[path.interface].port;
+
+	return port != TP_NO_PORT && !tp_snapshot_disables(snapshot, port);
+}
+
+/* A route that has no path in service keeps them all, so that its sessions outlast the pause. */
+static void withdraw_disabled_paths(const struct tp_snapshot *snapshot, struct tp_route *route,
+				    struct tp_neighbors *neighbors)
+{
+	bool has_way_out = false;
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < route->path_count; i++)
+		has_way_out |= is_in_service(snapshot, route->paths[i]);
+	if (!has_way_out)
+		return;
+	for (unsigned i = 0; i < route->path_count; i++) {
+		struct tp_path path = route->paths[i];
+
+		if (!tp_snapshot_disables(snapshot, snapshot->interfaces[path.interface].port))
+			route->paths[kept++] = path;
+		else if (path.gateway != TP_NO_HOP)
+			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER, path.gateway);
+	}
+	route->path_count = kept;
+}
+
 static bool routes_ipv6(const struct tp_routes *table)
 {
 	for (size_t i = 0; i < table->count; i++)
@@ -137,6 +178,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 			  hardware);
 	for (unsigned i = 0; i < config->interface_count; i++)
 		build_interface(snapshot, i, hardware);
+	note_disabled_ports(snapshot, hardware);
 	build_policies(snapshot);
 	tp_nat_build(&snapshot->nat, &config->nat);
 	if (!tp_routes_build(&snapshot->routes, config, snapshot->interface_numbers.ids, neighbors,
@@ -146,6 +188,8 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 		tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
 		return NULL;
 	}
+	for (size_t i = 0; i < snapshot->routes.count; i++)
+		withdraw_disabled_paths(snapshot, &snapshot->routes.routes[i], neighbors);
 	snapshot->has_ipv6 = routes_ipv6(&snapshot->routes);
 	return snapshot;
 }

@@ -32,6 +32,7 @@ struct tp_snapshot {
 	/* By identifier. One that is not in use has an MTU of 0, so nothing goes express by it. */
 	struct tp_interface *interfaces;
 	const struct tp_config *config;
+	uint64_t disabled_ports; /* A bit for each running port. */
 	uint8_t epoch;
 	bool has_ipv6;
 	struct tp_routes routes;
@@ -57,6 +58,11 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
  * one with its name, which goes on serving until the restart. */
 unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_config *config,
 			  size_t port);
+
+static inline bool tp_snapshot_disables(const struct tp_snapshot *snapshot, unsigned port)
+{
+	return snapshot->disabled_ports >> port & 1;
+}
 
 static inline const struct tp_snapshot *tp_snapshot_of_epoch(const struct tp_snapshot *snapshot,
 							     uint8_t epoch)

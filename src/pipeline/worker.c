@@ -1,5 +1,6 @@
 #include "pipeline/worker.h"
 
+#include "base/hints.h"
 #include "pipeline/slow.h"
 
 #include <sys/prctl.h>
@@ -23,7 +24,6 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 {
 	*worker = (struct tp_worker){
 		.pipeline = pipeline,
-		.ports = ports,
 		.core = core,
 		.clock = tp_clock_calibrated(),
 		.spins = pipeline->snapshot->config->dataplane.spin,
@@ -34,22 +34,54 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
 		if (pipeline->slow[i]->role.core == core)
 			worker->slow = pipeline->slow[i];
+	for (unsigned port = 0; port < ports->count; port++) {
+		struct tp_source source = {.device = ports->devices[port], .port = port};
+
+		if (tp_port_queue_of(&ports->each[port], core, &source.queue))
+			worker->sources[worker->source_count++] = source;
+	}
 }
 
-/* Returns the size of the largest burst. */
+static TP_RARE void drop_burst(const struct tp_role *role, unsigned port, enum tp_drop reason,
+			       struct rte_mbuf **mbufs, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		tp_role_note_drop(role, mbufs[i], port, reason, 1);
+	rte_pktmbuf_free_bulk(mbufs, count);
+}
+
+unsigned tp_worker_transmit(const struct tp_pipeline *pipeline, const struct tp_ports *ports,
+			    unsigned port, unsigned queue, struct rte_mbuf **mbufs, unsigned count)
+{
+	const struct tp_role *role = &pipeline->express[queue]->role;
+
+	if (likely(!tp_snapshot_disables(role->snapshot, port)))
+		return rte_eth_tx_burst(ports->devices[port], (uint16_t)queue, mbufs,
+					(uint16_t)count);
+	drop_burst(role, port, TP_DROP_PORT_DISABLED, mbufs, count);
+	return count;
+}
+
+/* Returns the size of the largest burst. A disabled port is polled too, so that nothing stale waits
+ * in its queues when it returns. */
 static unsigned poll_ports(const struct tp_worker *worker, uint64_t now_ms)
 {
+	const struct tp_role *role = &worker->express->role;
 	struct rte_mbuf *mbufs[TP_BURST];
 	unsigned largest = 0;
 
-	for (unsigned port = 0; port < worker->ports->count; port++) {
-		unsigned count =
-			rte_eth_rx_burst(worker->ports->devices[port],
-					 (uint16_t)worker->express->role.index, mbufs, TP_BURST);
+	for (unsigned i = 0; i < worker->source_count; i++) {
+		struct tp_source source = worker->sources[i];
+		unsigned count = rte_eth_rx_burst(source.device, source.queue, mbufs, TP_BURST);
 
 		if (count == 0)
 			continue;
-		tp_express_receive(worker->express, port, mbufs, count);
+		if (unlikely(tp_snapshot_disables(role->snapshot, source.port))) {
+			role->counters->received += count;
+			drop_burst(role, source.port, TP_DROP_FROM_DISABLED_PORT, mbufs, count);
+			continue;
+		}
+		tp_express_receive(worker->express, source.port, mbufs, count);
 		/* With both roles, a burst's detours are over while its packets are in cache. */
 		if (worker->slow && worker->express->expects_detours &&
 		    tp_slow_turn(worker->slow, now_ms, false))

@@ -11,7 +11,6 @@
 #include <rte_errno.h>
 #include <rte_log.h>
 #include <rte_memory.h>
-#include <rte_pci.h>
 
 enum {
 	MAX_ARGUMENTS = 16 + TP_MAX_PORTS
@@ -41,6 +40,14 @@ void tp_eal_release_messages(bool show)
 	rte_openlog_stream(stderr);
 	if (show && fflush(held.stream) == 0)
 		fwrite(held.text, 1, held.size, stderr);
+}
+
+const char *tp_eal_advice(void)
+{
+	if (held.stream && fflush(held.stream) == 0 &&
+	    strstr(held.text, "Failed to load the DDP package"))
+		return "net_ice needs its DDP package, as /lib/firmware/intel/ice/ddp/ice.pkg";
+	return NULL;
 }
 
 static void add(struct arguments *arguments, char *word)
@@ -75,7 +82,7 @@ static char *lcores_argument(const struct tp_core_plan *plan)
 		main_cpus = plan->housekeeping;
 	else
 		sched_getaffinity(0, sizeof(main_cpus), &main_cpus);
-	for (unsigned cpu = 0; cpu < RTE_MAX_LCORE; cpu++) {
+	for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		if (CPU_ISSET(cpu, &main_cpus)) {
 			fprintf(out, "%s%u", separator, cpu);
 			separator = ",";
@@ -88,29 +95,27 @@ static char *lcores_argument(const struct tp_core_plan *plan)
 	return text;
 }
 
-static bool is_pci(const char *device)
-{
-	char *name = tp_format("%.*s", (int)strcspn(device, ","), device);
-	struct rte_pci_addr address;
-	bool parses = rte_pci_addr_parse(name, &address) == 0;
-
-	free(name);
-	return parses;
-}
-
 static void add_devices(struct arguments *arguments, const struct tp_eal_needs *needs)
 {
 	bool any_pci = false;
 
 	for (size_t i = 0; i < needs->port_count; i++) {
 		const char *device = needs->ports[i].device;
-		bool pci = is_pci(device);
+		bool pci = tp_device_is_card(device);
 
 		add(arguments, tp_format("--%s=%s", pci ? "allow" : "vdev", device));
 		any_pci |= pci;
 	}
 	if (!any_pci)
 		add(arguments, tp_format("--no-pci"));
+}
+
+/* DPDK stops at 256 bits unless told. Processors that have VBMI2 (from Ice Lake and Zen 4) no
+ * longer slow their clocks much for wider code. */
+static void allow_wide_vectors(struct arguments *arguments)
+{
+	if (__builtin_cpu_supports("avx512vbmi2"))
+		add(arguments, tp_format("--force-max-simd-bitwidth=512"));
 }
 
 bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
@@ -131,13 +136,21 @@ bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
 		/* Twice as much, because DPDK then gives each packet buffer a page of its own. */
 		add(arguments, tp_format("-m%zu", (2 * needs->heap_size >> 20) + 1));
 	}
+	allow_wide_vectors(arguments);
 	add_devices(arguments, needs);
 
 	struct arguments reordered = kept;
 
 	if (!held.stream)
 		rte_openlog_stream(stderr);
-	if (rte_eal_init(reordered.count, reordered.words) < 0)
-		return tp_fail(error, "DPDK did not start: %s", rte_strerror(rte_errno));
+	/* DPDK's own threads take the CPUs of this one that no lcore has, such as pollers'
+	 * siblings. */
+	if (needs->cores)
+		sched_setaffinity(0, sizeof(cpu_set_t), &needs->cores->housekeeping);
+	if (rte_eal_init(reordered.count, reordered.words) < 0) {
+		const char *cause = rte_strerror(rte_errno);
+
+		return tp_fail(error, "DPDK did not start: %s", tp_eal_advice() ?: cause);
+	}
 	return true;
 }

@@ -17,3 +17,5 @@ bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error);
  * messages are kept back, to be shown only if they explain a failure. */
 void tp_eal_hold_messages(void);
 void tp_eal_release_messages(bool show);
+/* What the held messages say that the user must do, or NULL. */
+const char *tp_eal_advice(void);

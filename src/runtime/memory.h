@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A bit for each NUMA node. Memory is spread evenly over them; with none, it may be anywhere. */
+/* A bit for each NUMA node. Memory is spread evenly over them, as far as they have room. With
+ * none, it may be anywhere. */
 typedef uint64_t tp_nodes;
 
 static inline tp_nodes tp_node_alone(unsigned node)

@@ -1,10 +1,16 @@
-runtime_needs = [config, dpdk]
+numa = dependency('numa')
+runtime_needs = [config, dpdk, numa]
 runtime_sources = files(
   'cores.c',
   'eal.c',
+  'link.c',
   'memory.c',
   'objects.c',
+  'pools.c',
+  'port_setup.c',
+  'port_state.c',
   'ports.c',
+  'topology.c',
 )
 runtime = declare_dependency(
   link_with: static_library('runtime', runtime_sources, dependencies: runtime_needs),

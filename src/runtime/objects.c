@@ -17,11 +17,14 @@ struct tp_object_name tp_object_name(void)
 	return name;
 }
 
+static struct rte_ring *create_pipe_on(int node, unsigned size)
+{
+	return rte_ring_create(tp_object_name().text, size, node, RING_F_SP_ENQ | RING_F_SC_DEQ);
+}
+
 struct rte_ring *tp_pipe_create(unsigned size, unsigned node)
 {
-	(void)node;
-	return rte_ring_create(tp_object_name().text, size, SOCKET_ID_ANY,
-			       RING_F_SP_ENQ | RING_F_SC_DEQ);
+	return create_pipe_on((int)node, size) ?: create_pipe_on(SOCKET_ID_ANY, size);
 }
 
 /* Cards count their receive buffers in whole kilobytes. */
@@ -32,10 +35,15 @@ static uint16_t data_room(unsigned mtu)
 	return (uint16_t)(RTE_PKTMBUF_HEADROOM + RTE_MAX(RTE_ALIGN_CEIL(frame, 1024), 2048U));
 }
 
-struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu)
+struct rte_mempool *tp_buffers_create_on(int node, unsigned count, unsigned mtu)
 {
 	return rte_pktmbuf_pool_create(tp_object_name().text, count, RTE_MEMPOOL_CACHE_MAX_SIZE,
-				       TP_BUFFER_NOTES, data_room(mtu), SOCKET_ID_ANY);
+				       TP_BUFFER_NOTES, data_room(mtu), node);
+}
+
+struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu)
+{
+	return tp_buffers_create_on(SOCKET_ID_ANY, count, mtu);
 }
 
 size_t tp_buffers_size(unsigned count, unsigned mtu)

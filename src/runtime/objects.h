@@ -10,7 +10,8 @@ struct tp_object_name {
 
 struct tp_object_name tp_object_name(void);
 
-/* A ring of pointers from one core to one other. It holds `size` - 1; `size` is a power of two. */
+/* A ring of pointers from one core to one other. It holds `size` - 1; `size` is a power of two.
+ * It is on `node` if that has room. */
 struct rte_ring *tp_pipe_create(unsigned size, unsigned node);
 
 enum {
@@ -19,5 +20,7 @@ enum {
 
 /* Packet buffers, each of which holds a tagged frame of this MTU. */
 struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu);
+/* The same, on this NUMA node or not at all. */
+struct rte_mempool *tp_buffers_create_on(int node, unsigned count, unsigned mtu);
 /* How much of DPDK's heap those take, rounded up. */
 size_t tp_buffers_size(unsigned count, unsigned mtu);

@@ -1,112 +1,8 @@
 #include "runtime/ports.h"
 
-#include "base/log.h"
-
-#include <rte_bus.h>
-#include <rte_ethdev.h>
-
-enum {
-	DESCRIPTORS = 1024
-};
-
-struct port_setup {
-	const struct tp_port_config *config;
-	uint16_t device;
-	struct rte_eth_dev_info info;
-	struct tp_error *error;
-};
-
-/* `result` is what a DPDK call returned. */
-static bool succeeded(const struct port_setup *setup, int result, const char *step)
-{
-	return result == 0 ||
-	       tp_fail(setup->error, "ports.%s: %s refused to %s: %s", setup->config->name,
-		       setup->info.driver_name, step, rte_strerror(-result));
-}
-
-static bool find_device(struct port_setup *setup)
-{
-	const char *device = setup->config->device;
-	char name[RTE_DEV_NAME_MAX_LEN];
-	struct rte_dev_iterator iterator;
-
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(device, ","), device);
-	RTE_ETH_FOREACH_MATCHING_DEV(setup->device, name, &iterator)
-	{
-		rte_eth_iterator_cleanup(&iterator);
-		return succeeded(setup, rte_eth_dev_info_get(setup->device, &setup->info),
-				 "describe it");
-	}
-	return tp_fail(
-		setup->error,
-		"ports.%s: DPDK found no Ethernet port at %s (a card must be bound to vfio-pci)",
-		setup->config->name, name);
-}
-
-static bool configure(const struct port_setup *setup, unsigned queue_count, unsigned mtu)
-{
-	const struct rte_eth_dev_info *info = &setup->info;
-	unsigned most_queues = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
-	unsigned most_mtu = RTE_MIN((unsigned)info->max_mtu,
-				    info->max_rx_pktlen - RTE_ETHER_HDR_LEN - RTE_ETHER_CRC_LEN);
-	struct rte_eth_conf conf = {.rxmode.mtu = RTE_MIN(mtu, most_mtu)};
-	uint64_t spread_by = (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP);
-
-	if (queue_count > most_queues)
-		return tp_fail(setup->error,
-			       "ports.%s: %u express cores need a queue each; it has %u",
-			       setup->config->name, queue_count, most_queues);
-	if (mtu > most_mtu)
-		tp_log("ports.%s: %s promises an MTU of only %u, not %u", setup->config->name,
-		       info->driver_name, most_mtu, mtu);
-	if (queue_count > 1 && info->flow_type_rss_offloads & spread_by) {
-		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
-		conf.rx_adv_conf.rss_conf.rss_hf = info->flow_type_rss_offloads & spread_by;
-	}
-	return succeeded(setup,
-			 rte_eth_dev_configure(setup->device, queue_count, queue_count, &conf),
-			 "take its settings");
-}
-
-static bool set_up_queues(const struct port_setup *setup, unsigned count,
-			  struct rte_mempool *buffers)
-{
-	uint16_t device = setup->device, receive = DESCRIPTORS, transmit = DESCRIPTORS;
-	unsigned node = (unsigned)rte_eth_dev_socket_id(device);
-	int result = rte_eth_dev_adjust_nb_rx_tx_desc(device, &receive, &transmit);
-
-	for (unsigned queue = 0; queue < count && result == 0; queue++) {
-		result = rte_eth_rx_queue_setup(device, queue, receive, node, NULL, buffers);
-		if (result == 0)
-			result = rte_eth_tx_queue_setup(device, queue, transmit, node, NULL);
-	}
-	return succeeded(setup, result, "set up its queues");
-}
-
-/* A card is given the configured address. A virtual port is not, because a tap would give it to
- * the kernel's end as well: it takes every frame, and the pipeline filters. */
-static bool set_up_filter(const struct port_setup *setup, struct tp_mac *mac)
-{
-	bool is_card = strcmp(rte_bus_name(rte_dev_bus(setup->info.device)), "vdev") != 0;
-	struct rte_ether_addr address;
-
-	if (!succeeded(setup, rte_eth_macaddr_get(setup->device, &address), "give its address"))
-		return false;
-	if (setup->config->has_mac)
-		memcpy(&address, &setup->config->mac, sizeof(address));
-	memcpy(mac, &address, sizeof(*mac));
-	if (!is_card) {
-		int result = rte_eth_promiscuous_enable(setup->device);
-
-		/* Those without the call have no filter to turn off. */
-		return succeeded(setup, result == -ENOTSUP ? 0 : result, "take every frame");
-	}
-	if (setup->config->has_mac &&
-	    !succeeded(setup, rte_eth_dev_default_mac_addr_set(setup->device, &address),
-		       "take its address"))
-		return false;
-	return succeeded(setup, rte_eth_allmulticast_enable(setup->device), "take multicast");
-}
+#include "runtime/eal.h"
+#include "runtime/link.h"
+#include "runtime/port_setup.h"
 
 unsigned tp_port_mtu(const struct tp_config *config, unsigned port)
 {
@@ -118,51 +14,101 @@ unsigned tp_port_mtu(const struct tp_config *config, unsigned port)
 	return mtu;
 }
 
-bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config, unsigned queue_count,
-		    struct rte_mempool *buffers, struct tp_error *error)
+static bool find_device(const struct tp_port_config *config, uint16_t *device,
+			struct tp_error *error)
+{
+	char name[RTE_DEV_NAME_MAX_LEN];
+	struct rte_dev_iterator iterator;
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(config->device, ","), config->device);
+	RTE_ETH_FOREACH_MATCHING_DEV(*device, name, &iterator)
+	{
+		rte_eth_iterator_cleanup(&iterator);
+		return true;
+	}
+	return tp_fail(error, "ports.%s: DPDK found no Ethernet port at %s (%s)", config->name,
+		       name, tp_eal_advice() ?: "a card must be bound to vfio-pci");
+}
+
+bool tp_ports_find(struct tp_ports *ports, const struct tp_config *config, struct tp_error *error)
 {
 	*ports = (struct tp_ports){0};
-	for (unsigned i = 0; i < config->port_count; i++) {
-		struct port_setup setup = {.config = &config->ports[i], .error = error};
+	for (; ports->count < config->port_count; ports->count++) {
+		const struct tp_port_config *own = &config->ports[ports->count];
 
-		if (!find_device(&setup))
+		if (!find_device(own, &ports->devices[ports->count], error))
 			return false;
-		ports->devices[ports->count++] = setup.device;
-		if (!configure(&setup, queue_count, tp_port_mtu(config, i)) ||
-		    !set_up_queues(&setup, queue_count, buffers) ||
-		    !succeeded(&setup, rte_eth_dev_start(setup.device), "start") ||
-		    !set_up_filter(&setup, &ports->macs[i]))
+		ports->each[ports->count] =
+			(struct tp_port){.config = own, .link.lock = PTHREAD_MUTEX_INITIALIZER};
+	}
+	return true;
+}
+
+unsigned tp_ports_most_queues(const struct tp_ports *ports)
+{
+	uint16_t most = UINT16_MAX;
+
+	for (unsigned i = 0; i < ports->count; i++) {
+		struct rte_eth_dev_info info;
+
+		if (rte_eth_dev_info_get(ports->devices[i], &info) != 0)
+			continue;
+		most = RTE_MIN(most, info.max_rx_queues);
+		most = RTE_MIN(most, info.max_tx_queues);
+	}
+	return most;
+}
+
+/* Cards receive whole frames, and the pipeline neither shares buffers nor transmits chains of its
+ * own making. A virtual port may bring chains, or buffers that belong to its peer. */
+static bool all_buffers_are_alike(const struct tp_ports *ports, const struct tp_core_plan *plan,
+				  const struct tp_pools *pools)
+{
+	for (unsigned i = 0; i < ports->count; i++)
+		if (!plan->ports[i].is_card || pools->of_port[i] != pools->of_port[0])
 			return false;
+	return true;
+}
+
+bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config,
+		    const struct tp_core_plan *plan, const struct tp_pools *pools,
+		    struct tp_error *error)
+{
+	for (unsigned i = 0; i < ports->count; i++) {
+		struct tp_port_setup setup = {
+			.port = &ports->each[i],
+			.device = ports->devices[i],
+			.mac = &ports->macs[i],
+			.mtu = tp_port_mtu(config, i),
+			.express = tp_cores_express(plan),
+			.near = tp_cores_near(plan, i),
+			.pool = pools->of_port[i],
+			.sends_only_own_pool = all_buffers_are_alike(ports, plan, pools),
+			.error = error,
+		};
+
+		setup.port->place = plan->ports[i];
+		if (!tp_port_set_up(&setup))
+			return false;
+		tp_link_watch(ports, i);
 	}
 	return true;
 }
 
 void tp_ports_stop(struct tp_ports *ports)
 {
-	for (unsigned i = 0; i < ports->count; i++)
+	for (unsigned i = 0; i < ports->count; i++) {
+		tp_link_unwatch(ports, i);
 		if (rte_eth_dev_stop(ports->devices[i]) == 0)
 			rte_eth_dev_close(ports->devices[i]);
+	}
 	ports->count = 0;
 }
 
-/* What a driver will not tell stays zero. */
-struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port)
+bool tp_port_queue_of(const struct tp_port *port, unsigned core, uint16_t *queue)
 {
-	uint16_t device = ports->devices[port];
-	struct rte_eth_dev_info info = {0};
-	struct rte_eth_link link = {0};
-	struct rte_eth_stats stats = {0};
+	tp_core_set own = (tp_core_set)1 << core;
 
-	rte_eth_dev_info_get(device, &info);
-	rte_eth_link_get_nowait(device, &link);
-	rte_eth_stats_get(device, &stats);
-	return (struct tp_port_state){
-		.driver = info.driver_name,
-		.is_up = link.link_status,
-		.speed_mbps = link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN ? link.link_speed : 0,
-		.received = {stats.ipackets, stats.ibytes},
-		.sent = {stats.opackets, stats.obytes},
-		.missed = stats.imissed + stats.rx_nombuf,
-		.errors = stats.ierrors + stats.oerrors,
-	};
+	*queue = (uint16_t)__builtin_popcountll(port->pollers & (own - 1));
+	return port->pollers & own;
 }

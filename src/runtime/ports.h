@@ -1,15 +1,35 @@
-/* The Ethernet ports, each with one receive and one transmit queue for every express core. */
+/* The Ethernet ports. Each has a transmit queue for every express core, and a receive queue for
+ * every one that polls it.
+ *
+ * Ownership: housekeeping makes every call. Packet cores read only `devices` and `pollers`, which
+ * do not change once the ports have started. The configuration is borrowed until they stop. */
 #pragma once
 
-#include "base/error.h"
-#include "config/model.h"
-#include "turnpike/counters.h"
+#include "runtime/pools.h"
 
-#include <rte_mempool.h>
+#include <pthread.h>
 
-/* What one queue pair may keep for itself. AF_XDP's fill ring takes the most. */
 enum {
-	TP_BUFFERS_PER_QUEUE = 4096
+	TP_USUAL_DESCRIPTORS = 1024,
+	TP_RSS_KEY_ROOM = 64,
+};
+
+/* DPDK's interrupt thread follows links too, so the lock guards the rest. */
+struct tp_link_watch {
+	pthread_mutex_t lock;
+	bool is_up, is_disabled;
+	uint32_t speed_mbps; /* 0 if unknown. */
+	uint64_t changes;
+};
+
+struct tp_port {
+	const struct tp_port_config *config; /* As it started. */
+	struct tp_port_place place;
+	tp_core_set pollers; /* In the order of their receive queues. */
+	unsigned descriptors;
+	const char *warning; /* Why it works less well than it could, or NULL. */
+	uint8_t rss_key[TP_RSS_KEY_ROOM]; /* Drivers read it again whenever they start. */
+	struct tp_link_watch link;
 };
 
 /* Indexed like the configuration's ports. */
@@ -17,24 +37,26 @@ struct tp_ports {
 	unsigned count;
 	uint16_t devices[TP_MAX_PORTS];
 	struct tp_mac macs[TP_MAX_PORTS];
+	struct tp_port each[TP_MAX_PORTS];
 };
 
 /* The largest MTU on this port, and at least Ethernet's own. */
 unsigned tp_port_mtu(const struct tp_config *config, unsigned port);
 
-/* On failure, the ports that did start are in `ports`, to be stopped. */
-bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config, unsigned queue_count,
-		    struct rte_mempool *buffers, struct tp_error *error);
+static inline unsigned tp_port_descriptors(const struct tp_port_config *config)
+{
+	return config->descriptors != 0 ? config->descriptors : TP_USUAL_DESCRIPTORS;
+}
+
+/* The three steps of the ports' life. Stop them whichever of the others fails. */
+bool tp_ports_find(struct tp_ports *ports, const struct tp_config *config, struct tp_error *error);
+bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config,
+		    const struct tp_core_plan *plan, const struct tp_pools *pools,
+		    struct tp_error *error);
 void tp_ports_stop(struct tp_ports *ports);
 
-/* As the driver tells it. */
-struct tp_port_state {
-	const char *driver;
-	bool is_up;
-	uint32_t speed_mbps; /* 0 if unknown. */
-	struct tp_traffic received, sent; /* Bytes count whole frames. */
-	uint64_t missed; /* Frames that found no room in a queue. */
-	uint64_t errors;
-};
+/* How many queues every port that was found can have. */
+unsigned tp_ports_most_queues(const struct tp_ports *ports);
 
-struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port);
+/* The receive queue of the core at this place in the plan. False if it does not poll the port. */
+bool tp_port_queue_of(const struct tp_port *port, unsigned core, uint16_t *queue);

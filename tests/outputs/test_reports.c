@@ -25,7 +25,8 @@ static struct tp_shared *start_dataplane(void)
 		.heap = {1, 2},
 		.core_count = 5000, /* Not to be believed. */
 		.loads = {{.busy_us = 1500000, .recent_permille = 125}},
-		.roles = {{.cpu = 2, .express = true}, {.cpu = 3, .slow = true}},
+		.roles = {{.cpu = 2, .express = true}, {.cpu = 3, .slow = true, .node = 1}},
+		.management_cpus = {1, 4},
 	};
 	counters->cores[0].received = 100;
 	counters->cores[0].express = 80;
@@ -51,9 +52,11 @@ static void status_adds_up_the_cores(void **state)
 	assert_json(report,
 		    "{'version':'" TP_VERSION "','revision':4,'dataplane':{'state':'forwarding',"
 		    "'pid':99,'uptime':7,'hugepages':false,'heap':{'allocated':1,'resident':2},"
-		    "'cores':[{'cpu':2,'roles':['express'],'packets':{'received':100,'express':80,"
-		    "'slow':0,'host':0,'dropped':1}},{'cpu':3,'roles':['slow'],'packets':{"
-		    "'received':0,'express':0,'slow':10,'host':4,'dropped':5}}]},"
+		    "'cores':[{'cpu':2,'node':0,'roles':['express'],'packets':{'received':100,'"
+		    "express':80,"
+		    "'slow':0,'host':0,'dropped':1}},{'cpu':3,'node':1,'roles':['slow'],'packets':{"
+		    "'received':0,'express':0,'slow':10,'host':4,'dropped':5}}],'management-cpus':["
+		    "0,66]},"
 		    "'sessions':{'active':7,'max':100,'opened':9,'table-bytes':25600},"
 		    "'packets':{'received':100,'express':80,'slow':10,'host':4,'dropped':6},"
 		    "'icmp-errors':{'sent':3,'suppressed':0},'events':{'lost':6},"
@@ -73,7 +76,8 @@ static void drops_and_cores_are_listed(void **state)
 	assert_int_equal(json_array_size(drops), TP_DROPS - 1);
 	assert_json(json_object_get(json_array_get(drops, TP_DROP_MALFORMED - 1), "packets"), "3");
 	assert_json(json_array_get(json_object_get(report, "cores"), 0),
-		    "{'cpu':2,'roles':['express'],'busy-percent':12.5,'busy-seconds':1.5,'packets':"
+		    "{'cpu':2,'node':0,'roles':['express'],'busy-percent':12.5,'busy-seconds':1.5,'"
+		    "packets':"
 		    "{'received':100,'express':80,'slow':0,'host':0,'dropped':1}}");
 	json_decref(report);
 	tp_shared_close(dataplane);
@@ -97,10 +101,28 @@ static void labels_stay_text_and_unknown_values_are_left_out(void **state)
 	json_decref(reports);
 }
 
+static void each_of_a_cards_counters_is_a_sample(void **state)
+{
+	json_t *reports = parse_json(
+		"{'ports':[{'name':'wan','card-counters':{'rx_crc_errors':3,'tx_errors':0}}]}");
+	struct evbuffer *page = evbuffer_new();
+
+	(void)state;
+	tp_exposition_write(page, reports);
+	evbuffer_add(page, "", 1);
+	assert_non_null(strstr(
+		(const char *)evbuffer_pullup(page, -1),
+		"\nturnpike_port_card_counters_total{port=\"wan\",counter=\"rx_crc_errors\"} 3"
+		"\nturnpike_port_card_counters_total{port=\"wan\",counter=\"tx_errors\"} 0\n"));
+	evbuffer_free(page);
+	json_decref(reports);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(status_adds_up_the_cores),
+		FIXTURE_TEST(each_of_a_cards_counters_is_a_sample),
 		FIXTURE_TEST(drops_and_cores_are_listed),
 		cmocka_unit_test(labels_stay_text_and_unknown_values_are_left_out),
 	};

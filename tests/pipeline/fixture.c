@@ -1,11 +1,10 @@
 #include "pipeline/fixture.h"
 
 #include "config/load.h"
+#include "pipeline/worker.h"
 #include "runtime/objects.h"
 
 #include <stdlib.h>
-
-#include <rte_ethdev.h>
 
 enum {
 	START_MS = 1000000,
@@ -115,7 +114,8 @@ static unsigned transmit(void *context, unsigned port, unsigned queue, struct rt
 	if (firewall->refuses_to_transmit)
 		return 0;
 	if (firewall->ports.count > 0)
-		return rte_eth_tx_burst(firewall->ports.devices[port], queue, mbufs, count);
+		return tp_worker_transmit(firewall->pipeline, &firewall->ports, port, queue, mbufs,
+					  count);
 	for (unsigned i = 0; i < count; i++)
 		firewall_capture(firewall, port, mbufs[i]);
 	return count;
@@ -129,6 +129,16 @@ static bool report(void *context, UNUSED unsigned core, const struct tp_event *e
 				   firewall->event_count + 1, sizeof(*event));
 	firewall->events[firewall->event_count++] = *event;
 	return true;
+}
+
+static void start_ports(struct firewall *firewall)
+{
+	struct tp_pools pools = {{firewall->buffers, firewall->buffers}};
+	struct tp_error error;
+
+	if (!tp_ports_find(&firewall->ports, firewall->config, &error) ||
+	    !tp_ports_start(&firewall->ports, firewall->config, &firewall->plan, &pools, &error))
+		fail_msg("%s", error.text);
 }
 
 /* The one place that creates a pipeline. */
@@ -145,10 +155,8 @@ static void assemble(struct firewall *firewall, struct setup setup)
 	assert_non_null(firewall->buffers);
 	for (size_t port = 0; port < config->port_count; port++)
 		firewall->ports.macs[port] = config->ports[port].mac;
-	if (setup.has_ports &&
-	    !tp_ports_start(&firewall->ports, config, firewall->plan.express_count,
-			    firewall->buffers, &error))
-		fail_msg("%s", error.text);
+	if (setup.has_ports)
+		start_ports(firewall);
 
 	struct tp_pipeline_needs needs = {
 		.config = config,
@@ -209,7 +217,8 @@ static void stop(struct firewall *firewall)
 	/* A packet that its port refuses has already been counted as forwarded. */
 	assert_int_equal(totals.received, totals.express + totals.slow + totals.host +
 						  totals.dropped -
-						  totals.drops[TP_DROP_TRANSMIT_FULL]);
+						  totals.drops[TP_DROP_TRANSMIT_FULL] -
+						  totals.drops[TP_DROP_PORT_DISABLED]);
 }
 
 int stop_firewalls(UNUSED void **state)

@@ -58,6 +58,9 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_QUEUE_FULL,
 	TP_DROP_NO_BUFFER,
 	TP_DROP_TRANSMIT_FULL,
+	/* test_worker.c */
+	TP_DROP_FROM_DISABLED_PORT,
+	TP_DROP_PORT_DISABLED,
 	/* test_routing.c */
 	TP_DROP_NO_ROUTE,
 	TP_DROP_DISCARD_ROUTE,

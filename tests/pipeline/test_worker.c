@@ -1,6 +1,7 @@
 /* One worker with both roles, on DPDK's ring and null ports. */
 #include "pipeline/fixture.h"
 #include "pipeline/worker.h"
+#include "runtime/link.h"
 #include "runtime/objects.h"
 
 #include <rte_dev.h>
@@ -90,6 +91,63 @@ static void jumbo_frames_cross_ring_ports_on_both_paths(UNUSED void **state)
 	assert_int_equal(totals_of(firewall).express, 4);
 }
 
+static void a_disabled_port_passes_nothing_and_its_sessions_wait(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start_with(
+		(struct setup){.shares_a_core = true, .has_ports = true}, NO_CHANGES);
+	struct packet packet = udp(clients[TP_IPV4], servers[TP_IPV4]);
+	struct tp_worker worker;
+
+	tp_worker_init(&worker, firewall->pipeline, &firewall->ports, 0);
+	assert_true(crosses(firewall, &worker, packet));
+	assert_int_equal(firewall_commit(firewall, "'ports': {'wan': {'disabled': true}}"), 0);
+	firewall_forget(firewall);
+	arrive(firewall, packet);
+	arrive(firewall, udp(clients[TP_IPV6], servers[TP_IPV6]));
+	arrive(firewall, answer_to(packet));
+	while (turn(firewall, &worker))
+		continue;
+	assert_int_equal(firewall->frame_count, 0);
+	assert_int_equal(totals_of(firewall).drops[TP_DROP_PORT_DISABLED], 2);
+	assert_int_equal(totals_of(firewall).drops[TP_DROP_FROM_DISABLED_PORT], 1);
+	assert_true(crosses(firewall, &worker, udp(clients[TP_IPV4], dmz_hosts[TP_IPV4])));
+
+	assert_int_equal(firewall_commit(firewall, NO_CHANGES), 0);
+	assert_true(crosses(firewall, &worker, answer_to(packet)));
+	assert_int_equal(totals_of(firewall).opened, 3);
+}
+
+#define TWO_WAYS_OUT \
+	"'interfaces': {'dmz': {'zone': 'outside'}}," \
+	"'routes': [{'prefix': '10.1.0.0/16', 'via': '10.0.1.254'}," \
+	"           {'prefix': '198.51.100.0/24', 'via': ['203.0.113.254', '10.0.2.254']}]"
+
+static unsigned flows_leaving_by(struct firewall *firewall, enum link link, unsigned flows)
+{
+	unsigned count = 0;
+
+	for (unsigned i = 0; i < flows; i++) {
+		assert_fate(
+			send_packet(firewall, udp(end_at("10.1.9.9", 1024 + i), servers[TP_IPV4])),
+			TP_PASS);
+		count += firewall->frames[0].link == link;
+	}
+	return count;
+}
+
+static void old_and_new_flows_leave_a_disabled_path_for_an_equal_one(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(TWO_WAYS_OUT);
+
+	assert_in_range(flows_leaving_by(firewall, OUTSIDE, 32), 1, 31);
+	assert_int_equal(
+		firewall_commit(firewall, TWO_WAYS_OUT ", 'ports': {'wan': {'disabled': true}}"),
+		0);
+	assert_int_equal(flows_leaving_by(firewall, DMZ, 64), 64);
+	assert_int_equal(firewall_commit(firewall, TWO_WAYS_OUT), 0);
+	assert_in_range(flows_leaving_by(firewall, OUTSIDE, 96), 1, 31);
+}
+
 /* Every turn brings a full burst, in which all packets but one are new flows. */
 static void assert_session_survives_flood(const char *express)
 {
@@ -145,7 +203,7 @@ static void it_starts_on_null_ports_and_drops_what_they_bring(UNUSED void **stat
 	struct tp_worker worker;
 
 	tp_worker_init(&worker, firewall->pipeline, &firewall->ports, 0);
-	assert_true(tp_port_state(&firewall->ports, LAN).is_up);
+	assert_true(tp_link_look(&firewall->ports, LAN).is_up);
 	assert_true(tp_worker_turn(&worker, firewall->now_ms));
 	assert_int_equal(totals_of(firewall).received, 2 * TP_BURST);
 	assert_int_equal(totals_of(firewall).dropped, 2 * TP_BURST);
@@ -157,6 +215,8 @@ int main(void)
 		/* First, while no buffer's memory holds a frame of another test. */
 		FIREWALL_TEST(it_starts_on_null_ports_and_drops_what_they_bring),
 		RING_TEST(jumbo_frames_cross_ring_ports_on_both_paths),
+		RING_TEST(a_disabled_port_passes_nothing_and_its_sessions_wait),
+		FIREWALL_TEST(old_and_new_flows_leave_a_disabled_path_for_an_equal_one),
 		RING_TEST(a_flood_costs_an_express_session_nothing),
 		RING_TEST(a_flood_costs_a_slow_session_nothing),
 	};

@@ -1,9 +1,11 @@
-foreach name : ['core_plan']
+# Each test, with its other sources.
+foreach name, others : {'cards': ['card.c'], 'core_plan': [], 'topology': []}
   test(
     name,
     executable(
       'test_' + name,
       'test_' + name + '.c',
+      others,
       include_directories: test_includes,
       dependencies: [runtime, cmocka],
     ),

@@ -16,7 +16,16 @@ tests:
         values: 1x10
       - series: 'turnpike_drop_reason_info{instance="fw",reason="table-full",description="Full."}'
         values: 1x10
+      - {series: 'turnpike_port_up{instance="fw",port="cut"}', values: 0x10}
+      - {series: 'turnpike_port_disabled{instance="fw",port="cut"}', values: 0x10}
+      - {series: 'turnpike_port_up{instance="fw",port="spare"}', values: 0x10}
+      - {series: 'turnpike_port_disabled{instance="fw",port="spare"}', values: 1x10}
     alert_rule_test:
+      - eval_time: 2m
+        alertname: TurnpikeLinkDown
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: fw, port: cut}
+            exp_annotations: {summary: Port cut on fw has no link.}
       - {eval_time: 1m, alertname: TurnpikeNotForwarding, exp_alerts: []}
       - eval_time: 4m
         alertname: TurnpikeNotForwarding

@@ -137,30 +137,6 @@ enum tp_exit tp_command_show_interfaces(const struct tp_invocation *invocation)
 	return show(invocation, "interfaces.list", print_interfaces);
 }
 
-static void print_ports(const json_t *result)
-{
-	static const struct tp_field fields[] = {
-		{{"NAME", TP_LEFT}, .key = "name"},
-		{{"LINK", TP_LEFT}, .key = "link"},
-		{{"MBIT/S", TP_RIGHT}, .key = "speed-mbps"},
-		{{"MAC", TP_LEFT}, .key = "mac"},
-		{{"RX-PACKETS", TP_RIGHT}, .key = "received", "packets"},
-		{{"TX-PACKETS", TP_RIGHT}, .key = "sent", "packets"},
-		{{"MISSED", TP_RIGHT}, .key = "missed"},
-		{{"ERRORS", TP_RIGHT}, .key = "errors"},
-		{{"DRIVER", TP_LEFT}, .key = "driver"},
-		{{"DEVICE", TP_LEFT}, .key = "device"},
-		{.key = NULL},
-	};
-
-	tp_print_rows(json_object_get(result, "ports"), fields, "There is no port.");
-}
-
-enum tp_exit tp_command_show_ports(const struct tp_invocation *invocation)
-{
-	return show(invocation, "ports.list", print_ports);
-}
-
 enum tp_exit tp_command_show_cores(const struct tp_invocation *invocation)
 {
 	return show(invocation, "cores.list", tp_print_cores);

@@ -1,7 +1,7 @@
 /* turnpike status */
 #include "base/heap.h"
 #include "cli/query.h"
-#include "cli/table.h"
+#include "cli/show/views.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +27,8 @@ static void add_dataplane(struct tp_table *table, const json_t *dataplane)
 		     uptime / 60 % 60, uptime % 60,
 		     mebibytes(json_object_get(dataplane, "heap"), "allocated"),
 		     hugepages ? "hugepages" : "no hugepages");
+	tp_table_add(table, "Management CPUs");
+	tp_add_cpus(table, json_object_get(dataplane, "management-cpus"));
 }
 
 static void add_control(struct tp_table *table, const json_t *status)
@@ -100,8 +102,9 @@ static void add_output_errors(struct tp_table *table, json_t *outputs)
 static void print_cores(const json_t *cores)
 {
 	static const struct tp_column columns[] = {
-		{"CPU", TP_RIGHT},     {"ROLES", TP_LEFT}, {"RECEIVED", TP_RIGHT},
-		{"EXPRESS", TP_RIGHT}, {"SLOW", TP_RIGHT}, {"DROPPED", TP_RIGHT},
+		{"CPU", TP_RIGHT},      {"NODE", TP_RIGHT},    {"ROLES", TP_LEFT},
+		{"RECEIVED", TP_RIGHT}, {"EXPRESS", TP_RIGHT}, {"SLOW", TP_RIGHT},
+		{"DROPPED", TP_RIGHT},
 	};
 	static const char *const counters[] = {"received", "express", "slow", "dropped"};
 	struct tp_table *table = tp_table_create(stdout, columns, TP_COUNT(columns));
@@ -113,6 +116,7 @@ static void print_cores(const json_t *cores)
 		char *roles = tp_list_at(core, "roles");
 
 		tp_table_add(table, "%lld", tp_number_at(core, "cpu"));
+		tp_table_add(table, "%lld", tp_number_at(core, "node"));
 		tp_table_add(table, "%s", roles);
 		for (size_t i = 0; i < TP_COUNT(counters); i++)
 			tp_table_add(table, "%lld", tp_number_at(packets, counters[i]));

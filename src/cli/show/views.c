@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "cli/query.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct tp_flow_text tp_flow_text(const char *protocol, const json_t *ends)
@@ -52,6 +53,7 @@ void tp_print_cores(const json_t *result)
 {
 	static const struct tp_field fields[] = {
 		{{"CPU", TP_RIGHT}, .key = "cpu"},
+		{{"NODE", TP_RIGHT}, .key = "node"},
 		{{"ROLES", TP_LEFT}, .key = "roles"},
 		{{"BUSY", TP_RIGHT}, .add = add_busy},
 		{{"BUSY-SECONDS", TP_RIGHT}, .key = "busy-seconds"},
@@ -63,4 +65,32 @@ void tp_print_cores(const json_t *result)
 	};
 
 	tp_print_rows(json_object_get(result, "cores"), fields, "No core is running.");
+}
+
+static long long cpu_at(const json_t *cpus, size_t index)
+{
+	return json_integer_value(json_array_get(cpus, index));
+}
+
+void tp_add_cpus(struct tp_table *table, const json_t *cpus)
+{
+	size_t count = json_array_size(cpus);
+	char *text = tp_format("-");
+
+	for (size_t i = 0; i < count; i++) {
+		bool follows = i > 0 && cpu_at(cpus, i - 1) + 1 == cpu_at(cpus, i);
+		bool leads = i + 1 < count && cpu_at(cpus, i) + 1 == cpu_at(cpus, i + 1);
+
+		if (follows && leads)
+			continue;
+
+		char *longer =
+			i == 0 ? tp_format("%lld", cpu_at(cpus, i))
+			       : tp_format("%s%c%lld", text, follows ? '-' : ',', cpu_at(cpus, i));
+
+		free(text);
+		text = longer;
+	}
+	tp_table_add(table, "%s", text);
+	free(text);
 }

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A label whose value is read from a row. */
@@ -20,6 +21,7 @@ struct series {
 	const char *label; /* As it is written, or NULL. */
 	const char *path; /* Of the value within a row. Without one, the value is 1. */
 	const char *equals; /* If set, the value is whether the text at `path` is this. */
+	const char *each; /* If set, the value is an object, and this label names its members. */
 };
 
 /* A name that ends in _total is a counter's, and any other a gauge's. */
@@ -43,7 +45,7 @@ static const struct rows pools = {"pools", {{"pool", "name"}}};
 /* clang-format off */
 #define ONLY(value) {{.path = (value)}}
 #define BY(name, text, value) {.label = name "=\"" text "\"", .path = (value)}
-#define STATE(text) {"state=\"" text "\"", "dataplane/state", text}
+#define STATE(text) {"state=\"" text "\"", "dataplane/state", .equals = (text)}
 #define LINK_IS_UP {{.path = "link", .equals = "up"}}
 #define DIRECTIONS(unit) \
 	{BY("direction", "received", "received/" unit), BY("direction", "sent", "sent/" unit)}
@@ -90,10 +92,15 @@ static const struct family families[] = {
 	{"interface_bytes_total", "Bytes on an interface, from the IP header.", &interfaces,
 	 DIRECTIONS("bytes")},
 	{"port_up", "Whether a port has a link.", &ports, LINK_IS_UP},
+	{"port_disabled", "Whether a port is out of service on purpose.", &ports, ONLY("disabled")},
+	{"port_link_changes_total", "Times that a port's link went up or down.", &ports,
+	 ONLY("link-changes")},
 	{"port_packets_total", "Frames on a port.", &ports, DIRECTIONS("packets")},
 	{"port_bytes_total", "Bytes on a port.", &ports, DIRECTIONS("bytes")},
 	{"port_missed_total", "Frames that a port had no room to receive.", &ports, ONLY("missed")},
 	{"port_errors_total", "Errors that a port reports.", &ports, ONLY("errors")},
+	{"port_card_counters_total", "A card's own counts of lost, damaged and pause frames.",
+	 &ports, {{.path = "card-counters", .each = "counter"}}},
 	{"pool_sessions", "Sessions that use a NAT pool.", &pools, ONLY("sessions")},
 	{"pool_addresses", "Addresses in a NAT pool.", &pools, ONLY("address-count")},
 };
@@ -142,17 +149,13 @@ static void write_labels(struct evbuffer *page, const struct rows *rows, const j
 		evbuffer_add(page, "}", 1);
 }
 
-static void write_sample(struct evbuffer *page, const struct family *family,
-			 const struct series *series, const json_t *row)
+static void write_sample(struct evbuffer *page, const struct family *family, const json_t *row,
+			 const char *label, const json_t *value)
 {
-	const json_t *value = series->path ? find(row, series->path) : json_true();
-
-	if (series->equals && json_is_string(value))
-		value = json_boolean(strcmp(json_string_value(value), series->equals) == 0);
 	if (!json_is_number(value) && !json_is_boolean(value))
 		return;
 	evbuffer_add_printf(page, "turnpike_%s", family->name);
-	write_labels(page, family->rows, row, series->label);
+	write_labels(page, family->rows, row, label);
 	if (json_is_real(value))
 		evbuffer_add_printf(page, " %.15g\n", json_real_value(value));
 	else
@@ -160,10 +163,39 @@ static void write_sample(struct evbuffer *page, const struct family *family,
 				    json_is_true(value) ? 1 : json_integer_value(value));
 }
 
+/* A member whose name would need escaping is left out: no driver has such a counter. */
+static void write_members(struct evbuffer *page, const struct family *family, const json_t *row,
+			  const char *label_name, const json_t *object)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach ((json_t *)object, name, value) {
+		char *label = tp_format("%s=\"%s\"", label_name, name);
+
+		if (!strpbrk(name, "\\\"\n"))
+			write_sample(page, family, row, label, value);
+		free(label);
+	}
+}
+
+static void write_series(struct evbuffer *page, const struct family *family,
+			 const struct series *series, const json_t *row)
+{
+	const json_t *value = series->path ? find(row, series->path) : json_true();
+
+	if (series->equals && json_is_string(value))
+		value = json_boolean(strcmp(json_string_value(value), series->equals) == 0);
+	if (series->each)
+		write_members(page, family, row, series->each, value);
+	else
+		write_sample(page, family, row, series->label, value);
+}
+
 static void write_row(struct evbuffer *page, const struct family *family, const json_t *row)
 {
 	for (size_t i = 0; i < TP_COUNT(family->series) && (i == 0 || family->series[i].path); i++)
-		write_sample(page, family, &family->series[i], row);
+		write_series(page, family, &family->series[i], row);
 }
 
 static void write_family(struct evbuffer *page, const struct family *family, const json_t *reports)

@@ -86,8 +86,19 @@ static json_t *core_report(const struct tp_counters *counters, unsigned core)
 		json_array_append_new(names, json_string("express"));
 	if (read_flag(&roles->slow))
 		json_array_append_new(names, json_string("slow"));
-	return json_pack("{so so so}", "cpu", number(tp_load(roles->cpu)), "roles", names,
-			 "packets", packets_report(&totals));
+	return json_pack("{so so so so}", "cpu", number(tp_load(roles->cpu)), "node",
+			 number(tp_load(roles->node)), "roles", names, "packets",
+			 packets_report(&totals));
+}
+
+static json_t *management_report(const struct tp_counters *counters)
+{
+	json_t *cpus = json_array();
+
+	for (unsigned cpu = 0; cpu < TP_CPU_WORDS * 64; cpu++)
+		if (tp_load(counters->management_cpus[cpu / 64]) >> cpu % 64 & 1)
+			json_array_append_new(cpus, number(cpu));
+	return cpus;
 }
 
 static const char *live_state(const struct tp_counters *counters, uint64_t now_ms)
@@ -114,13 +125,14 @@ static json_t *live_dataplane_report(struct tp_shared *memory, uint64_t now_ms)
 	json_object_set_new(report, "hugepages", json_boolean(read_flag(&counters->hugepages)));
 	json_object_set_new(report, "heap", heap_report(counters->heap));
 	json_object_set_new(report, "cores", cores);
+	json_object_set_new(report, "management-cpus", management_report(counters));
 	return report;
 }
 
 static json_t *dead_dataplane_report(void)
 {
-	return json_pack("{ss sn sn sn sn s[]}", "state", "down", "pid", "uptime", "hugepages",
-			 "heap", "cores");
+	return json_pack("{ss sn sn sn sn s[] s[]}", "state", "down", "pid", "uptime", "hugepages",
+			 "heap", "cores", "management-cpus");
 }
 
 /* `live` is NULL without a data plane, and then there is no table. */

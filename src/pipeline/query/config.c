@@ -6,6 +6,7 @@
 #include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
+#include "runtime/link.h"
 
 void tp_candidate_discard(struct tp_daemon *daemon)
 {
@@ -63,6 +64,24 @@ json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *para
 	return result;
 }
 
+static void disable_links(struct tp_ports *ports, uint64_t disabled)
+{
+	for (unsigned port = 0; port < ports->count; port++)
+		tp_link_set_disabled(ports, port, disabled >> port & 1);
+}
+
+/* A link is raised before cores transmit on it, and lowered after they have stopped. */
+static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
+{
+	disable_links(&daemon->ports,
+		      daemon->pipeline->snapshot->disabled_ports & snapshot->disabled_ports);
+
+	uint64_t ended = tp_commit_activate(daemon->pipeline, snapshot, tp_query_patience);
+
+	disable_links(&daemon->ports, snapshot->disabled_ports);
+	return ended;
+}
+
 json_t *tp_query_config_activate(struct tp_daemon *daemon, struct tp_params *params)
 {
 	struct tp_candidate *candidate = &daemon->candidate;
@@ -78,8 +97,7 @@ json_t *tp_query_config_activate(struct tp_daemon *daemon, struct tp_params *par
 		return NULL;
 	}
 
-	uint64_t ended =
-		tp_commit_activate(daemon->pipeline, candidate->snapshot, tp_query_patience);
+	uint64_t ended = activate(daemon, candidate->snapshot);
 
 	tp_config_free(daemon->committed);
 	daemon->committed = candidate->config;

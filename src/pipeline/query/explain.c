@@ -87,6 +87,8 @@ static void tell_route(const struct story *story, const char *step, enum tp_dire
 		     interface->zone->name, has_gateway ? "via " : "directly",
 		     has_gateway ? tp_address_text(gateway.where.address).text : "",
 		     interface->port == TP_NO_PORT ? ", whose port waits for a restart"
+		     : tp_snapshot_disables(story->pipeline->snapshot, interface->port)
+			     ? ", whose port is disabled"
 		     : has_gateway && !(gateway.hop & TP_HOP_RESOLVED)
 			     ? ", whose MAC address is not known"
 			     : "");

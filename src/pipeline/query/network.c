@@ -1,13 +1,14 @@
-/* Interfaces, ports, routes and neighbours. */
+/* Interfaces, routes and neighbours. */
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
+#include "runtime/link.h"
 
-static const char *link_name(const struct tp_daemon *daemon, unsigned port)
+static const char *link_name(struct tp_daemon *daemon, unsigned port)
 {
-	return port != TP_NO_PORT && tp_port_state(&daemon->ports, port).is_up ? "up" : "down";
+	return port != TP_NO_PORT && tp_link_look(&daemon->ports, port).is_up ? "up" : "down";
 }
 
-static json_t *interface_view(const struct tp_daemon *daemon, const struct tp_interface *interface)
+static json_t *interface_view(struct tp_daemon *daemon, const struct tp_interface *interface)
 {
 	const struct tp_counters *counters = tp_shared_counters(daemon->shared);
 	const struct tp_interface_config *config = interface->config;
@@ -47,38 +48,6 @@ json_t *tp_query_interfaces(struct tp_daemon *daemon, struct tp_params *params)
 		json_array_append_new(interfaces,
 				      interface_view(daemon, tp_snapshot_interface(snapshot, i)));
 	return json_pack("{s:o}", "interfaces", interfaces);
-}
-
-static json_t *port_view(const struct tp_daemon *daemon, const struct tp_config *whole,
-			 size_t index)
-{
-	const struct tp_port_config *config = &whole->ports[index];
-	unsigned port = tp_hardware_port(&daemon->pipeline->hardware, whole, index);
-	bool runs = port != TP_NO_PORT;
-	struct tp_port_state state =
-		runs ? tp_port_state(&daemon->ports, port) : (struct tp_port_state){0};
-
-	return json_pack("{s:s, s:s, s:s?, s:s?, s:s, s:o, s:o, s:o, s:o, s:o}", "name",
-			 config->name, "device", config->device, "driver", state.driver, "mac",
-			 runs ? tp_mac_text(daemon->ports.macs[port]).text : NULL, "link",
-			 state.is_up ? "up" : "down", "speed-mbps",
-			 state.speed_mbps ? json_integer(state.speed_mbps) : json_null(),
-			 "received", tp_traffic_view(state.received), "sent",
-			 tp_traffic_view(state.sent), "missed", tp_count_view(state.missed),
-			 "errors", tp_count_view(state.errors));
-}
-
-json_t *tp_query_ports(struct tp_daemon *daemon, struct tp_params *params)
-{
-	if (!tp_params_done(params))
-		return NULL;
-
-	const struct tp_config *config = daemon->pipeline->snapshot->config;
-	json_t *ports = json_array();
-
-	for (size_t i = 0; i < config->port_count; i++)
-		json_array_append_new(ports, port_view(daemon, config, i));
-	return json_pack("{s:o}", "ports", ports);
 }
 
 static json_t *route_view(const struct tp_pipeline *pipeline, const struct tp_route *route)

@@ -25,6 +25,22 @@ static void name_if(json_t *paths, bool differs, const char *list, const char *n
 				      json_sprintf("%s/%s%s%s", list, name, *key ? "/" : "", key));
 }
 
+static void name_settings(json_t *paths, const struct tp_port_config *wanted,
+			  const struct tp_port_config *started, const struct tp_mac *mac)
+{
+	const char *name = wanted->name;
+
+	name_if(paths,
+		wanted->has_mac ? memcmp(&wanted->mac, mac, sizeof(*mac)) != 0 : started->has_mac,
+		"ports", name, "mac");
+	name_if(paths, wanted->speed_mbps != started->speed_mbps, "ports", name, "speed");
+	name_if(paths, wanted->fec != started->fec, "ports", name, "fec");
+	name_if(paths, wanted->flow_control != started->flow_control, "ports", name,
+		"flow-control");
+	name_if(paths, tp_port_descriptors(wanted) != tp_port_descriptors(started), "ports", name,
+		"descriptors");
+}
+
 static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 		       const struct tp_config *config)
 {
@@ -39,13 +55,9 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 		if (running == TP_NO_PORT ||
 		    strcmp(port->device, started->ports[running].device) != 0)
 			name_if(paths, true, "ports", port->name, "device");
-		else if (port->has_mac)
-			name_if(paths,
-				memcmp(&port->mac, &hardware->port_macs[running],
-				       sizeof(port->mac)) != 0,
-				"ports", port->name, "mac");
 		else
-			name_if(paths, started->ports[running].has_mac, "ports", port->name, "mac");
+			name_settings(paths, port, &started->ports[running],
+				      &hardware->port_macs[running]);
 	}
 	for (size_t i = 0; i < started->port_count; i++)
 		name_if(paths, !stays[i], "ports", started->ports[i].name, "");

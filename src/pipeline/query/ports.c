@@ -1,0 +1,95 @@
+/* Ports, as their drivers tell of them. */
+#include "pipeline/query/query.h"
+#include "pipeline/query/views.h"
+#include "runtime/link.h"
+#include "runtime/port_state.h"
+
+static json_t *number_or_null(unsigned number)
+{
+	return number != 0 ? json_integer(number) : json_null();
+}
+
+static const char *text_or_null(const char *text)
+{
+	return *text != '\0' ? text : NULL;
+}
+
+static json_t *link_view(struct tp_link_state link)
+{
+	return json_pack("{s:s, s:o, s:o}", "link", link.is_up ? "up" : "down", "speed-mbps",
+			 number_or_null(link.speed_mbps), "link-changes",
+			 tp_count_view(link.changes));
+}
+
+static json_t *state_view(const struct tp_port_state *state)
+{
+	return json_pack("{s:s?, s:{s:s?, s:s?}, s:o, s:o, s:o, s:o}", "driver", state->driver,
+			 "burst-mode", "receive", text_or_null(state->receive_mode.info),
+			 "transmit", text_or_null(state->transmit_mode.info), "received",
+			 tp_traffic_view(state->received), "sent", tp_traffic_view(state->sent),
+			 "missed", tp_count_view(state->missed), "errors",
+			 tp_count_view(state->errors));
+}
+
+static json_t *setup_view(const struct tp_core_plan *plan, const struct tp_port *port)
+{
+	json_t *cpus = json_array();
+
+	for (unsigned core = 0; core < plan->count; core++)
+		if (port->pollers >> core & 1)
+			json_array_append_new(cpus, json_integer(plan->cores[core].cpu));
+	return json_pack("{s:o, s:o, s:o, s:s?}", "node",
+			 port->place.has_node ? json_integer(port->place.node) : json_null(),
+			 "cpus", cpus, "descriptors", number_or_null(port->descriptors), "warning",
+			 port->warning);
+}
+
+static void add_counter(void *counters, const char *name, uint64_t value)
+{
+	json_object_set_new(counters, name, tp_count_view(value));
+}
+
+/* A port that waits for a restart has the same members, with nothing in them. */
+static json_t *port_view(struct tp_daemon *daemon, const struct tp_port_config *config,
+			 unsigned running)
+{
+	static const struct tp_port unstarted;
+	struct tp_ports *ports = &daemon->ports;
+	bool runs = running != TP_NO_PORT;
+	struct tp_port_state state = {0};
+	struct tp_link_state link = {0};
+	json_t *counters = json_object();
+
+	if (runs) {
+		state = tp_port_state(ports, running);
+		link = tp_link_look(ports, running);
+		tp_port_visit_counters(ports, running, add_counter, counters);
+	}
+
+	json_t *view = json_pack(
+		"{s:s, s:s, s:s?, s:b}", "name", config->name, "device", config->device, "mac",
+		runs ? tp_mac_text(ports->macs[running]).text : NULL, "disabled", config->disabled);
+
+	json_object_update_new(view, link_view(link));
+	json_object_update_new(
+		view, setup_view(&daemon->plan, runs ? &ports->each[running] : &unstarted));
+	json_object_update_new(view, state_view(&state));
+	json_object_set_new(view, "card-counters", counters);
+	return view;
+}
+
+json_t *tp_query_ports(struct tp_daemon *daemon, struct tp_params *params)
+{
+	if (!tp_params_done(params))
+		return NULL;
+
+	const struct tp_config *config = daemon->pipeline->snapshot->config;
+	json_t *ports = json_array();
+
+	for (size_t i = 0; i < config->port_count; i++) {
+		unsigned running = tp_hardware_port(&daemon->pipeline->hardware, config, i);
+
+		json_array_append_new(ports, port_view(daemon, &config->ports[i], running));
+	}
+	return json_pack("{s:o}", "ports", ports);
+}

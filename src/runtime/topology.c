@@ -1,0 +1,159 @@
+#include "runtime/topology.h"
+
+#include "base/heap.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct pci_address {
+	unsigned long domain, bus, slot, function;
+};
+
+/* Steps over a hexadecimal number and the character `then`. */
+static bool take_field(const char **text, char then, unsigned long *out)
+{
+	char *end;
+
+	*out = strtoul(*text, &end, 16);
+	if (!isxdigit((unsigned char)**text) || (*end != then && (then != ',' || *end != '\0')))
+		return false;
+	*text = end + 1;
+	return true;
+}
+
+static bool parse_without_domain(const char *text, struct pci_address *out)
+{
+	return take_field(&text, ':', &out->bus) && take_field(&text, '.', &out->slot) &&
+	       take_field(&text, ',', &out->function);
+}
+
+static bool parse_pci_address(const char *device, struct pci_address *out)
+{
+	out->domain = 0;
+	return parse_without_domain(device, out) ||
+	       (take_field(&device, ':', &out->domain) && parse_without_domain(device, out));
+}
+
+bool tp_device_is_card(const char *device)
+{
+	struct pci_address address;
+
+	return parse_pci_address(device, &address);
+}
+
+/* Reads a list such as "0-3,8" from a file, and frees `path`. The set is empty if the file is
+ * missing or starts with anything else, as a port's node does when it is -1. */
+static cpu_set_t read_list(char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t capacity = 0;
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	if (file && getline(&line, &capacity, file) > 0) {
+		for (char *next = line; isdigit((unsigned char)*next); next += *next == ',') {
+			unsigned long first = strtoul(next, &next, 10);
+			unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
+
+			for (; first <= last && first < CPU_SETSIZE; first++)
+				CPU_SET(first, &set);
+		}
+	}
+	if (file)
+		fclose(file);
+	free(line);
+	free(path);
+	return set;
+}
+
+static unsigned first_or(const cpu_set_t *set, unsigned otherwise)
+{
+	for (unsigned member = 0; member < CPU_SETSIZE; member++)
+		if (CPU_ISSET(member, set))
+			return member;
+	return otherwise;
+}
+
+static void read_cpus(struct tp_topology *topology, const char *sysfs)
+{
+	topology->online = read_list(tp_format("%s/devices/system/cpu/online", sysfs));
+	topology->isolated = read_list(tp_format("%s/devices/system/cpu/isolated", sysfs));
+	if (CPU_COUNT(&topology->online) == 0)
+		for (long cpu = sysconf(_SC_NPROCESSORS_CONF); cpu-- > 0;)
+			CPU_SET(cpu, &topology->online);
+	for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		cpu_set_t threads = {0};
+
+		if (CPU_ISSET(cpu, &topology->online))
+			threads = read_list(tp_format(
+				"%s/devices/system/cpu/cpu%u/topology/thread_siblings_list", sysfs,
+				cpu));
+		topology->cpus[cpu].core = (uint16_t)first_or(&threads, cpu);
+	}
+}
+
+static void read_nodes(struct tp_topology *topology, const char *sysfs)
+{
+	for (unsigned node = 0; node < TP_MAX_NODES; node++) {
+		cpu_set_t cpus =
+			read_list(tp_format("%s/devices/system/node/node%u/cpulist", sysfs, node));
+
+		for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, &cpus))
+				topology->cpus[cpu].node = (uint8_t)node;
+	}
+}
+
+static struct tp_port_place read_port(const char *sysfs, const char *device)
+{
+	struct pci_address at;
+
+	if (!parse_pci_address(device, &at))
+		return (struct tp_port_place){0};
+
+	cpu_set_t nodes = read_list(tp_format("%s/bus/pci/devices/%04lx:%02lx:%02lx.%lx/numa_node",
+					      sysfs, at.domain, at.bus, at.slot, at.function));
+	unsigned node = first_or(&nodes, UINT_MAX);
+
+	if (node >= TP_MAX_NODES)
+		return (struct tp_port_place){.is_card = true};
+	return (struct tp_port_place){.is_card = true, .has_node = true, .node = (uint8_t)node};
+}
+
+void tp_topology_read(struct tp_topology *topology, const char *sysfs,
+		      const struct tp_config *config)
+{
+	*topology = (struct tp_topology){.port_count = (unsigned)config->port_count};
+	read_cpus(topology, sysfs);
+	read_nodes(topology, sysfs);
+	topology->allowed = topology->online;
+	for (unsigned port = 0; port < topology->port_count; port++)
+		topology->ports[port] = read_port(sysfs, config->ports[port].device);
+}
+
+void tp_topology_allow(struct tp_topology *topology, const cpu_set_t *affinity,
+		       const cpu_set_t *permitted)
+{
+	cpu_set_t unasked = *permitted;
+
+	tp_cpus_remove(&unasked, &topology->isolated);
+	topology->allowed = CPU_EQUAL(affinity, &unasked) ? *permitted : *affinity;
+}
+
+void tp_topology_discover(struct tp_topology *topology, const struct tp_config *config)
+{
+	cpu_set_t affinity, permitted;
+
+	tp_topology_read(topology, "/sys", config);
+	/* Asked for every CPU, the kernel grants those of the control group. */
+	sched_getaffinity(0, sizeof(affinity), &affinity);
+	sched_setaffinity(0, sizeof(topology->online), &topology->online);
+	sched_getaffinity(0, sizeof(permitted), &permitted);
+	sched_setaffinity(0, sizeof(affinity), &affinity);
+	tp_topology_allow(topology, &affinity, &permitted);
+}
