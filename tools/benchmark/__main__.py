@@ -42,11 +42,12 @@ def run(chosen: argparse.Namespace, arguments: Sequence[str]) -> int:
                 raise BenchError(f"{name} cannot run: {reason}") from None
             results.skipped[name] = str(reason)
             print(f"  skipped: {reason}\n", file=sys.stderr)
-        else:
-            show(section)
-            for table in report.plotted(section):
-                plots.draw(table, chosen.out / report.plot_name(name, section, table))
+            results.write(chosen.out)
+            continue
         results.write(chosen.out)
+        for table in report.plotted(section):
+            plots.draw(table, chosen.out / report.plot_name(name, section, table))
+        show(section)
 
     print(f"The report is {chosen.out / 'report.md'}")
     for fault in results.faults:

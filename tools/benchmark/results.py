@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+Plot = Literal["bars", "lines", "ratios"]
+
 SECONDS_IN = {"µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
@@ -68,7 +70,7 @@ class Table:
     title: str
     heading: str  # Of the rows' labels.
     rows: list[Row]
-    plot: Literal["bars", "lines", "ratios"] | None = None
+    plot: Plot | None = None
 
 
 @dataclass

@@ -101,8 +101,9 @@ def veth(local: Testbed) -> Iterator[Testbed]:
     with _namespace(f"{name}-generator") as generator, _namespace(f"{name}-device") as device:
         for link in links:
             generator.run(f"ip link add {link} type veth peer {link} netns {name}-device")
-            _bring_up(generator, link, generator_cpu)
-            _bring_up(device, link, device_cpu)
+            _receive_on(device, link, device_cpu)
+            for host in (generator, device):
+                host.run(f"ip link set {link} up")
         yield replace(
             local,
             link="veth",
@@ -127,7 +128,7 @@ def _namespace(name: str) -> Iterator[Host]:
         HERE.run(f"ip netns delete {name}")
 
 
-def _bring_up(host: Host, link: str, cpu: int) -> None:
-    """Left alone, the kernel would receive each frame on the CPU that sent it."""
+def _receive_on(host: Host, link: str, cpu: int) -> None:
+    """Left alone, the kernel would do the device's work on the CPU that sent the frame."""
     mask = f"{1 << cpu % 32:x}" + ",00000000" * (cpu // 32)
-    host.run(f"echo {mask} >/sys/class/net/{link}/queues/rx-0/rps_cpus; ip link set {link} up")
+    host.run(f"echo {mask} >/sys/class/net/{link}/queues/rx-0/rps_cpus")

@@ -64,9 +64,9 @@ class Run:
                     + self.instance.own_account()
                 )
         if tries > 1:
-            # Earlier tries may only have been late. Any job takes them off the ports.
+            # Earlier tries may only have been late.
             time.sleep(PATIENCE / 4)
-            self._probe_forbidden(PATIENCE / 4)
+            self._generator.run("drain", patience=0)
 
     def open(self, frames: Frames | None = None) -> None:
         """Opens every session, and lets the device settle into forwarding them.
@@ -134,12 +134,10 @@ class Run:
         outcome.append(judge(self._generator.end()))
 
     def check_for_leaks(self, patience: float = LEAK_PATIENCE) -> None:
-        counts = self._probe_forbidden(patience)
+        forbidden = {"forbidden-port": FORBIDDEN_PORT}
+        counts = self._generator.run("probe", patience=patience, **forbidden)
         if counts.received:
             raise DeviceFaultError(f"{counts.received} of {counts.sent} forbidden frames leaked")
-
-    def _probe_forbidden(self, patience: float) -> Counts:
-        return self._generator.run("probe", patience=patience, **{"forbidden-port": FORBIDDEN_PORT})
 
     def _exchange(self, close: bool) -> Counts:
         window = max(self.testbed.window // 2, 1)

@@ -6,7 +6,7 @@ enum {
 	PSH = RTE_TCP_PSH_FLAG,
 	FIN = RTE_TCP_FIN_FLAG,
 	DATA = 4, /* The bytes of a request and of a reply. */
-	BEGIN_BURST = 32,
+	SEND_BURST = 64,
 };
 
 /* A frame of the exchange, with sequence numbers counted from the session's first. */
@@ -107,18 +107,13 @@ static void learn_translation(struct workload *workload, uint32_t session,
 	workload->sessions[session].public_port = flow.source_port;
 }
 
-/* Returns how many frames came. A wrong one ends its session, so that the rest can go on. */
-static unsigned answer(struct worker *worker, const struct script *script, enum side side)
+/* A wrong frame ends its session, so that the rest can go on. */
+static void answer(struct worker *worker, const struct script *script, enum side side,
+		   struct rte_mbuf **frames, unsigned count)
 {
 	struct workload *workload = worker->workload;
-	struct rte_mbuf *frames[LANE_BURST];
-	struct cue cues[LANE_BURST];
+	struct cue cues[SEND_BURST];
 	unsigned answers = 0;
-
-	if (!lane_flush(&worker->lanes[side]))
-		return 0;
-
-	unsigned count = worker_receive(worker, side, frames, LANE_BURST);
 
 	for (unsigned i = 0; i < count; i++) {
 		struct cue cue = recognise(workload, script, side, frames[i]);
@@ -130,28 +125,46 @@ static unsigned answer(struct worker *worker, const struct script *script, enum 
 		if (worker_check(worker, side, frames[i], cue.session) && cue.step < script->length)
 			cues[answers++] = cue;
 	}
-	rte_pktmbuf_free_bulk(frames, count);
 	play(worker, script, side, cues, answers);
 	advance(&worker->tally.progress.received, count);
 	advance(&worker->tally.progress.finished, count - answers);
+}
+
+/* Returns how many frames came. Answers leave in short bursts, so that the device has work while
+ * the rest are checked. */
+static unsigned serve(struct worker *worker, const struct script *script, enum side side)
+{
+	struct rte_mbuf *frames[LANE_BURST];
+
+	if (!lane_flush(&worker->lanes[side]))
+		return 0;
+
+	unsigned count = worker_receive(worker, side, frames, LANE_BURST);
+
+	for (unsigned done = 0; done < count; done += SEND_BURST)
+		answer(worker, script, side, frames + done,
+		       RTE_MIN(count - done, (unsigned)SEND_BURST));
+	lane_release(frames, count);
 	return count;
 }
 
-static void begin_sessions(struct worker *worker, const struct script *script, int64_t room)
+/* Returns whether it began any. */
+static bool begin_sessions(struct worker *worker, const struct script *script, unsigned window)
 {
 	uint64_t *begun = &worker->tally.progress.begun;
-	struct cue cues[BEGIN_BURST];
+	struct progress all = crew_progress();
+	int64_t room = window - (int64_t)(all.begun - all.finished);
+	int64_t count = RTE_MIN(room, (int64_t)(worker->share.count - *begun));
+	struct cue cues[SEND_BURST];
 
-	while (room > 0 && *begun < worker->share.count && lane_flush(&worker->lanes[INSIDE])) {
-		unsigned count = RTE_MIN(worker->share.count - *begun, RTE_DIM(cues));
-
-		count = RTE_MIN(count, room);
-		for (unsigned i = 0; i < count; i++)
-			cues[i] = (struct cue){worker->share.first + *begun + i, 0};
-		advance(begun, count);
-		play(worker, script, INSIDE, cues, count);
-		room -= count;
-	}
+	if (count <= 0 || !lane_flush(&worker->lanes[INSIDE]))
+		return false;
+	count = RTE_MIN(count, SEND_BURST);
+	for (unsigned i = 0; i < count; i++)
+		cues[i] = (struct cue){worker->share.first + *begun + i, 0};
+	advance(begun, count);
+	play(worker, script, INSIDE, cues, count);
+	return true;
 }
 
 void exchange_job(struct worker *worker, const void *argument)
@@ -165,12 +178,12 @@ void exchange_job(struct worker *worker, const void *argument)
 	uint64_t start = rte_rdtsc(), last_news = start;
 
 	while (progress.finished < worker->workload->session_count && !crew_is_interrupted()) {
-		int64_t room = order->window - (int64_t)(progress.begun - progress.finished);
 		uint64_t now = rte_rdtsc(), received = progress.received;
 
-		begin_sessions(worker, &script, (room + crew_size() - 1) / crew_size());
+		while (begin_sessions(worker, &script, order->window))
+			continue;
 
-		unsigned count = answer(worker, &script, OUTSIDE) + answer(worker, &script, INSIDE);
+		unsigned count = serve(worker, &script, OUTSIDE) + serve(worker, &script, INSIDE);
 
 		/* One frame of each session is on its way, so the device has all the others. */
 		if (count <= order->window / 2)

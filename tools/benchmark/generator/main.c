@@ -111,6 +111,8 @@ static const struct tally *run(json_t *job)
 		return run_exchange(job, to_cycles(patience));
 	if (strcmp(kind, "probe") == 0)
 		return run_probe(job, to_cycles(patience));
+	if (strcmp(kind, "drain") == 0)
+		return crew_run(probe_drain_job, NULL, STDIN_FILENO);
 	if (strcmp(kind, "stream") == 0)
 		return run_stream(job, to_cycles(patience));
 	errx(EXIT_FAILURE, "there is no job \"%s\"", kind);

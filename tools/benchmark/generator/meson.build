@@ -12,6 +12,7 @@ executable(
     'workload.c',
   ),
   # DPDK's flags would tune for a processor of 2008, which cannot prefetch for writing.
-  c_args: ['-mtune=generic', '-mprfchw'],
+  c_args: ['-flto', '-mtune=generic', '-mprfchw'],
+  link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
   dependencies: [dpdk, jansson],
 )

@@ -41,3 +41,11 @@ static inline unsigned lane_receive(const struct lane *lane, struct rte_mbuf **f
 {
 	return rte_eth_rx_burst(lane->port, lane->queue, frames, most);
 }
+
+/* Frames received on one lane come from one pool, each in one unshared buffer, so they can go back
+ * without being looked at. */
+static inline void lane_release(struct rte_mbuf **frames, unsigned count)
+{
+	if (count > 0)
+		rte_mempool_put_bulk(frames[0]->pool, (void **)frames, count);
+}

@@ -38,7 +38,7 @@ static void count_arrivals(struct worker *worker, const void *order __rte_unused
 	for (enum side side = INSIDE; side < SIDES; side++) {
 		unsigned count = worker_receive(worker, side, frames, LANE_BURST);
 
-		rte_pktmbuf_free_bulk(frames, count);
+		lane_release(frames, count);
 		advance(&worker->tally.progress.received, count);
 	}
 }
@@ -52,4 +52,9 @@ void probe_job(struct worker *worker, const void *argument)
 	else if (worker->index == 0)
 		send_probe(worker, INSIDE, workload_flow(worker->workload, INSIDE, 0));
 	worker_settle(worker, count_arrivals, order, order->patience);
+}
+
+void probe_drain_job(struct worker *worker, const void *order)
+{
+	worker_settle(worker, count_arrivals, order, 0);
 }

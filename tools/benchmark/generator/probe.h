@@ -12,3 +12,5 @@ struct probe_order {
 };
 
 job_function probe_job;
+/* Takes off the ports whatever came too late for earlier probes. It needs no order. */
+job_function probe_drain_job;

@@ -146,7 +146,7 @@ static void receive_frames(struct worker *worker, const void *argument)
 		if (order->timed)
 			record_latencies(worker, frames, count);
 		check_sample(worker, side, frames, count);
-		rte_pktmbuf_free_bulk(frames, count);
+		lane_release(frames, count);
 		advance(&worker->tally.progress.received, count);
 	}
 }

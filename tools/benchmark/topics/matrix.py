@@ -3,7 +3,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..bench import Bench, Topic, packet_rate
-from ..results import Section, Table
+from ..results import Plot, Section, Table
 
 
 def run(bench: Bench) -> Section:
@@ -23,12 +23,13 @@ def run(bench: Bench) -> Section:
             cases[", ".join(names)] = replace(usual, **changed)
 
     rows = bench.compare(cases, packet_rate(seconds)).rows("rate")
+    plot: Plot | None = None if bench.full else "ratios"
     return Section(
         f"The headline case is {usual.sessions:,} UDP sessions over IPv4, {usual.policies:,} "
         "policies, NAT and the express path on, and no logging. Each row names what differs. "
         f"Frames have 64 bytes, or 78 in IPv6, and go for {seconds:g} s as fast as the device "
         "takes them. Logging costs when a session opens or closes, as `connections` shows.",
-        [Table("Packet rate as the configuration changes", "Case", rows, "ratios")],
+        [Table("Packet rate as the configuration changes", "Case", rows, plot)],
     )
 
 

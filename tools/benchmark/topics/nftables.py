@@ -15,7 +15,7 @@ conntrack, the same {policies:,} rules in the same order behind one that accepts
 flows, and the same NAT. Frames have 64 bytes and go as fast as the device takes them.
 
 **What is fair.** Each device has one CPU for everything, the kernel's part included: receive \
-packet steering moves each veth's receiving to the CPU of its own end.
+packet steering moves a frame there as it arrives, and that CPU also hands it to the generator.
 
 **What is not.** Turnpike and testpmd reach a veth through packet sockets, which costs them copies \
 and system calls that the kernel is spared; testpmd shows how much. They also keep their CPU busy \
