@@ -15,6 +15,7 @@ from .workload import FORBIDDEN_PORT, Case, Frames
 
 WARM_UP_SECONDS = 0.1
 FIRST_FRAME_SECONDS = 20
+RETRY_SECONDS = 0.05
 
 # How long a silence lasts before frames count as lost. It costs time only if some are.
 PATIENCE = 2.0
@@ -56,7 +57,7 @@ class Run:
         """A link can be up before it carries frames."""
         deadline = time.monotonic() + FIRST_FRAME_SECONDS
         tries = 1
-        while not self._generator.run("probe", patience=PATIENCE / 4).received:
+        while not self._generator.run("probe", patience=RETRY_SECONDS).received:
             tries += 1
             if time.monotonic() > deadline:
                 raise BenchError(
@@ -65,7 +66,7 @@ class Run:
                 )
         if tries > 1:
             # Earlier tries may only have been late.
-            time.sleep(PATIENCE / 4)
+            time.sleep(4 * RETRY_SECONDS)
             self._generator.run("drain", patience=0)
 
     def open(self, frames: Frames | None = None) -> None:
