@@ -28,7 +28,8 @@ def demo(log):
     with (
         log.open("w") as output,
         subprocess.Popen(
-            [ROOT / "tools/demo", "--shell"],
+            # A background job ignores SIGINT, and so would all that it starts.
+            ["env", "--default-signal=INT", ROOT / "tools/demo", "--shell"],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
