@@ -41,19 +41,38 @@ subdir('src/pipeline')
 
 optimization = get_option('optimization')
 
-# Built here so that the three programs land side by side.
 # The data plane is optimised as a whole, because a packet's steps are spread over many files.
+whole_args = [
+  '-flto',
+  '-DTP_FOR_EACH_PROCESSOR',
+  '-march=x86-64-v2', # What DPDK needs, but not tuned for a processor of 2008 as its flags are.
+  '-mtune=generic',
+  '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
+]
+whole_needs = [config, ipc, dpdk, numa, pcap, jemalloc]
+whole_dataplane = declare_dependency(
+  link_with: static_library(
+    'dataplane',
+    [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources, pipeline_sources],
+    c_args: whole_args,
+    dependencies: whole_needs,
+  ),
+  link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
+  dependencies: whole_needs,
+)
+
+# Built here so that the three programs land side by side.
 executable(
   'turnpike-dp',
-  [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources, pipeline_sources],
   pipeline_main,
-  c_args: ['-flto', '-mtune=generic'], # DPDK's flags would tune for a processor of 2008.
-  link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
-  dependencies: [config, ipc, dpdk, numa, pcap, jemalloc],
+  c_args: whole_args,
+  dependencies: whole_dataplane,
   install: true,
 )
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
 turnpike = executable('turnpike', cli_main, dependencies: cli, install: true)
+
+subdir('tools/benchmark/in_memory')
 
 doc_dir = get_option('datadir') / 'doc/turnpike'
 install_data('README.md', install_dir: doc_dir)

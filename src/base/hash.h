@@ -13,7 +13,7 @@ enum {
 
 struct tp_hash_secret {
 	uint64_t offsets[TP_HASH_MAX_PAIRS][2];
-	uint64_t mixer;
+	uint64_t mixer; /* Odd. */
 };
 
 static inline uint64_t tp_hash_fold(tp_u128 product)
@@ -30,7 +30,7 @@ static inline tp_u128 tp_hash_term(const struct tp_hash_secret *secret, unsigned
 
 static inline uint64_t tp_hash_finish(const struct tp_hash_secret *secret, tp_u128 sum)
 {
-	return tp_hash_fold((tp_u128)tp_hash_fold(sum) * (secret->mixer | 1));
+	return tp_hash_fold((tp_u128)tp_hash_fold(sum) * secret->mixer);
 }
 
 /* Not keyed: for choices that must come out the same after a restart. */
@@ -49,7 +49,7 @@ static inline uint32_t tp_hash_pick(uint64_t hash, uint32_t count)
 
 static inline struct tp_hash_secret tp_hash_secret_from(uint64_t seed)
 {
-	struct tp_hash_secret secret = {.mixer = tp_scatter(seed)};
+	struct tp_hash_secret secret = {.mixer = tp_scatter(seed) | 1};
 
 	for (unsigned i = 0; i < 2 * TP_HASH_MAX_PAIRS; i++)
 		secret.offsets[i / 2][i % 2] = tp_scatter(seed + i + 1);

@@ -69,14 +69,16 @@ uint32_t tp_session_timeout_s(const struct tp_table *table, tp_session_id id,
 {
 	const struct tp_session *session = &table->sessions[id];
 	const union tp_key *key = &wings_of(table, id)->key;
-	enum tp_timeout kind = key->protocol == IPPROTO_UDP ? TP_TIMEOUT_UDP
-			       : tp_key_is_icmp(key)        ? TP_TIMEOUT_ICMP
-							    : TP_TIMEOUT_OTHER;
+	enum tp_timeout kind;
 
 	if (key->protocol == IPPROTO_TCP) {
 		kind = tp_tcp_states[tp_load(session->tcp.state)].timeout;
 		if (kind != TP_TIMEOUT_TCP_ESTABLISHED)
 			return flow->timeouts_s[kind];
+	} else {
+		kind = key->protocol == IPPROTO_UDP ? TP_TIMEOUT_UDP
+		       : tp_key_is_icmp(key)        ? TP_TIMEOUT_ICMP
+						    : TP_TIMEOUT_OTHER;
 	}
 	return session->timeout_s != 0 ? session->timeout_s : flow->timeouts_s[kind];
 }
@@ -101,7 +103,7 @@ uint32_t tp_session_idle_ms(const struct tp_table *table, tp_session_id id, uint
 		       since(tp_load(wings[TP_TO_CLIENT].seen_ms), now_ms));
 }
 
-static void set_flags(const struct tp_session *session, struct tp_wing *wings)
+void tp_session_set_flags(const struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS])
 {
 	for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++) {
 		unsigned flags = wings[direction].flags & TP_WING_SCALE;
@@ -129,15 +131,14 @@ void tp_keeper_start(struct tp_keeper *keeper, tp_session_id id, const struct tp
 	wings[TP_TO_SERVER].seen_ms = wings[TP_TO_CLIENT].seen_ms = (uint32_t)now_ms;
 	tp_wheel_add(&keeper->wheel, table->sessions, id, now_ms + first_look_s * 1000);
 	tp_publish(table->sessions[id].opened_ms, now_ms);
-	set_flags(&table->sessions[id], wings);
+	tp_session_set_flags(&table->sessions[id], wings);
 }
 
-void tp_keeper_update(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
+void tp_keeper_retime(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
 		      uint64_t seen_ms)
 {
 	struct tp_table *table = keeper->table;
 
-	set_flags(&table->sessions[id], wings_of(table, id));
 	tp_wheel_hasten(&keeper->wheel, table->sessions, id,
 			seen_ms + (uint64_t)tp_session_timeout_s(table, id, flow) * 1000);
 }

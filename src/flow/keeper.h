@@ -33,8 +33,9 @@ void tp_keeper_abandon(struct tp_keeper *keeper, tp_session_id id);
 /* Makes a session live, once both wings are in the table. */
 void tp_keeper_start(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
 		     uint64_t now_ms);
-/* Acts on a change of a session's holds, checks, timeout or TCP state. */
-void tp_keeper_update(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
+/* These two act on a change of a session's holds or checks, and of its timeout. */
+void tp_session_set_flags(const struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS]);
+void tp_keeper_retime(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
 		      uint64_t seen_ms);
 /* Takes a session out of the table. It can still be read until the next tp_keeper_recycle. */
 void tp_keeper_end(struct tp_keeper *keeper, tp_session_id id);

@@ -171,6 +171,15 @@ void tp_wing_rewritten(const struct tp_table *table, tp_wing_id wing, struct tp_
 		out->ipv6 = table->wings6[wing].rewritten;
 }
 
+TP_RARE void tp_wing_carry(struct tp_session *sessions, tp_wing_id wing, uint16_t packets, uint32_t bytes)
+{
+	struct tp_session *session = &sessions[tp_session_of(wing)];
+	enum tp_direction direction = tp_direction_of(wing);
+
+	tp_store(session->packets_carry[direction], session->packets_carry[direction] + packets);
+	tp_store(session->bytes_carry[direction], session->bytes_carry[direction] + bytes);
+}
+
 struct tp_traffic tp_wing_traffic(const struct tp_table *table, tp_wing_id wing)
 {
 	const struct tp_session *session = &table->sessions[tp_session_of(wing)];

@@ -79,8 +79,9 @@ static inline uint16_t tp_table_tag(uint64_t hash)
 	return (uint16_t)hash | 1;
 }
 
-/* Two bits for each entry that has this tag. */
-static inline unsigned tp_bucket_matches(const struct tp_bucket *bucket, uint16_t tag)
+/* Two bits for each entry that has this tag. C has no atomic load this wide, and a torn one would
+ * do no harm: each tag is whole. */
+static inline __attribute__((no_sanitize("thread"))) unsigned tp_bucket_matches(const struct tp_bucket *bucket, uint16_t tag)
 {
 	__m128i tags = *(const volatile __m128i *)bucket->tags;
 
@@ -88,39 +89,36 @@ static inline unsigned tp_bucket_matches(const struct tp_bucket *bucket, uint16_
 }
 
 /* The wing that most likely has the key, or 0. */
-static inline tp_wing_id tp_table_guess(const struct tp_table *table, uint64_t hash)
+static inline tp_wing_id tp_bucket_guess(const struct tp_bucket *bucket, uint64_t hash)
 {
-	const struct tp_bucket *bucket = tp_table_home(table, hash);
 	unsigned matches = tp_bucket_matches(bucket, tp_table_tag(hash));
 
-	return likely(matches) ? tp_observe(bucket->wings[__builtin_ctz(matches) / 2]) : 0;
+	return likely(matches) ? tp_observe(bucket->wings[(unsigned)__builtin_ctz(matches) / 2])
+			       : 0;
 }
 
 static __rte_always_inline bool tp_wing_has_key(const struct tp_table *table, tp_wing_id wing,
 						const struct tp_tuple *tuple)
 {
-	const uint64_t *have = table->wings[wing].key.words, *want = tuple->key.words;
-
-	if (((have[0] ^ want[0]) | (have[1] ^ want[1])) != 0)
-		return false;
-	return !(tuple->key.kind & TP_KEY_IPV6) ||
-	       memcmp(&table->wings6[wing].key, &tuple->ipv6, sizeof(tuple->ipv6)) == 0;
+	return tp_key_equal(&table->wings[wing].key, &tuple->key) &&
+	       (!(tuple->key.kind & TP_KEY_IPV6) ||
+		tp_ipv6_pair_equal(&table->wings6[wing].key, &tuple->ipv6));
 }
+
+void tp_wing_carry(struct tp_session *sessions, tp_wing_id wing, uint16_t packets, uint32_t bytes);
 
 /* Counts a packet, and keeps its session alive. */
 static __rte_always_inline void tp_wing_count(const struct tp_table *table, tp_wing_id id,
 					      uint32_t bytes, uint64_t now_ms)
 {
 	struct tp_wing *wing = &table->wings[id];
-	uint32_t packets_now = wing->packets + 1, bytes_now = wing->bytes + bytes;
+	uint32_t packets_now, bytes_now;
 
+	if (unlikely(__builtin_add_overflow(wing->packets, 1, &packets_now)))
+		tp_wing_carry(table->sessions, id, 1, 0);
+	if (unlikely(__builtin_add_overflow(wing->bytes, bytes, &bytes_now)))
+		tp_wing_carry(table->sessions, id, 0, 1);
 	tp_store(wing->seen_ms, (uint32_t)now_ms);
 	tp_store(wing->packets, packets_now);
 	tp_store(wing->bytes, bytes_now);
-	if (unlikely(bytes_now < bytes || packets_now == 0)) {
-		struct tp_session *session = &table->sessions[tp_session_of(id)];
-
-		session->bytes_carry[tp_direction_of(id)] += bytes_now < bytes;
-		session->packets_carry[tp_direction_of(id)] += packets_now == 0;
-	}
 }

@@ -21,10 +21,10 @@ static inline bool tp_sequence_before(uint32_t a, uint32_t b)
 
 static inline uint32_t tp_window_reach(unsigned excess_log)
 {
-	return UINT32_C(1) << (TP_MIN_WINDOW_LOG + (excess_log & 0xf));
+	return (UINT32_C(1) << TP_MIN_WINDOW_LOG) << (excess_log & 0xf);
 }
 
-static inline void tp_window_renew(struct tp_wing *wing, const struct tp_wing *peer)
+static __rte_always_inline void tp_window_renew(struct tp_wing *wing, const struct tp_wing *peer)
 {
 	wing->peer.end = tp_load(peer->own.end);
 	wing->peer.edge = tp_load(peer->own.edge);

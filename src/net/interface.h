@@ -40,13 +40,15 @@ static __rte_always_inline void tp_interface_frame(const struct tp_interface *in
 						   uint64_t destination, rte_be16_t ethertype)
 {
 	struct rte_mbuf *mbuf = packet->mbuf;
-	uint8_t *frame = packet->network - interface->link_size;
-	uint32_t size = interface->link_size + packet->length;
+	size_t link_size = interface->link_size;
+	uint8_t *frame = packet->network - link_size;
+	uint32_t size = (uint32_t)link_size + packet->length;
 	uint16_t offset = (uint16_t)(frame - (uint8_t *)mbuf->buf_addr);
 
+	/* Each MAC address brings two more bytes, which the next write covers. */
 	tp_put64(frame, destination);
-	memcpy(frame + RTE_ETHER_ADDR_LEN, &interface->mac, sizeof(interface->mac));
-	if (interface->vlan != 0)
+	tp_put64(frame + RTE_ETHER_ADDR_LEN, tp_get64(&interface->mac));
+	if (link_size > RTE_ETHER_HDR_LEN)
 		tp_put32(frame + 12,
 			 rte_cpu_to_be_32((uint32_t)RTE_ETHER_TYPE_VLAN << 16 | interface->vlan));
 	tp_put16(packet->network - sizeof(ethertype), ethertype);
@@ -57,7 +59,7 @@ static __rte_always_inline void tp_interface_frame(const struct tp_interface *in
 	} else {
 		mbuf->data_len += mbuf->data_off - offset;
 		mbuf->data_off = offset;
-		tp_packet_trim(packet);
+		tp_chain_trim(mbuf, size);
 	}
 }
 

@@ -171,7 +171,7 @@ static void insert_at(struct datagram *datagram, const struct tp_packet *packet,
 		RTE_MAX(packet->length, (uint32_t)datagram->summary.largest), (uint32_t)UINT16_MAX);
 	if (fragment->is_last)
 		datagram->total = fragment->end;
-	tp_packet_trim(packet);
+	tp_chain_trim(packet->mbuf, tp_packet_link_size(packet) + packet->length);
 	if (fragment->start == 0)
 		datagram->first = *packet;
 }

@@ -1,10 +1,8 @@
 #include "pipeline/detour.h"
 
-#include "base/heap.h"
+#include "pipeline/outbox.h"
 #include "pipeline/steps.h"
 #include "runtime/objects.h"
-
-#include <stdlib.h>
 
 enum {
 	/* Longer than a full lane takes. Then a packet follows the others instead, as do all of its
@@ -103,9 +101,8 @@ static TP_RARE void hand_over(struct tp_express *core, struct rte_mbuf *mbuf, un
 	rte_ring_sp_enqueue(handover->ring, mbuf);
 }
 
-/* One of `count` cores for a flow that has none yet: the same from either end, if there is no NAT.
- */
-static unsigned core_for(const struct tp_tuple *tuple, unsigned count)
+/* One of `count`, and the same from either end of a flow without NAT. */
+static unsigned choice_for(const struct tp_tuple *tuple, unsigned count)
 {
 	const struct tp_ends *ends = &tuple->key.ends;
 	uint64_t mix = (uint64_t)(ends->source_port ^ ends->destination_port) << 32 |
@@ -140,7 +137,8 @@ static bool wait_if(struct tp_express *core, struct rte_mbuf *mbuf, struct tp_aw
 
 static void detour_new_flow(struct tp_express *core, const struct tp_packet *packet)
 {
-	struct tp_link *link = &core->links[core_for(&packet->tuple, core->link_count)];
+	struct tp_link *link =
+		&core->links[core->openers[choice_for(&packet->tuple, core->opener_count)]];
 
 	if (link->in_lane[TP_LANE_FRESH] >= TP_NEW_FLOW_LIMIT)
 		drop(core, packet->mbuf, TP_DROP_NEW_FLOW_SHED);
@@ -180,6 +178,17 @@ static void detour_session(struct tp_express *core, const struct tp_packet *pack
 		send_away(core, link, packet->mbuf, follows_fresh ? TP_LANE_FRESH : TP_LANE_KNOWN);
 }
 
+bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing, uint64_t hash)
+{
+	const struct tp_away_slot *slot = &core->links[wing->slow_core].slots[tp_detour_slot(hash)];
+
+	if (slot->away > 0 || slot->waiting > 0 ||
+	    tp_wing_claim(wing, core->role.index) != core->role.index)
+		return false;
+	tp_store(wing->owner, core->role.index);
+	return true;
+}
+
 /* An error only reads its session, so it needs neither the wing's core nor its place in the flow.
  */
 static void detour_icmp_error(struct tp_express *core, const struct tp_packet *packet,
@@ -197,7 +206,6 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 {
 	struct tp_findings *findings = tp_findings_of(packet->mbuf);
 
-	findings->packet = *packet;
 	findings->hash = hash;
 	findings->wing = wing;
 	findings->epoch = core->role.snapshot->epoch;
@@ -216,17 +224,17 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 static TP_RARE void resume(struct tp_express *core, struct rte_mbuf *mbuf)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
-	struct tp_packet packet;
-	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &packet);
+	struct tp_packet *packet = &tp_findings_of(mbuf)->packet;
+	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, packet);
 
 	if (verdict != TP_PASS) {
 		drop(core, mbuf, verdict);
 		return;
 	}
 
-	uint64_t hash = tp_table_hash(table, &packet.tuple);
+	uint64_t hash = tp_table_hash(table, &packet->tuple);
 
-	detour_datagram(core, &packet, hash, tp_table_find(table, &packet.tuple, hash));
+	detour_datagram(core, packet, hash, tp_table_find(table, &packet->tuple, hash));
 }
 
 /* Ports spread fragments by their addresses alone, so all of a datagram's come here. Joining them
@@ -259,7 +267,7 @@ static void take_back(struct tp_express *core, struct tp_link *link, struct rte_
 	if (ticket->lane != TP_LANE_NONE)
 		count_away(link, mbuf, -1);
 	if (ticket->outcome == TP_OUTCOME_TRANSMIT) {
-		tp_express_transmit(core, mbuf->port, mbuf);
+		tp_outbox_put(core, mbuf->port, mbuf);
 	} else if (ticket->outcome == TP_OUTCOME_FREE) {
 		rte_pktmbuf_free(mbuf);
 	} else {
@@ -346,8 +354,7 @@ bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
 
 	core->reassembly = tp_reassembly_create(&core->role.pipeline->table.secret,
 						(struct tp_fragment_sink){drop_fragment, core});
-	core->link_count = plan->slow_count;
-	core->links = tp_allocate_lines(core->link_count * sizeof(*core->links));
+
 	for (unsigned i = 0; i < core->link_count; i++) {
 		struct tp_rings *rings = &core->links[i].rings;
 
@@ -356,6 +363,7 @@ bool tp_detour_init(struct tp_express *core, const struct tp_core_plan *plan)
 					   tp_pipe_create(TP_RETURN_RING, node)};
 		complete &= rings->known && rings->fresh && rings->returns;
 	}
+	core->opener_count = tp_cores_openers(plan, core->role.core, core->openers);
 	core->peer_count = plan->express_count;
 	for (unsigned i = 0; i < core->peer_count; i++)
 		if (i != core->role.index)
@@ -376,5 +384,4 @@ void tp_detour_clear(struct tp_express *core)
 	for (unsigned i = 0; i < core->waiter_count; i++)
 		rte_pktmbuf_free(core->waiters[i].mbuf);
 	tp_reassembly_destroy(core->reassembly);
-	free(core->links);
 }

@@ -22,7 +22,11 @@ static inline void tp_detour_prefetch(const struct tp_express *core, uint64_t ha
 	rte_prefetch0(&core->links[slow_core].slots[tp_detour_slot(hash)]);
 }
 
-/* Takes a packet that has a ticket. `wing` is what the table has for it, or 0. */
+/* Marks a wing as settled on this core, if it can be this core's and has no packets away. */
+bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing, uint64_t hash);
+
+/* Takes a packet that has a ticket, and lies among its buffer's findings. `wing` is what the table
+ * has for it, or 0. */
 void tp_detour(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
 	       tp_wing_id wing);
 /* Puts what tp_detour has gathered into the rings. */

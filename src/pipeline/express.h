@@ -4,6 +4,7 @@
  * It never blocks, allocates or logs. Only that core calls these, but for create and destroy. */
 #pragma once
 
+#include "flow/keeper.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/ticket.h"
 
@@ -51,18 +52,26 @@ struct tp_express {
 	struct tp_role role;
 	struct tp_wiretap *wiretap; /* Renewed with the snapshot. */
 	uint64_t filled_ports; /* A bit for each outbox that may have packets. */
-	unsigned link_count, peer_count;
+	unsigned link_count, peer_count, opener_count;
+	uint8_t openers[TP_MAX_CORES]; /* The slow cores that its new flows go to. */
 	unsigned waiter_count, waiter_weight;
+
 	bool has_departures; /* Some link's batches are not in its rings yet. */
 	bool expects_detours; /* The last burst had some. */
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
-	struct tp_link *links; /* By slow core. */
+
 	struct tp_reassembly *reassembly;
-	struct tp_batch outboxes[TP_NO_PORT + 1];
+	/* Of the slow core on this same CPU. Without one they are NULL and TP_MAX_CORES. */
+	struct tp_keeper *own_keeper;
+	unsigned own_slow_core;
+	unsigned outbox_counts[TP_NO_PORT + 1];
+	_Alignas(64) struct rte_mbuf *outboxes[TP_NO_PORT + 1][TP_BURST];
 	struct tp_handover handovers[TP_MAX_CORES]; /* From each other express core. */
 	struct tp_waiter waiters[TP_WAITING_ROOM];
+	struct tp_link links[]; /* By slow core. */
 };
 
+/* NULL means out of memory. */
 struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_plan *plan);
 void tp_express_destroy(struct tp_express *core);
 
@@ -77,4 +86,3 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 /* Forwards a packet without traits on a wing that this core holds. False means that the packet
  * needs the slow path, and that nothing has changed. */
 bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet, tp_wing_id wing);
-void tp_express_transmit(struct tp_express *core, unsigned port, struct rte_mbuf *mbuf);

@@ -6,6 +6,7 @@
 #include "pipeline/lifecycle.h"
 #include "pipeline/report.h"
 #include "pipeline/session_packet.h"
+#include "pipeline/steps.h"
 
 /* Whether the packet can begin anything at all. The firewall answers no packet that cannot. */
 static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_packet *packet,
@@ -18,7 +19,7 @@ static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_
 	if (packet->tuple.key.protocol == IPPROTO_TCP &&
 	    !tp_tcp_may_open(packet, is_permitted ? decision->policy->relax : 0))
 		return TP_DROP_TCP_NO_SESSION;
-	return tp_slow_checksum_holds(core, packet) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
+	return tp_step_checksum_holds(&core->role, packet) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
 }
 
 static void open_and_forward(struct tp_slow *core, const struct tp_packet *packet, uint64_t hash,

@@ -1,6 +1,7 @@
 #include "pipeline/host.h"
 
 #include "pipeline/emit.h"
+#include "pipeline/steps.h"
 #include "proto/build.h"
 #include "proto/discovery.h"
 
@@ -49,7 +50,7 @@ TP_RARE void tp_host_discovery(struct tp_slow *core, const struct tp_packet *pac
 	enum tp_drop verdict = tp_discovery_read(packet, &message);
 
 	if (verdict == TP_PASS && packet->traits & TP_TRAIT_ND &&
-	    !tp_slow_checksum_holds(core, packet))
+	    !tp_step_checksum_holds(&core->role, packet))
 		verdict = TP_DROP_BAD_CHECKSUM;
 	if (verdict != TP_PASS) {
 		tp_emit_drop(core, packet->mbuf, verdict);

@@ -213,8 +213,9 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
 		after->traffic.packets -= earlier.packets;
 		after->traffic.bytes -= earlier.bytes;
 	}
+	tp_session_set_flags(session, wings);
 	/* A timeout that has become shorter counts from the last packet. */
-	tp_keeper_update(&core->keeper, id, &snapshot->config->flow,
+	tp_keeper_retime(&core->keeper, id, &snapshot->config->flow,
 			 core->role.now_ms -
 				 tp_session_idle_ms(&pipeline->table, id, core->role.now_ms));
 	return true;

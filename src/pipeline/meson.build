@@ -12,6 +12,7 @@ pipeline_sources = files(
   'lifecycle.c',
   'numbering.c',
   'offline.c',
+  'outbox.c',
   'pipeline.c',
   'query/capture.c',
   'query/config.c',

@@ -49,7 +49,10 @@ static bool create_roles(struct tp_pipeline *pipeline, const struct tp_pipeline_
 		}
 		if (needs->plan->cores[core].slow) {
 			role.index = pipeline->slow_count++;
-			pipeline->slow[role.index] = tp_slow_create(role);
+			pipeline->slow[role.index] =
+				tp_slow_create(role, needs->plan->cores[core].node);
+			if (!pipeline->slow[role.index])
+				return false;
 		}
 	}
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
@@ -81,7 +84,7 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 		return tp_fail(error, "dataplane.max-sessions: no memory for %u sessions",
 			       max_sessions);
 	return create_roles(pipeline, needs) ||
-	       tp_fail(error, "no memory for the rings between cores");
+	       tp_fail(error, "no memory for the cores and their rings");
 }
 
 struct tp_pipeline *tp_pipeline_create(const struct tp_pipeline_needs *needs,

@@ -80,35 +80,6 @@ static void send_on(const struct passage *passage)
 		passage->core->role.counters->slow += weight;
 }
 
-static void clamp_mss(const struct passage *passage)
-{
-	const struct tp_packet *packet = passage->packet;
-	unsigned ceiling = passage->core->role.snapshot->config->flow.tcp_mss;
-	unsigned fitting = RTE_MIN(packet->ingress->mtu, passage->egress->mtu) -
-			   tp_ip_header_size(tp_packet_family(packet)) - TP_TCP_HEADER;
-
-	tp_segment_clamp_mss(packet,
-			     (uint16_t)RTE_MIN(fitting, ceiling != 0 ? ceiling : UINT16_MAX));
-}
-
-static enum tp_tcp_verdict track_tcp(const struct passage *passage)
-{
-	struct tp_slow *core = passage->core;
-	struct tp_session *session = passage->session;
-	uint8_t state = session->tcp.state, holds = session->holds;
-	enum tp_tcp_verdict verdict =
-		tp_tcp_track(session, passage->wing - tp_direction_of(passage->id),
-			     tp_direction_of(passage->id), passage->packet, core->role.now_ms);
-
-	if (session->tcp.state != state || session->holds != holds)
-		tp_keeper_update(&core->keeper, tp_session_of(passage->id),
-				 &core->role.snapshot->config->flow, core->role.now_ms);
-	if (verdict == TP_TCP_PASS &&
-	    ((struct rte_tcp_hdr *)tp_packet_transport(passage->packet))->tcp_flags & TP_TCP_SYN)
-		clamp_mss(passage);
-	return verdict;
-}
-
 /* False means that the session has ended, and that the caller still owns the packet. */
 static bool forward(const struct passage *passage)
 {
@@ -117,7 +88,10 @@ static bool forward(const struct passage *passage)
 
 	if (!clear_to_leave(passage))
 		return true;
-	switch (packet->tuple.key.protocol == IPPROTO_TCP ? track_tcp(passage) : TP_TCP_PASS) {
+	switch (packet->tuple.key.protocol == IPPROTO_TCP
+			? tp_step_track(&core->role, &core->keeper, packet, passage->id,
+					passage->egress)
+			: TP_TCP_PASS) {
 	case TP_TCP_PASS:
 		tp_step_translate(passage->table, passage->id, packet, core->role.now_ms);
 		send_on(passage);
@@ -186,7 +160,7 @@ bool tp_session_packet(struct tp_slow *core, const struct tp_packet *packet, tp_
 
 	struct passage passage = passage_of(core, packet, wing);
 
-	if (is_acted_on(&passage) && !tp_slow_checksum_holds(core, packet))
+	if (is_acted_on(&passage) && !tp_step_checksum_holds(&core->role, packet))
 		tp_emit_drop(core, packet->mbuf, TP_DROP_BAD_CHECKSUM);
 	else if (packet->traits & TP_TRAIT_ICMP_ERROR)
 		forward_icmp_error(&passage);

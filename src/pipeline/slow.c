@@ -237,9 +237,12 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 	return busy;
 }
 
-struct tp_slow *tp_slow_create(struct tp_role role)
+struct tp_slow *tp_slow_create(struct tp_role role, unsigned node)
 {
-	struct tp_slow *core = tp_allocate_lines(sizeof(*core));
+	struct tp_slow *core = tp_memory_map(sizeof(*core), tp_node_alone(node));
+
+	if (!core)
+		return NULL;
 
 	core->role = role;
 	core->role.recorder = tp_recorder_create();
@@ -254,15 +257,24 @@ void tp_slow_connect(struct tp_slow *core)
 {
 	const struct tp_pipeline *pipeline = core->role.pipeline;
 
-	for (unsigned i = 0; i < pipeline->express_count; i++)
-		core->links[i].rings = pipeline->express[i]->links[core->role.index].rings;
+	for (unsigned i = 0; i < pipeline->express_count; i++) {
+		struct tp_express *express = pipeline->express[i];
+
+		core->links[i].rings = express->links[core->role.index].rings;
+		if (express->role.core == core->role.core) {
+			express->own_keeper = &core->keeper;
+			express->own_slow_core = core->role.index;
+		}
+	}
 }
 
 void tp_slow_destroy(struct tp_slow *core)
 {
+	if (!core)
+		return;
 	for (unsigned i = 0; i < core->hold.count; i++)
 		rte_pktmbuf_free(core->hold.held[i].mbuf);
 	free(core->policy_uses);
 	free(core->role.recorder);
-	free(core);
+	tp_memory_unmap(core, sizeof(*core));
 }

@@ -40,7 +40,8 @@ struct tp_slow {
 	struct tp_hold_queue hold;
 };
 
-struct tp_slow *tp_slow_create(struct tp_role role);
+/* NULL means out of memory. */
+struct tp_slow *tp_slow_create(struct tp_role role, unsigned node);
 /* Once all express cores exist. */
 void tp_slow_connect(struct tp_slow *core);
 void tp_slow_destroy(struct tp_slow *core);
@@ -48,12 +49,6 @@ void tp_slow_destroy(struct tp_slow *core);
 /* Serves all packets of known sessions, one burst of new flows if `take_new`, and some timers.
  * Returns whether there was anything to do. */
 bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new);
-
-static inline bool tp_slow_checksum_holds(const struct tp_slow *core,
-					  const struct tp_packet *packet)
-{
-	return core->role.pipeline->ignore_checksums || tp_packet_checksum_holds(packet);
-}
 
 /* `index` is the policy's in this snapshot. */
 static inline struct tp_policy_use *

@@ -127,15 +127,18 @@ static size_t classify_in(const struct tp_classifier_part *part,
 		blocks &= rows[i]->occupied;
 	for (; blocks != 0; blocks &= blocks - 1) {
 		size_t block = (size_t)__builtin_ctzll(blocks);
-		const uint64_t *words[FIELDS_IN_A_QUERY];
+		unsigned words = UINT8_MAX;
 
 		for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
-			words[i] = fields[i]->blocks[rows[i]->blocks[block]].words;
-		for (size_t word = 0; word < TP_BLOCK_WORDS; word++) {
+			words &= rows[i]->entries[block].occupied;
+		for (; words != 0; words &= words - 1) {
+			size_t word = (unsigned)__builtin_ctz(words);
 			uint64_t matches = UINT64_MAX;
 
 			for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
-				matches &= words[i][word];
+				matches &= fields[i]
+						   ->blocks[rows[i]->entries[block].block]
+						   .words[word];
 			for (; matches != 0; matches &= matches - 1) {
 				size_t rule = block * TP_BLOCK_RULES + word * 64 +
 					      (size_t)__builtin_ctzll(matches);

@@ -95,13 +95,23 @@ static void cross(struct sweep *sweep, const struct boundary *boundary)
 	}
 }
 
+static uint8_t occupied_among(const uint64_t words[TP_BLOCK_WORDS])
+{
+	unsigned occupied = 0;
+
+	for (unsigned i = 0; i < TP_BLOCK_WORDS; i++)
+		occupied |= (unsigned)(words[i] != 0) << i;
+	return (uint8_t)occupied;
+}
+
 static uint32_t intern_row(struct sweep *sweep)
 {
 	for (; sweep->changed_blocks != 0; sweep->changed_blocks &= sweep->changed_blocks - 1) {
 		size_t at = (size_t)__builtin_ctzll(sweep->changed_blocks);
-		uint32_t block = tp_intern(&sweep->blocks, &sweep->words[at * TP_BLOCK_WORDS]);
+		const uint64_t *words = &sweep->words[at * TP_BLOCK_WORDS];
+		uint32_t block = tp_intern(&sweep->blocks, words);
 
-		sweep->row->blocks[at] = block;
+		sweep->row->entries[at] = (struct tp_row_entry){block, occupied_among(words)};
 		sweep->row->occupied &= ~(UINT64_C(1) << at);
 		sweep->row->occupied |= (uint64_t)(block != 0) << at;
 	}
@@ -111,9 +121,9 @@ static uint32_t intern_row(struct sweep *sweep)
 void tp_field_index_build(struct tp_field_index *index, const struct tp_range_set *const *sets,
 			  size_t count)
 {
-	size_t block_pairs =
-		(count + 2 * (size_t)TP_BLOCK_RULES - 1) / (2 * (size_t)TP_BLOCK_RULES);
-	size_t row_size = sizeof(struct tp_rule_row) + block_pairs * 2 * sizeof(uint32_t);
+	size_t block_count = (count + TP_BLOCK_RULES - 1) / TP_BLOCK_RULES;
+	size_t row_words = 1 + (block_count * sizeof(struct tp_row_entry) + 7) / sizeof(uint64_t);
+	size_t row_size = row_words * sizeof(uint64_t);
 	struct use *uses = tp_allocate(count, sizeof(*uses));
 	size_t use_count = gather_uses(sets, count, uses);
 	struct sweep sweep = {

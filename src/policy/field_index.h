@@ -19,7 +19,10 @@ struct tp_rule_block {
 
 struct tp_rule_row {
 	uint64_t occupied; /* A bit for each block that has any rule. */
-	uint32_t blocks[];
+	struct __attribute__((packed)) tp_row_entry {
+		uint32_t block;
+		uint8_t occupied; /* A bit for each of the block's words that has any rule. */
+	} entries[];
 };
 
 struct tp_field_index {

@@ -30,7 +30,7 @@ tp_u128 tp_nat_pool_address(const struct tp_nat_pool *pool, uint32_t number)
 {
 	uint32_t range = tp_range_map_find(&pool->ranges, number);
 
-	return pool->addresses->ranges[range].first + (number - pool->ranges.short_starts[range]);
+	return pool->addresses->ranges[range].first + (number - pool->ranges.starts[range]);
 }
 
 static void add_prefix(struct tp_address_set *set, struct tp_prefix prefix)

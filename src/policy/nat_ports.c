@@ -47,7 +47,7 @@ static bool try_ports_from(const struct search *search, uint32_t start)
 		rte_prefetch0(tp_table_home(search->table, hashes[i]));
 	}
 	for (unsigned i = 0; i < PORTS_AT_ONCE; i++) {
-		holders[i] = tp_table_guess(search->table, hashes[i]);
+		holders[i] = tp_bucket_guess(tp_table_home(search->table, hashes[i]), hashes[i]);
 		rte_prefetch0(&search->table->wings[holders[i]]);
 	}
 	for (unsigned i = 0; i < PORTS_AT_ONCE; i++) {

@@ -5,11 +5,14 @@
 static uint16_t transport_sum(const struct tp_packet *packet, uint8_t protocol)
 {
 	uint32_t length = packet->length - packet->transport;
+	uint64_t sum =
+		likely(packet->mbuf->nb_segs == 1)
+			? tp_sum_bytes(tp_packet_transport(packet), length)
+			: tp_sum_chain(packet->mbuf,
+				       tp_packet_link_size(packet) + packet->transport, length);
 
-	return tp_sum_fold(
-		tp_sum_pseudo_header(tp_packet_family(packet), packet->network, protocol, length) +
-		tp_sum_chain(packet->mbuf, tp_packet_link_size(packet) + packet->transport,
-			     length));
+	return tp_sum_fold(sum + tp_sum_pseudo_header(tp_packet_family(packet), packet->network,
+						      protocol, length));
 }
 
 bool tp_packet_checksum_holds(const struct tp_packet *packet)
@@ -39,10 +42,10 @@ void tp_packet_set_icmp_checksum(const struct tp_packet *packet)
 		(uint16_t)~transport_sum(packet, tp_icmp_protocol(tp_packet_family(packet)));
 }
 
-void tp_packet_trim(const struct tp_packet *packet)
+TP_RARE void tp_chain_trim(struct rte_mbuf *head, uint32_t size)
 {
-	struct rte_mbuf *head = packet->mbuf, *last = head;
-	uint32_t left = tp_packet_link_size(packet) + packet->length;
+	struct rte_mbuf *last = head;
+	uint32_t left = size;
 
 	head->pkt_len = left;
 	for (head->nb_segs = 1; left > last->data_len; last = last->next, head->nb_segs++)

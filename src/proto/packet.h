@@ -78,5 +78,5 @@ static inline struct tp_address tp_packet_destination(const struct tp_packet *pa
 bool tp_packet_checksum_holds(const struct tp_packet *packet);
 /* Sets the checksum of an ICMP or ICMPv6 message. */
 void tp_packet_set_icmp_checksum(const struct tp_packet *packet);
-/* Cuts off what follows the IP packet in its chain of buffers. */
-void tp_packet_trim(const struct tp_packet *packet);
+/* Cuts a chain of buffers down to its first `size` bytes. */
+void tp_chain_trim(struct rte_mbuf *head, uint32_t size);

@@ -101,7 +101,7 @@ static void read_addresses(struct tp_tuple *tuple, enum tp_family family, const 
 		tp_key_set(&tuple->key, tp_get64(addresses), 0, scope, protocol, 0);
 	} else {
 		tp_key_set(&tuple->key, 0, 0, scope, protocol, TP_KEY_IPV6);
-		memcpy(&tuple->ipv6, addresses, sizeof(tuple->ipv6));
+		tuple->ipv6 = tp_ipv6_pair_of(network);
 	}
 }
 
@@ -211,9 +211,16 @@ static enum tp_drop parse_payload(struct tp_packet *packet, enum tp_family famil
 	return TP_PASS;
 }
 
-TP_RARE enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t contiguous,
-					uint16_t scope, bool ignore_checksums)
+enum tp_drop tp_parse_ipv4(struct tp_packet *packet, struct tp_extent extent, uint16_t scope,
+			   bool ignore_checksums)
 {
+	if (extent.contiguous < TP_IPV4_HEADER)
+		return TP_DROP_MALFORMED;
+	packet->length = rte_be_to_cpu_16(((struct rte_ipv4_hdr *)packet->network)->total_length);
+	if (packet->length > extent.total)
+		return TP_DROP_MALFORMED;
+
+	uint32_t contiguous = RTE_MIN(extent.contiguous, packet->length);
 	struct payload payload;
 	enum tp_drop verdict = find_ipv4_payload(packet->network, contiguous, &payload);
 
@@ -225,9 +232,16 @@ TP_RARE enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t conti
 	return parse_payload(packet, TP_IPV4, &payload, contiguous, scope);
 }
 
-TP_RARE enum tp_drop tp_parse_ipv6_rest(struct tp_packet *packet, uint32_t contiguous,
-					uint16_t scope)
+enum tp_drop tp_parse_ipv6(struct tp_packet *packet, struct tp_extent extent, uint16_t scope)
 {
+	if (extent.contiguous < TP_IPV6_HEADER)
+		return TP_DROP_MALFORMED;
+	packet->length = TP_IPV6_HEADER +
+			 rte_be_to_cpu_16(((struct rte_ipv6_hdr *)packet->network)->payload_len);
+	if (packet->length > extent.total)
+		return TP_DROP_MALFORMED;
+
+	uint32_t contiguous = RTE_MIN(extent.contiguous, packet->length);
 	struct payload payload;
 	enum tp_drop verdict = find_ipv6_payload(packet->network, contiguous, &payload);
 

@@ -1,5 +1,7 @@
-/* Finds and checks a packet's IP and transport headers, and fills in a tp_packet. Both paths parse
- * with these functions. Plain TCP and UDP is inline; all else is in parse.c. */
+/* Finds and checks a packet's IP and transport headers, and fills in a tp_packet.
+ *
+ * Most packets are plain: well-formed TCP or UDP in one buffer, with no IP options, extension
+ * headers or fragmentation. The inline functions take those and give no verdict on the others. */
 #pragma once
 
 #include "proto/checksum.h"
@@ -12,9 +14,10 @@ struct tp_extent {
 	uint32_t total;
 };
 
-enum tp_drop tp_parse_ipv4_rest(struct tp_packet *packet, uint32_t contiguous, uint16_t scope,
-				bool ignore_checksums);
-enum tp_drop tp_parse_ipv6_rest(struct tp_packet *packet, uint32_t contiguous, uint16_t scope);
+/* The caller has set `mbuf`, `network` and `traits`. */
+enum tp_drop tp_parse_ipv4(struct tp_packet *packet, struct tp_extent extent, uint16_t scope,
+			   bool ignore_checksums);
+enum tp_drop tp_parse_ipv6(struct tp_packet *packet, struct tp_extent extent, uint16_t scope);
 
 /* Reads the tuple from the first bytes of a packet, however damaged the rest. Ports that are not
  * there are zero. False means that not even the IP header is. */
@@ -62,67 +65,54 @@ static __rte_always_inline enum tp_drop tp_parse_ported(struct tp_packet *packet
 	return tp_tcp_flags_possible(tcp->tcp_flags) ? TP_PASS : TP_DROP_TCP_FLAGS;
 }
 
-/* The caller has set `mbuf`, `network` and `traits`. */
-static __rte_always_inline enum tp_drop tp_parse_ipv4(struct tp_packet *packet,
-						      struct tp_extent extent, uint16_t scope,
-						      bool ignore_checksums)
+/* Each takes a plain packet just as the general parser would, and returns false for any other.
+ * `room` is the most that its length may be, and no more than the first buffer holds. */
+
+static __rte_always_inline bool tp_parse_plain_ipv4(struct tp_packet *packet, int32_t room,
+						    uint16_t scope)
 {
 	const uint8_t *bytes = packet->network;
 	const struct rte_ipv4_hdr *ip = (const void *)bytes;
+	const rte_be16_t fragmented = RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK);
 
-	if (unlikely(extent.contiguous < TP_IPV4_HEADER))
-		return TP_DROP_MALFORMED;
+	if (unlikely(room < TP_IPV4_HEADER))
+		return false;
 
 	uint32_t length = rte_be_to_cpu_16(ip->total_length);
-	uint32_t contiguous = RTE_MIN(extent.contiguous, length);
-	uint64_t addresses = tp_get64(bytes + 12);
-	uint64_t sum = tp_sum_word(tp_get64(bytes)) + tp_get32(bytes + 8) + tp_sum_word(addresses);
+	uint64_t sum = tp_sum_at(bytes) + tp_sum_at(bytes + 8) + tp_get32(bytes + 16);
 	uint8_t protocol = ip->next_proto_id;
 
-	if (unlikely(length > extent.total))
-		return TP_DROP_MALFORMED;
 	packet->length = length;
-	if (unlikely(ip->version_ihl != RTE_IPV4_VHL_DEF || !tp_has_ports(protocol) ||
-		     ip->fragment_offset &
-			     RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK) ||
-		     tp_sum_fold(sum) != UINT16_MAX))
-		return tp_parse_ipv4_rest(packet, contiguous, scope, ignore_checksums);
-
-	enum tp_drop verdict = tp_parse_ported(packet, protocol, TP_IPV4_HEADER, contiguous);
-
-	if (unlikely(verdict != TP_PASS))
-		return verdict;
 	packet->transport = TP_IPV4_HEADER;
-	tp_key_set(&packet->tuple.key, addresses, tp_get32(bytes + TP_IPV4_HEADER), scope, protocol,
-		   0);
-	return TP_PASS;
+	if (unlikely(length > (uint32_t)room || ip->version_ihl != RTE_IPV4_VHL_DEF ||
+		     ip->fragment_offset & fragmented || sum % UINT16_MAX != 0 ||
+		     !tp_has_ports(protocol) ||
+		     tp_parse_ported(packet, protocol, TP_IPV4_HEADER, length) != TP_PASS))
+		return false;
+	tp_key_set(&packet->tuple.key, tp_get64(bytes + tp_source_offset(TP_IPV4)),
+		   tp_get32(bytes + TP_IPV4_HEADER), scope, protocol, 0);
+	return true;
 }
 
-static __rte_always_inline enum tp_drop tp_parse_ipv6(struct tp_packet *packet,
-						      struct tp_extent extent, uint16_t scope)
+static __rte_always_inline bool tp_parse_plain_ipv6(struct tp_packet *packet, int32_t room,
+						    uint16_t scope)
 {
 	const uint8_t *bytes = packet->network;
 	const struct rte_ipv6_hdr *ip = (const void *)bytes;
 
-	if (unlikely(extent.contiguous < TP_IPV6_HEADER || bytes[0] >> 4 != 6))
-		return TP_DROP_MALFORMED;
+	if (unlikely(room < TP_IPV6_HEADER))
+		return false;
 
 	uint32_t length = TP_IPV6_HEADER + rte_be_to_cpu_16(ip->payload_len);
-	uint32_t contiguous = RTE_MIN(extent.contiguous, length);
+	uint8_t protocol = ip->proto;
 
-	if (unlikely(length > extent.total))
-		return TP_DROP_MALFORMED;
 	packet->length = length;
-	memcpy(&packet->tuple.ipv6, bytes + tp_source_offset(TP_IPV6), sizeof(packet->tuple.ipv6));
-	if (unlikely(!tp_has_ports(ip->proto)))
-		return tp_parse_ipv6_rest(packet, contiguous, scope);
-
-	enum tp_drop verdict = tp_parse_ported(packet, ip->proto, TP_IPV6_HEADER, contiguous);
-
-	if (unlikely(verdict != TP_PASS))
-		return verdict;
 	packet->transport = TP_IPV6_HEADER;
-	tp_key_set(&packet->tuple.key, 0, tp_get32(bytes + TP_IPV6_HEADER), scope, ip->proto,
+	if (unlikely(length > (uint32_t)room || bytes[0] >> 4 != 6 || !tp_has_ports(protocol) ||
+		     tp_parse_ported(packet, protocol, TP_IPV6_HEADER, length) != TP_PASS))
+		return false;
+	packet->tuple.ipv6 = tp_ipv6_pair_of(bytes);
+	tp_key_set(&packet->tuple.key, 0, tp_get32(bytes + TP_IPV6_HEADER), scope, protocol,
 		   TP_KEY_IPV6);
-	return TP_PASS;
+	return true;
 }

@@ -3,22 +3,22 @@
 #include "proto/icmp.h"
 
 void tp_rewrite_icmp(uint8_t *transport, const union tp_key *key, const struct tp_ends *to,
-		     uint64_t address_change)
+		     tp_sum_gain address_change)
 {
 	struct tp_icmp_header *icmp = (void *)transport;
 	bool is_reply = key->kind & TP_KEY_ICMP_REPLY;
 	rte_be16_t identifier = is_reply ? to->destination_port : to->source_port;
 	/* Only ICMPv6 has a pseudo-header. */
-	uint64_t change = key->kind & TP_KEY_IPV6 ? address_change : 0;
+	tp_sum_gain change = key->kind & TP_KEY_IPV6 ? address_change : 0;
 
 	if (tp_icmp_has_identifier(tp_key_family(key), icmp->type)) {
 		change += tp_sum_change(icmp->identifier, identifier);
 		icmp->identifier = identifier;
 	}
-	icmp->checksum = tp_checksum_nonzero(tp_checksum_adjust(icmp->checksum, change));
+	icmp->checksum = tp_checksum_adjust_nonzero(icmp->checksum, change);
 }
 
-static uint64_t rewrite_network(uint8_t *network, const struct tp_tuple *to, unsigned hops)
+static tp_sum_gain rewrite_network(uint8_t *network, const struct tp_tuple *to, unsigned hops)
 {
 	return to->key.kind & TP_KEY_IPV6 ? tp_rewrite_ipv6(network, &to->ipv6, hops)
 					  : tp_rewrite_ipv4(network, &to->key.ends, hops);
@@ -36,7 +36,7 @@ static void rewrite_quote(const struct tp_packet *packet, const struct tp_tuple 
 	tp_tuple_reverse(&from);
 	tp_tuple_reverse(&to);
 
-	uint64_t change = rewrite_network(tp_packet_transport(packet) + TP_ICMP_HEADER, &to, 0);
+	tp_sum_gain change = rewrite_network(tp_packet_transport(packet) + TP_ICMP_HEADER, &to, 0);
 
 	if (from.key.protocol == IPPROTO_TCP &&
 	    packet->quoted_transport + tcp_checksum_end > contiguous)

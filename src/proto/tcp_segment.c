@@ -43,10 +43,11 @@ void tp_segment_clamp_mss(const struct tp_packet *packet, uint16_t limit)
 		if (rte_be_to_cpu_16(tp_get16(mss)) <= limit)
 			continue;
 
-		uint64_t change = tp_sum_change(tp_get16(mss), rte_cpu_to_be_16(limit));
+		tp_sum_gain change = tp_sum_change(tp_get16(mss), rte_cpu_to_be_16(limit));
 		bool straddles_words = (mss - (uint8_t *)tcp) % 2;
 
 		tp_put16(mss, rte_cpu_to_be_16(limit));
-		tcp->cksum = tp_checksum_adjust(tcp->cksum, straddles_words ? change << 8 : change);
+		tcp->cksum =
+			tp_checksum_adjust(tcp->cksum, straddles_words ? change * 256 : change);
 	}
 }

@@ -47,6 +47,29 @@ static inline void tp_key_set(union tp_key *key, uint64_t addresses, uint32_t po
 		ports | (uint64_t)scope << 32 | (uint64_t)protocol << 48 | (uint64_t)kind << 56;
 }
 
+static inline struct tp_ipv6_pair tp_ipv6_pair_of(const uint8_t *header)
+{
+	const uint8_t *from = header + tp_source_offset(TP_IPV6);
+
+	return (struct tp_ipv6_pair){
+		{tp_get64(from), tp_get64(from + 8), tp_get64(from + 16), tp_get64(from + 24)}};
+}
+
+static inline bool tp_key_equal(const union tp_key *a, const union tp_key *b)
+{
+	return ((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1])) == 0;
+}
+
+static inline bool tp_ipv6_pair_equal(const struct tp_ipv6_pair *pair, const void *addresses)
+{
+	uint64_t difference = 0;
+
+	for (unsigned i = 0; i < RTE_DIM(pair->words); i++)
+		difference |= pair->words[i] ^
+			      tp_get64((const uint8_t *)addresses + i * sizeof(uint64_t));
+	return difference == 0;
+}
+
 static inline enum tp_family tp_key_family(const union tp_key *key)
 {
 	return key->kind & TP_KEY_IPV6 ? TP_IPV6 : TP_IPV4;

@@ -334,3 +334,35 @@ tp_nodes tp_cores_nodes(const struct tp_core_plan *plan)
 		nodes |= tp_node_alone(plan->cores[i].node);
 	return nodes;
 }
+
+static bool has_express_on(const struct tp_core_plan *plan, unsigned node)
+{
+	for (unsigned i = 0; i < plan->count; i++)
+		if (plan->cores[i].express && plan->cores[i].node == node)
+			return true;
+	return false;
+}
+
+/* Where every core has both roles, the ports have already spread the flows. Otherwise a slow core
+ * serves its own node, or all of them if that has no express core. */
+static bool opens_for(const struct tp_core_plan *plan, unsigned slow, unsigned express)
+{
+	unsigned node = plan->cores[slow].node;
+
+	if (plan->express_count == plan->count && plan->slow_count == plan->count)
+		return slow == express;
+	return node == plan->cores[express].node || !has_express_on(plan, node);
+}
+
+unsigned tp_cores_openers(const struct tp_core_plan *plan, unsigned express, uint8_t *openers)
+{
+	unsigned count = 0;
+
+	for (unsigned i = 0, slow = 0; i < plan->count; slow += plan->cores[i++].slow)
+		if (plan->cores[i].slow && opens_for(plan, i, express))
+			openers[count++] = (uint8_t)slow;
+	if (count == 0)
+		for (; count < plan->slow_count; count++)
+			openers[count] = (uint8_t)count;
+	return count;
+}

@@ -32,3 +32,6 @@ tp_core_set tp_cores_near(const struct tp_core_plan *plan, unsigned port);
 unsigned tp_cores_port_node(const struct tp_core_plan *plan, unsigned port);
 /* The nodes that have a core. */
 tp_nodes tp_cores_nodes(const struct tp_core_plan *plan);
+/* The slow cores, counted among those, that open the sessions of the express core at this place.
+ * Returns how many. */
+unsigned tp_cores_openers(const struct tp_core_plan *plan, unsigned express, uint8_t *openers);

@@ -31,6 +31,25 @@ static void each_number_has_the_last_value_set_at_or_below_it(void **state UNUSE
 	}
 }
 
+static void a_tree_of_any_height_finds_both_ends_of_each_range(void **state UNUSED)
+{
+	const uint32_t counts[] = {1, 2, 15, 16, 17, 255, 256, 257, 4096, 4097, 70000};
+
+	for (unsigned i = 0; i < sizeof(counts) / sizeof(*counts); i++) {
+		struct tp_range_map map = {0};
+		uint32_t width = UINT32_MAX / counts[i];
+
+		for (uint32_t range = 0; range < counts[i]; range++)
+			tp_range_map_set_from(&map, (tp_u128)range * width, range);
+		for (uint32_t range = 0; range < counts[i]; range++) {
+			assert_int_equal(tp_range_map_find(&map, range * width), range);
+			assert_int_equal(tp_range_map_find(&map, range * width + width - 1), range);
+		}
+		assert_int_equal(tp_range_map_find(&map, UINT32_MAX), counts[i] - 1);
+		tp_range_map_clear(&map);
+	}
+}
+
 static void a_value_that_does_not_change_takes_no_room(void **state UNUSED)
 {
 	struct tp_range_map map = {0};
@@ -45,6 +64,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_number_has_the_last_value_set_at_or_below_it),
+		cmocka_unit_test(a_tree_of_any_height_finds_both_ends_of_each_range),
 		cmocka_unit_test(a_value_that_does_not_change_takes_no_room),
 	};
 

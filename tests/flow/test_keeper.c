@@ -150,7 +150,7 @@ static void a_wing_is_express_while_nothing_holds_it(void **state UNUSED)
 
 		table.sessions[id].holds =
 			TP_HOLD(TP_HELD_BY_POLICY, by_policy) | TP_HOLD(TP_HELD_BY_TCP, by_tcp);
-		tp_keeper_update(&keeper, id, &flow, now_ms);
+		tp_session_set_flags(&table.sessions[id], &table.wings[tp_wing_of(id, TP_TO_SERVER)]);
 		for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++)
 			assert_int_equal(is_express(id, direction),
 					 !((by_policy | by_tcp) & 1 << direction));

@@ -407,11 +407,19 @@ static void both_paths_agree_on_several_cores(UNUSED void **state)
 		run_trial((struct setup){.express_cores = 2, .slow_cores = 2}, seed);
 }
 
+static void both_paths_agree_on_a_core_with_both_roles(UNUSED void **state)
+{
+	for (uint64_t seed = 6; seed <= 7; seed++)
+		run_trial((struct setup){.shares_a_core = true}, seed);
+	run_trial((struct setup){.express_cores = 2, .slow_cores = 2, .shares_a_core = true}, 8);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIREWALL_TEST(both_paths_agree_on_random_traffic),
 		FIREWALL_TEST(both_paths_agree_on_several_cores),
+		FIREWALL_TEST(both_paths_agree_on_a_core_with_both_roles),
 	};
 
 	return cmocka_run_group_tests(tests, start_eal, NULL);

@@ -164,9 +164,9 @@ static void order_survives_reassembly_on_several_cores(UNUSED void **state)
 	assert_order_is_kept(two_by_two, OPTIONS | UNKNOWN_NEIGHBORS | FRAGMENTS);
 }
 
-static void data_does_not_overtake_the_handshake_nor_a_fin_the_data(UNUSED void **state)
+static void assert_segments_keep_their_order(struct setup setup)
 {
-	struct firewall *firewall = firewall_start(NO_CHANGES);
+	struct firewall *firewall = firewall_start_with(setup, NO_CHANGES);
 	struct packet opening = syn(clients[TP_IPV4], servers[TP_IPV4]);
 	struct packet segment = answer_to(answer_to(opening));
 
@@ -176,6 +176,7 @@ static void data_does_not_overtake_the_handshake_nor_a_fin_the_data(UNUSED void 
 	segment.size = 100;
 	for (; segment.mark < 20; segment.mark++, segment.sequence += segment.size) {
 		segment.flags = segment.mark == 19 ? FIN | ACK : ACK;
+		segment.has_options = segment.mark == 0 || segment.mark == 18;
 		firewall_receive_packet(firewall, 0, segment);
 		if (segment.mark % 4 == 0)
 			tp_slow_turn(firewall->pipeline->slow[0], firewall->now_ms, true);
@@ -187,6 +188,12 @@ static void data_does_not_overtake_the_handshake_nor_a_fin_the_data(UNUSED void 
 	for (unsigned i = 0; i < 20; i++)
 		assert_int_equal(mark_of(&firewall->frames[i].datagram), i);
 	assert_true(totals_of(firewall).express > 0);
+}
+
+static void data_does_not_overtake_the_handshake_nor_a_fin_the_data(UNUSED void **state)
+{
+	assert_segments_keep_their_order(one_by_one);
+	assert_segments_keep_their_order((struct setup){.shares_a_core = true});
 }
 
 /* A packet comes between any two turns, so the flow never has a quiet moment. */

@@ -1,5 +1,5 @@
 /* TCP tracking, as scripts of segments. Each runs in both families, with the express path and
- * without, and with sequence numbers that wrap around and that do not. */
+ * without, with sequence numbers that wrap around and that do not, and on one core and two. */
 #include "pipeline/fixture.h"
 
 enum {
@@ -342,15 +342,15 @@ static void play(struct firewall *firewall, const struct script *script,
 	assert_int_equal(session_count(firewall), 0);
 }
 
-static void play_every_variant(void **state)
+static void play_on(struct setup setup, const struct script *script)
 {
-	const struct script *script = *state;
 	char relax[32] = "";
 
 	if (script->relax)
 		snprintf(relax, sizeof(relax), ", 'relax': ['%s']", script->relax);
 
-	struct firewall *firewall = firewall_start(
+	struct firewall *firewall = firewall_start_with(
+		setup,
 		"'policies': [{'name': 'fast', 'service': ['tcp/80'], 'action': 'permit' %s},"
 		"             {'name': 'slow', 'express': 'off', 'action': 'permit' %s}]",
 		relax, relax);
@@ -362,6 +362,12 @@ static void play_every_variant(void **state)
 			     &(struct variant){family, port, {UINT32_MAX - 50, UINT32_MAX}});
 		}
 	}
+}
+
+static void play_every_variant(void **state)
+{
+	play_on((struct setup){0}, *state);
+	play_on((struct setup){.shares_a_core = true}, *state);
 }
 
 int main(void)

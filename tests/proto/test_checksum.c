@@ -35,10 +35,27 @@ static void an_adjusted_checksum_equals_a_recomputed_one(void **state UNUSED)
 		uint64_t after[2] = {before[0], words[roll_below(RTE_DIM(words))]};
 		uint16_t checksum = UINT16_MAX - plain_sum((uint8_t *)before, sizeof(before), 0);
 
-		checksum = tp_checksum_adjust(rte_cpu_to_be_16(checksum),
-					      tp_sum_change(before[1], after[1]));
+		checksum = tp_checksum_adjust(
+			rte_cpu_to_be_16(checksum),
+			(tp_sum_gain)(tp_sum_at(&after[1]) - tp_sum_at(&before[1])));
 		assert_int_equal(rte_be_to_cpu_16(checksum),
 				 UINT16_MAX - plain_sum((uint8_t *)after, sizeof(after), 0));
+	}
+}
+
+static void every_checksum_adjusts_exactly_and_writes_zero_as_asked(void **state UNUSED)
+{
+	const tp_sum_gain gains[] = {0, 1, -1, UINT16_MAX, INT64_C(1) << 42, -(INT64_C(1) << 42)};
+
+	for (unsigned i = 0; i < RTE_DIM(gains); i++) {
+		for (int64_t checksum = 0; checksum <= UINT16_MAX; checksum++) {
+			int64_t exact =
+				((checksum - gains[i]) % UINT16_MAX + UINT16_MAX) % UINT16_MAX;
+
+			assert_int_equal(tp_checksum_adjust(checksum, gains[i]), exact);
+			assert_int_equal(tp_checksum_adjust_nonzero(checksum, gains[i]),
+					 exact != 0 ? exact : UINT16_MAX);
+		}
 	}
 }
 
@@ -66,6 +83,7 @@ int main(void)
 					  no_buffer_is_lost),
 		cmocka_unit_test_teardown(an_adjusted_checksum_equals_a_recomputed_one,
 					  no_buffer_is_lost),
+		cmocka_unit_test(every_checksum_adjusts_exactly_and_writes_zero_as_asked),
 		cmocka_unit_test_teardown(one_flipped_bit_of_data_fails_the_checksum,
 					  no_buffer_is_lost),
 	};

@@ -41,6 +41,22 @@ static void use(const struct tp_packet *packet)
 			     &packet->tuple.key.ends, 0);
 }
 
+/* The quick parser takes exactly the plain packets, and finds the same in them. */
+static void compare_with_plain(enum tp_family family, const struct tp_packet *general,
+			       enum tp_drop verdict)
+{
+	struct tp_packet plain = {.mbuf = general->mbuf, .network = general->network};
+	bool is_taken = family == TP_IPV4 ? tp_parse_plain_ipv4(&plain, plain.mbuf->data_len, 0)
+					  : tp_parse_plain_ipv6(&plain, plain.mbuf->data_len, 0);
+
+	assert_int_equal(is_taken, verdict == TP_PASS &&
+					   tp_has_ports(general->tuple.key.protocol) &&
+					   !(general->traits & ~TP_TRAIT_TCP_CONTROL));
+	if (is_taken)
+		assert_memory_equal(&plain, general,
+				    offsetof(struct tp_packet, traits) + sizeof(plain.traits));
+}
+
 static enum tp_drop parse_exactly(enum tp_family family, uint32_t size)
 {
 	uint8_t *bytes = memcpy(tp_allocate(size, 1), sample.bytes, size);
@@ -49,6 +65,7 @@ static enum tp_drop parse_exactly(enum tp_family family, uint32_t size)
 	struct tp_packet packet = {.mbuf = &mbuf, .network = bytes};
 	enum tp_drop verdict = parse_as(family, &packet);
 
+	compare_with_plain(family, &packet, verdict);
 	if (verdict == TP_PASS)
 		use(&packet);
 	free(bytes);
@@ -157,7 +174,8 @@ static void whatever_passes_after_damage_is_safe_to_use(void **state UNUSED)
 
 			sample.bytes[place] = values[roll_below(RTE_DIM(values))];
 		}
-		mend_ipv4_checksum();
+		if (roll_below(8) != 0)
+			mend_ipv4_checksum();
 		passed += parse_exactly(family, sample.size) == TP_PASS;
 	}
 	assert_in_range(passed, rounds / 4, rounds * 3 / 4);

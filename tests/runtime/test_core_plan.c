@@ -170,6 +170,35 @@ static void configured_lists_are_followed_and_completed(UNUSED void **state)
 			    "7e 15e 14s");
 }
 
+/* As in "0 1": the slow cores that open sessions for the express core at this place. */
+static const char *openers_text(unsigned express)
+{
+	static char text[64];
+	uint8_t openers[TP_MAX_CORES];
+	unsigned count = tp_cores_openers(&plan, express, openers);
+	int length = 0;
+
+	for (unsigned i = 0; i < count; i++)
+		length += sprintf(text + length, "%s%u", i > 0 ? " " : "", openers[i]);
+	return text;
+}
+
+static void sessions_are_opened_nearby_and_no_slow_core_is_left_out(UNUSED void **state)
+{
+	build_machine(2, 8, 1);
+	planned((struct tp_dataplane_config){.express_cpus = CPUS(1, 9),
+					     .slow_cpus = CPUS(2, 10, 11)});
+	assert_string_equal(openers_text(0), "0");
+	assert_string_equal(openers_text(1), "1 2");
+	planned((struct tp_dataplane_config){.express_cpus = CPUS(1), .slow_cpus = CPUS(1, 10)});
+	assert_string_equal(openers_text(0), "0 1");
+	planned((struct tp_dataplane_config){.express_cpus = CPUS(1, 9), .slow_cpus = CPUS(2, 3)});
+	assert_string_equal(openers_text(1), "0 1");
+	planned((struct tp_dataplane_config){.express_cpus = CPUS(1, 2), .slow_cpus = CPUS(1, 2)});
+	assert_string_equal(openers_text(0), "0");
+	assert_string_equal(openers_text(1), "1");
+}
+
 static void a_cpu_that_is_not_there_is_named_with_its_place(UNUSED void **state)
 {
 	build_machine(1, 4, 1);
@@ -272,6 +301,7 @@ int main(void)
 		cmocka_unit_test(a_node_with_isolated_cpus_gives_only_those),
 		cmocka_unit_test(cpus_may_have_high_numbers),
 		cmocka_unit_test(configured_lists_are_followed_and_completed),
+		cmocka_unit_test(sessions_are_opened_nearby_and_no_slow_core_is_left_out),
 		cmocka_unit_test(a_cpu_that_is_not_there_is_named_with_its_place),
 		cmocka_unit_test(every_plan_keeps_the_rules),
 	};

@@ -1,0 +1,104 @@
+/* How an express core forwards a packet on a wing that it holds. It is inline so that each caller
+ * gets it without the tests whose answers it already knows. */
+#pragma once
+
+#include "flow/tcp_window.h"
+#include "pipeline/outbox.h"
+#include "pipeline/steps.h"
+
+/* What stays the same for a whole burst. As a local, packet writes cannot alias it. */
+struct tp_burst {
+	struct tp_express *core;
+	struct tp_table table;
+	const tp_hop *hops;
+	const struct tp_interface *interfaces;
+	struct tp_core_counters *counters;
+	uint64_t now_ms;
+	unsigned self;
+};
+
+static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *core)
+{
+	const struct tp_role *role = &core->role;
+
+	return (struct tp_burst){
+		.core = core,
+		.table = role->pipeline->table,
+		.hops = role->pipeline->neighbors->hops,
+		.interfaces = role->snapshot->interfaces,
+		.counters = role->counters,
+		.now_ms = role->now_ms,
+		.self = role->index,
+	};
+}
+
+struct tp_exit {
+	tp_hop hop;
+	const struct tp_interface *interface;
+};
+
+/* False means that the packet cannot leave as it is now, and that the slow path knows what to do.
+ */
+static __rte_always_inline bool tp_find_exit(const struct tp_burst *burst,
+					     const struct tp_packet *packet,
+					     const struct tp_wing *wing, struct tp_exit *exit)
+{
+	exit->hop = tp_load(burst->hops[tp_load(wing->hop)]);
+	exit->interface = &burst->interfaces[tp_hop_interface(exit->hop)];
+	return likely(exit->hop & TP_HOP_RESOLVED && tp_step_has_hops_left(packet) &&
+		      packet->length <= exit->interface->mtu);
+}
+
+static __rte_always_inline void tp_take_exit(const struct tp_burst *burst,
+					     const struct tp_packet *packet, tp_wing_id id,
+					     struct tp_exit exit)
+{
+	tp_step_translate(&burst->table, id, packet, burst->now_ms);
+	tp_step_frame(burst->counters, exit.interface, packet, exit.hop, tp_ethertype(tp_packet_family(packet)));
+	tp_outbox_put(burst->core, exit.interface->port, packet->mbuf);
+}
+
+/* For a packet without traits. False means that it needs the slow path, and nothing has changed. */
+static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
+					   const struct tp_packet *packet, tp_wing_id id)
+{
+	struct tp_wing *wing = &burst->table.wings[id];
+	struct tp_exit exit;
+
+	if (unlikely(!(tp_observe(wing->flags) & TP_WING_EXPRESS)) ||
+	    !tp_find_exit(burst, packet, wing, &exit))
+		return false;
+	if (packet->tuple.key.protocol == IPPROTO_TCP) {
+		struct tp_segment segment = tp_segment_read(packet);
+
+		if (unlikely(!tp_window_admits(wing, &burst->table.wings[id ^ 1], &segment)))
+			return false;
+		tp_window_advance(wing, &segment);
+	}
+	burst->counters->express++;
+	tp_take_exit(burst, packet, id, exit);
+	return true;
+}
+
+/* The shortcut, for a segment that can change its connection's state. Where this CPU is also the
+ * session's slow core, it takes the slow path's steps on the spot. False is as above. */
+static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burst,
+						     const struct tp_packet *packet, tp_wing_id id)
+{
+	const struct tp_express *core = burst->core;
+	const struct tp_wing *wing = &burst->table.wings[id];
+	const struct tp_session *session = &burst->table.sessions[tp_session_of(id)];
+	const unsigned other_holds = ~TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
+	struct tp_exit exit;
+
+	if (wing->slow_core != core->own_slow_core ||
+	    session->epoch != core->role.snapshot->epoch ||
+	    session->holds & other_holds & TP_HOLDS_ON(tp_direction_of(id)) ||
+	    !tp_find_exit(burst, packet, wing, &exit) ||
+	    !tp_step_checksum_holds(&core->role, packet) ||
+	    tp_step_track(&core->role, core->own_keeper, packet, id, exit.interface) != TP_TCP_PASS)
+		return false;
+	burst->counters->slow++;
+	tp_take_exit(burst, packet, id, exit);
+	return true;
+}

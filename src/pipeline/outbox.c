@@ -1,0 +1,37 @@
+#include "pipeline/outbox.h"
+
+#include "pipeline/wiretap.h"
+
+_Static_assert(TP_NO_PORT < 64, "filled_ports has a bit for each");
+
+static void empty_outbox(struct tp_express *core, unsigned port)
+{
+	const struct tp_outlets *outlets = &core->role.pipeline->outlets;
+	struct rte_mbuf **mbufs = core->outboxes[port];
+unsigned count = core->outbox_counts[port], sent = 0;
+
+	if (unlikely(core->wiretap))
+		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_OUT, mbufs,
+				 count);
+	if (likely(port != TP_NO_PORT))
+		sent = outlets->transmit(outlets->context, port, core->role.index, mbufs,
+					 count);
+	for (; unlikely(sent < count); sent++) {
+		tp_role_note_drop(&core->role, mbufs[sent], port, TP_DROP_TRANSMIT_FULL, 1);
+		rte_pktmbuf_free(mbufs[sent]);
+	}
+	core->outbox_counts[port] = 0;
+}
+
+TP_RARE void tp_outbox_open(struct tp_express *core, unsigned port)
+{
+	if (core->outbox_counts[port] > 0)
+		empty_outbox(core, port);
+	core->filled_ports |= UINT64_C(1) << port;
+}
+
+void tp_outbox_flush(struct tp_express *core)
+{
+	for (; core->filled_ports != 0; core->filled_ports &= core->filled_ports - 1)
+		empty_outbox(core, (unsigned)__builtin_ctzll(core->filled_ports));
+}

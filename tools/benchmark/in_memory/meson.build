@@ -1,0 +1,6 @@
+executable(
+  'in-memory',
+  ['main.c', 'script.c', 'station.c'],
+  c_args: whole_args,
+  dependencies: whole_dataplane,
+)
