@@ -10,6 +10,7 @@ MODULES = (
     "matrix",
     "connections",
     "sessions",
+    "scaling",
     "flow",
     "pause",
     "nftables",
