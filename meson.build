@@ -45,6 +45,7 @@ optimization = get_option('optimization')
 whole_args = [
   '-flto',
   '-DTP_FOR_EACH_PROCESSOR',
+  '-DRTE_FORCE_INTRINSICS', # The compiler cannot see into DPDK's assembly, such as byte swaps.
   '-march=x86-64-v2', # What DPDK needs, but not tuned for a processor of 2008 as its flags are.
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
@@ -57,7 +58,11 @@ whole_dataplane = declare_dependency(
     c_args: whole_args,
     dependencies: whole_needs,
   ),
-  link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
+  link_args: [
+    '-flto=auto',
+    optimization == 'plain' ? [] : '-O' + optimization,
+    '-Wa,-mbranches-within-32B-boundaries', # Skylake's family cannot cache code with others.
+  ],
   dependencies: whole_needs,
 )
 

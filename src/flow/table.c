@@ -110,7 +110,10 @@ bool tp_table_insert(struct tp_table *table, tp_wing_id wing, const struct tp_tu
 {
 	struct tp_bucket *home = tp_table_home(table, hash);
 
-	rte_spinlock_lock(&home->lock);
+	/* Not DPDK's lock, whose release is a second locked instruction. */
+	while (__atomic_exchange_n(&home->is_locked, true, __ATOMIC_ACQUIRE))
+		while (tp_load(home->is_locked))
+			rte_pause();
 
 	bool is_new = tp_table_find(table, tuple, hash) == 0;
 
@@ -123,7 +126,7 @@ bool tp_table_insert(struct tp_table *table, tp_wing_id wing, const struct tp_tu
 		     bucket = bucket_after(table, bucket))
 			__atomic_fetch_add(&bucket->passed, 1, __ATOMIC_RELAXED);
 	}
-	rte_spinlock_unlock(&home->lock);
+	tp_publish(home->is_locked, false);
 	return is_new;
 }
 
@@ -171,7 +174,8 @@ void tp_wing_rewritten(const struct tp_table *table, tp_wing_id wing, struct tp_
 		out->ipv6 = table->wings6[wing].rewritten;
 }
 
-TP_RARE void tp_wing_carry(struct tp_session *sessions, tp_wing_id wing, uint16_t packets, uint32_t bytes)
+TP_RARE void tp_wing_carry(struct tp_session *sessions, tp_wing_id wing, uint16_t packets,
+			   uint32_t bytes)
 {
 	struct tp_session *session = &sessions[tp_session_of(wing)];
 	enum tp_direction direction = tp_direction_of(wing);

@@ -14,7 +14,6 @@
 
 #include <rte_prefetch.h>
 #include <rte_ring.h>
-#include <rte_spinlock.h>
 
 enum {
 	TP_BUCKET_ENTRIES = 8
@@ -24,7 +23,7 @@ struct tp_bucket {
 	_Alignas(64) uint16_t tags[TP_BUCKET_ENTRIES]; /* Part of each key's hash; 0 if free. */
 	tp_wing_id wings[TP_BUCKET_ENTRIES];
 	uint32_t passed;
-	rte_spinlock_t lock;
+	bool is_locked;
 };
 
 struct tp_table {
@@ -81,7 +80,8 @@ static inline uint16_t tp_table_tag(uint64_t hash)
 
 /* Two bits for each entry that has this tag. C has no atomic load this wide, and a torn one would
  * do no harm: each tag is whole. */
-static inline __attribute__((no_sanitize("thread"))) unsigned tp_bucket_matches(const struct tp_bucket *bucket, uint16_t tag)
+static inline __attribute__((no_sanitize("thread"))) unsigned
+tp_bucket_matches(const struct tp_bucket *bucket, uint16_t tag)
 {
 	__m128i tags = *(const volatile __m128i *)bucket->tags;
 
@@ -108,16 +108,15 @@ static __rte_always_inline bool tp_wing_has_key(const struct tp_table *table, tp
 void tp_wing_carry(struct tp_session *sessions, tp_wing_id wing, uint16_t packets, uint32_t bytes);
 
 /* Counts a packet, and keeps its session alive. */
-static __rte_always_inline void tp_wing_count(const struct tp_table *table, tp_wing_id id,
+static __rte_always_inline void tp_wing_count(const struct tp_table *table, struct tp_wing *wing,
 					      uint32_t bytes, uint64_t now_ms)
 {
-	struct tp_wing *wing = &table->wings[id];
 	uint32_t packets_now, bytes_now;
 
 	if (unlikely(__builtin_add_overflow(wing->packets, 1, &packets_now)))
-		tp_wing_carry(table->sessions, id, 1, 0);
+		tp_wing_carry(table->sessions, (tp_wing_id)(wing - table->wings), 1, 0);
 	if (unlikely(__builtin_add_overflow(wing->bytes, bytes, &bytes_now)))
-		tp_wing_carry(table->sessions, id, 0, 1);
+		tp_wing_carry(table->sessions, (tp_wing_id)(wing - table->wings), 0, 1);
 	tp_store(wing->seen_ms, (uint32_t)now_ms);
 	tp_store(wing->packets, packets_now);
 	tp_store(wing->bytes, bytes_now);

@@ -40,18 +40,24 @@ static const struct state_rule {
 	{0, BEGUN, TP_TCP_SYN_RECEIVED},
 };
 
-static enum tp_tcp_state state_of(const struct tp_tcp_record *record)
+static enum tp_tcp_state apply_rules(unsigned either, unsigned both)
 {
-	/* Read singly: one load of both would wait for the stores that have just been made. */
-	unsigned client = tp_load(record->progress[0]), server = tp_load(record->progress[1]);
-	unsigned either = client | server, both = client & server;
-
-#pragma GCC unroll 16
 	for (const struct state_rule *rule = state_rules; rule < state_rules + RTE_DIM(state_rules);
 	     rule++)
 		if (!(rule->of_either & ~either) && !(rule->of_both & ~both))
 			return rule->state;
 	return TP_TCP_SYN_SENT;
+}
+
+/* The rules, worked out for every pair. Few of its lines are ever read. */
+static uint8_t states_by_progress[UINT8_MAX + 1][UINT8_MAX + 1];
+
+static __attribute__((constructor)) void work_out_states(void)
+{
+	for (unsigned client = 0; client <= UINT8_MAX; client++)
+		for (unsigned server = 0; server <= UINT8_MAX; server++)
+			states_by_progress[client][server] =
+				apply_rules(client | server, client & server);
 }
 
 struct side {
@@ -387,7 +393,7 @@ enum tp_tcp_verdict tp_tcp_track(struct tp_session *session, struct tp_wing wing
 	else
 		verdict = track_ack(&step);
 
-	enum tp_tcp_state state = state_of(record);
+	enum tp_tcp_state state = states_by_progress[record->progress[0]][record->progress[1]];
 
 	if (state == TP_TCP_CLOSED && record->state != TP_TCP_CLOSED) {
 		record->progress[0] &= ~CHALLENGED;

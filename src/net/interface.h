@@ -6,7 +6,7 @@
 
 struct tp_interface {
 	/* What the express path reads comes first. */
-	struct tp_mac mac;
+	_Alignas(64) struct tp_mac mac;
 	uint16_t vlan;
 	uint32_t mtu;
 	uint32_t receive_limit; /* The MTU, but at least Ethernet's: hosts may not know a lower one.

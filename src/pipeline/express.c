@@ -3,87 +3,56 @@
 #include "pipeline/express.h"
 
 #include "pipeline/detour.h"
-#include "pipeline/flight.h"
 #include "pipeline/forward.h"
+#include "pipeline/intake.h"
 #include "pipeline/wiretap.h"
 
 #include <stdlib.h>
 
-static __rte_always_inline void take_off(const struct tp_burst *burst, struct tp_flight *flight,
-					 const struct tp_packet *packet, enum tp_shape shape)
-{
-	tp_flight_set(flight, packet, shape);
-	flight->hash = tp_table_hash(&burst->table, &packet->tuple);
-	flight->home = tp_table_home(&burst->table, flight->hash);
-	tp_traffic_add(&burst->counters->interfaces[packet->ingress->id].received, packet->length);
-}
-
-/* False means that the frame is not plain, and perhaps not valid. */
-static __rte_always_inline bool parse_plain(const struct tp_burst *burst,
-					    const struct tp_port_interfaces *port,
-					    struct rte_mbuf *mbuf, struct tp_flight *flight)
-{
-	uint8_t *frame = rte_pktmbuf_mtod(mbuf, uint8_t *);
-	struct tp_link_header link = tp_step_read_link(port, frame);
-
-	if (unlikely(!link.interface || !tp_step_is_ours(link.interface, frame)))
-		return false;
-
-	struct tp_packet packet = {
-		.mbuf = mbuf, .network = frame + link.size, .ingress = link.interface};
-	int32_t room = RTE_MIN(mbuf->data_len - (int32_t)link.size,
-			       (int32_t)link.interface->receive_limit);
-
-	if (likely(link.ethertype == tp_ethertype(TP_IPV4)) &&
-	    tp_parse_plain_ipv4(&packet, room, link.interface->scope)) {
-		take_off(burst, flight, &packet,
-			 packet.tuple.key.protocol == IPPROTO_TCP ? TP_SHAPE_TCP4 : TP_SHAPE_UDP4);
-		return true;
-	}
-	if (link.ethertype == tp_ethertype(TP_IPV6) &&
-	    tp_parse_plain_ipv6(&packet, room, link.interface->scope)) {
-		take_off(burst, flight, &packet,
-			 packet.tuple.key.protocol == IPPROTO_TCP ? TP_SHAPE_TCP6 : TP_SHAPE_UDP6);
-		return true;
-	}
-	return false;
-}
-
-/* False means that the frame has been dropped. */
-static TP_RARE bool parse_other(struct tp_express *core, unsigned port, struct rte_mbuf *mbuf,
-				struct tp_flight *flight)
-{
-	const struct tp_burst burst = tp_burst_begin(core);
-	struct tp_packet *packet = &tp_findings_of(mbuf)->packet;
-	enum tp_drop verdict = tp_step_parse(&core->role, port, mbuf, packet);
-
-	if (verdict == TP_PASS && packet->length > packet->ingress->receive_limit)
-		verdict = TP_DROP_OVERSIZED;
-	if (verdict != TP_PASS) {
-		tp_role_note_drop(&core->role, mbuf, port, verdict, 1);
-		rte_pktmbuf_free(mbuf);
-		return false;
-	}
-	take_off(&burst, flight, packet, TP_SHAPE_OTHER);
-	return true;
-}
-
 /* An acknowledgement beyond the wing's copy of the peer's bounds will renew that copy. Which
  * packets have one cannot be predicted, so the choice is an index rather than a branch. */
-static __rte_always_inline void prefetch_for_tcp(const struct tp_burst *burst,
+static __rte_always_inline void prefetch_for_tcp(const struct tp_express *core,
+						 const struct tp_table *table,
 						 const struct tp_flight *flight)
 {
 	const struct rte_tcp_hdr *tcp =
 		(void *)(flight->network + tp_ip_header_size(tp_shape_family(flight->shape)));
-	const struct tp_wing *wing = &burst->table.wings[flight->wing];
-	bool needs_peer = !tp_window_has_ack(wing, rte_be_to_cpu_32(tcp->recv_ack));
+	bool needs_peer = !tp_window_has_ack(flight->line, rte_be_to_cpu_32(tcp->recv_ack));
 
-	if (unlikely(flight->traits != 0)) {
-		rte_prefetch0(&burst->table.sessions[tp_session_of(flight->wing)]);
-		tp_detour_prefetch(burst->core, flight->hash, wing->slow_core);
+	if (unlikely(flight->traits != 0 || tp_load(flight->line->owner) != core->role.index)) {
+		rte_prefetch0(&table->sessions[tp_session_of(flight->wing)]);
+		tp_detour_prefetch(core, flight->hash, flight->line->slow_core);
 		needs_peer = true;
 	}
-	rte_prefetch0(&burst->table.wings[flight->wing ^ needs_peer]);
+	rte_prefetch0(&table->wings[flight->wing ^ needs_peer]);
+}
+
+/* Each loop that waits for memory is short, so that the processor has many misses under way. */
+static TP_INLINE_CALLEES void look_up(const struct tp_express *core, struct tp_flight *flights,
+				      const struct tp_flight *end)
+{
+	const struct tp_table table = core->role.pipeline->table;
+	struct tp_flight *flight;
+	uint8_t shapes = 0;
+
+	for (flight = flights; flight < end; flight++) {
+		rte_prefetch0(flight->home);
+		shapes |= flight->shape;
+	}
+	for (flight = flights; flight < end; flight++) {
+		flight->wing = tp_bucket_guess(flight->home, flight->hash);
+		flight->line = &table.wings[flight->wing];
+	}
+	for (flight = flights; flight < end; flight++)
+		rte_prefetch0(flight->line);
+	if (tp_shape_family(shapes) == TP_IPV6 && table.wings6)
+		for (flight = flights; flight < end; flight++)
+			if (tp_shape_family(flight->shape) == TP_IPV6)
+				rte_prefetch0(&table.wings6[flight->wing]);
+	if (tp_shape_is_tcp(shapes))
+		for (flight = flights; flight < end; flight++)
+			if (tp_shape_is_tcp(flight->shape))
+				prefetch_for_tcp(core, &table, flight);
 }
 
 static __rte_always_inline bool take_shortcut(struct tp_express *core,
@@ -91,12 +60,11 @@ static __rte_always_inline bool take_shortcut(struct tp_express *core,
 {
 	const struct tp_burst burst = tp_burst_begin(core);
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
-	struct tp_wing *wing = &burst.table.wings[flight->wing];
+	struct tp_wing *wing = flight->line;
 
-	return tp_flight_has_wing(&burst.table, flight, shape) &&
-	       (tp_load(wing->owner) == burst.self || tp_detour_settle(core, wing, flight->hash)) &&
+	return (tp_load(wing->owner) == burst.self || tp_detour_settle(core, wing, flight->hash)) &&
 	       (packet.traits != 0 || !(tp_observe(wing->flags) & TP_WING_EXPRESS)) &&
-	       tp_track_and_forward(&burst, &packet, flight->wing);
+	       tp_track_and_forward(&burst, &packet, wing, flight->wing);
 }
 
 static TP_INLINE_CALLEES bool try_shortcut(struct tp_express *core, const struct tp_flight *flight)
@@ -127,13 +95,15 @@ static __rte_always_inline bool land_as(const struct tp_burst *burst,
 					const struct tp_flight *flight, enum tp_shape shape)
 {
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
+	struct tp_wing *wing = flight->line;
 
+	if (unlikely(!tp_flight_has_wing(&burst->table, flight, shape)))
+		return false;
 	if (likely((!tp_shape_is_tcp(shape) || packet.traits == 0) &&
-		   tp_flight_has_wing(&burst->table, flight, shape) &&
-		   tp_load(burst->table.wings[flight->wing].owner) == burst->self &&
-		   tp_forward(burst, &packet, flight->wing)))
+		   tp_load(wing->owner) == burst->self &&
+		   tp_forward(burst, &packet, wing, flight->wing)))
 		return true;
-	return tp_shape_is_tcp(shape) && burst->core->own_keeper && flight->wing != 0 &&
+	return tp_shape_is_tcp(shape) && burst->core->own_keeper &&
 	       try_shortcut(burst->core, flight);
 }
 
@@ -150,6 +120,16 @@ static __rte_always_inline bool land_plain(const struct tp_burst *burst,
 	return flight->shape == TP_SHAPE_TCP6 && land_as(burst, flight, TP_SHAPE_TCP6);
 }
 
+static TP_INLINE_CALLEES void land(struct tp_express *core, unsigned port,
+				   const struct tp_flight *flights, const struct tp_flight *end)
+{
+	const struct tp_burst burst = tp_burst_begin(core);
+
+	for (const struct tp_flight *flight = flights; flight < end; flight++)
+		if (unlikely(!land_plain(&burst, flight)))
+			land_anyhow(core, port, flight);
+}
+
 static void flush(struct tp_express *core)
 {
 	if (core->has_departures)
@@ -157,41 +137,19 @@ static void flush(struct tp_express *core)
 	tp_outbox_flush(core);
 }
 
-/* Each loop that waits for memory is short, so that the processor has many misses under way. */
-TP_INLINE_CALLEES void tp_express_receive(struct tp_express *core, unsigned port,
-					  struct rte_mbuf **mbufs, unsigned count)
+void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
+			unsigned count)
 {
-	const struct tp_burst burst = tp_burst_begin(core);
-	const struct tp_port_interfaces *interfaces = &core->role.snapshot->ports[port];
-	struct tp_flight flights[TP_BURST], *end = flights, *flight;
-	unsigned shapes = 0;
+	struct tp_flight flights[TP_BURST];
 
-	burst.counters->received += count;
+	core->role.counters->received += count;
 	if (unlikely(core->wiretap))
-		tp_wiretap_offer(core->wiretap, burst.self, port, TP_TAP_IN, mbufs, count);
-	for (unsigned i = 0; i < count; i++)
-		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
-	for (unsigned i = 0; i < count; i++)
-		end += likely(parse_plain(&burst, interfaces, mbufs[i], end)) ||
-		       parse_other(core, port, mbufs[i], end);
-	for (flight = flights; flight < end; flight++) {
-		rte_prefetch0(flight->home);
-		shapes |= flight->shape;
-	}
-	for (flight = flights; flight < end; flight++)
-		flight->wing = tp_bucket_guess(flight->home, flight->hash);
-	for (flight = flights; flight < end; flight++)
-		rte_prefetch0(&burst.table.wings[flight->wing]);
-	for (flight = flights;
-	     tp_shape_family(shapes) == TP_IPV6 && burst.table.wings6 && flight < end; flight++)
-		if (tp_shape_family(flight->shape) == TP_IPV6)
-			rte_prefetch0(&burst.table.wings6[flight->wing]);
-	for (flight = flights; tp_shape_is_tcp(shapes) && flight < end; flight++)
-		if (tp_shape_is_tcp(flight->shape))
-			prefetch_for_tcp(&burst, flight);
-	for (flight = flights; flight < end; flight++)
-		if (unlikely(!land_plain(&burst, flight)))
-			land_anyhow(core, port, flight);
+		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_IN, mbufs, count);
+
+	const struct tp_flight *end = tp_intake(core, port, mbufs, count, flights);
+
+	look_up(core, flights, end);
+	land(core, port, flights, end);
 	core->expects_detours = core->has_departures;
 	flush(core);
 }
@@ -201,7 +159,7 @@ TP_RARE bool tp_express_forward(struct tp_express *core, const struct tp_packet 
 {
 	const struct tp_burst burst = tp_burst_begin(core);
 
-	return tp_forward(&burst, packet, wing);
+	return tp_forward(&burst, packet, &burst.table.wings[wing], wing);
 }
 
 bool tp_express_turn(struct tp_express *core, uint64_t now_ms)

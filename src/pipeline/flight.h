@@ -21,8 +21,11 @@ struct tp_flight {
 	uint8_t *network;
 	const struct tp_interface *ingress;
 	uint64_t hash;
-	const struct tp_bucket *home;
-	tp_wing_id wing; /* A guess. */
+	union {
+		const struct tp_bucket *home; /* Until the guess. */
+		struct tp_wing *line;
+	};
+	tp_wing_id wing; /* A guess, as is its line. */
 	uint16_t length;
 	uint8_t traits, shape;
 };
@@ -32,6 +35,11 @@ _Static_assert(sizeof(struct tp_flight) == 64, "one line");
 static inline bool tp_shape_is_tcp(enum tp_shape shape)
 {
 	return shape & TP_SHAPE_TCP4;
+}
+
+static inline uint8_t tp_shape_protocol(enum tp_shape shape)
+{
+	return tp_shape_is_tcp(shape) ? IPPROTO_TCP : IPPROTO_UDP;
 }
 
 static inline enum tp_family tp_shape_family(enum tp_shape shape)
@@ -59,7 +67,7 @@ static __rte_always_inline struct tp_packet tp_flight_packet(const struct tp_fli
 	enum tp_family family = tp_shape_family(shape);
 
 	return (struct tp_packet){
-		.tuple.key.protocol = tp_shape_is_tcp(shape) ? IPPROTO_TCP : IPPROTO_UDP,
+		.tuple.key.protocol = tp_shape_protocol(shape),
 		.tuple.key.kind = family == TP_IPV6 ? TP_KEY_IPV6 : 0,
 		.mbuf = flight->mbuf,
 		.network = flight->network,
@@ -75,7 +83,7 @@ static __rte_always_inline bool tp_flight_has_wing(const struct tp_table *table,
 						   const struct tp_flight *flight,
 						   enum tp_shape shape)
 {
-	return tp_key_equal(&table->wings[flight->wing].key, &flight->key) &&
+	return tp_key_equal(&flight->line->key, &flight->key) &&
 	       (tp_shape_family(shape) == TP_IPV4 ||
 		tp_ipv6_pair_equal(&table->wings6[flight->wing].key,
 				   flight->network + tp_source_offset(TP_IPV6)));

@@ -14,7 +14,7 @@ struct tp_burst {
 	const struct tp_interface *interfaces;
 	struct tp_core_counters *counters;
 	uint64_t now_ms;
-	unsigned self;
+	uint8_t self;
 };
 
 static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *core)
@@ -28,7 +28,7 @@ static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *cor
 		.interfaces = role->snapshot->interfaces,
 		.counters = role->counters,
 		.now_ms = role->now_ms,
-		.self = role->index,
+		.self = (uint8_t)role->index,
 	};
 }
 
@@ -50,19 +50,20 @@ static __rte_always_inline bool tp_find_exit(const struct tp_burst *burst,
 }
 
 static __rte_always_inline void tp_take_exit(const struct tp_burst *burst,
-					     const struct tp_packet *packet, tp_wing_id id,
-					     struct tp_exit exit)
+					     const struct tp_packet *packet, struct tp_wing *wing,
+					     tp_wing_id id, struct tp_exit exit)
 {
-	tp_step_translate(&burst->table, id, packet, burst->now_ms);
-	tp_step_frame(burst->counters, exit.interface, packet, exit.hop, tp_ethertype(tp_packet_family(packet)));
+	tp_step_translate(&burst->table, wing, id, packet, burst->now_ms);
+	tp_step_frame(burst->counters, exit.interface, packet, exit.hop,
+		      tp_ethertype(tp_packet_family(packet)));
 	tp_outbox_put(burst->core, exit.interface->port, packet->mbuf);
 }
 
 /* For a packet without traits. False means that it needs the slow path, and nothing has changed. */
 static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
-					   const struct tp_packet *packet, tp_wing_id id)
+					   const struct tp_packet *packet, struct tp_wing *wing,
+					   tp_wing_id id)
 {
-	struct tp_wing *wing = &burst->table.wings[id];
 	struct tp_exit exit;
 
 	if (unlikely(!(tp_observe(wing->flags) & TP_WING_EXPRESS)) ||
@@ -76,17 +77,17 @@ static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
 		tp_window_advance(wing, &segment);
 	}
 	burst->counters->express++;
-	tp_take_exit(burst, packet, id, exit);
+	tp_take_exit(burst, packet, wing, id, exit);
 	return true;
 }
 
 /* The shortcut, for a segment that can change its connection's state. Where this CPU is also the
  * session's slow core, it takes the slow path's steps on the spot. False is as above. */
 static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burst,
-						     const struct tp_packet *packet, tp_wing_id id)
+						     const struct tp_packet *packet,
+						     struct tp_wing *wing, tp_wing_id id)
 {
 	const struct tp_express *core = burst->core;
-	const struct tp_wing *wing = &burst->table.wings[id];
 	const struct tp_session *session = &burst->table.sessions[tp_session_of(id)];
 	const unsigned other_holds = ~TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	struct tp_exit exit;
@@ -99,6 +100,6 @@ static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burs
 	    tp_step_track(&core->role, core->own_keeper, packet, id, exit.interface) != TP_TCP_PASS)
 		return false;
 	burst->counters->slow++;
-	tp_take_exit(burst, packet, id, exit);
+	tp_take_exit(burst, packet, wing, id, exit);
 	return true;
 }

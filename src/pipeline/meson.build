@@ -9,6 +9,7 @@ pipeline_sources = files(
   'first_packet.c',
   'heartbeat.c',
   'host.c',
+  'intake.c',
   'lifecycle.c',
   'numbering.c',
   'offline.c',

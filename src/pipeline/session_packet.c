@@ -93,7 +93,8 @@ static bool forward(const struct passage *passage)
 					passage->egress)
 			: TP_TCP_PASS) {
 	case TP_TCP_PASS:
-		tp_step_translate(passage->table, passage->id, packet, core->role.now_ms);
+		tp_step_translate(passage->table, passage->wing, passage->id, packet,
+				  core->role.now_ms);
 		send_on(passage);
 		break;
 	case TP_TCP_WRONG_STATE:

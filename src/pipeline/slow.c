@@ -67,6 +67,8 @@ static void look_ahead(struct tp_slow *core, struct job *job)
 	const struct tp_table *table = &core->role.pipeline->table;
 	tp_wing_id wing = job->found->wing;
 
+	rte_prefetch0(job->found->packet.network);
+
 	if (wing != 0) {
 		rte_prefetch0(&table->wings[wing]);
 		rte_prefetch0(&table->wings[wing ^ 1]);
@@ -116,9 +118,10 @@ static TP_INLINE_CALLEES void serve(struct tp_slow *core, struct rte_mbuf **mbuf
 	struct job jobs[TP_BURST], *end = jobs, *job;
 
 	for (unsigned i = 0; i < count; i++) {
+		rte_prefetch0(mbufs[i]);
+		rte_prefetch0(tp_ticket_of(mbufs[i]));
 		rte_prefetch0(tp_findings_of(mbufs[i]));
 		rte_prefetch0(&tp_findings_of(mbufs[i])->epoch);
-		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
 	}
 	for (unsigned i = 0; i < count; i++)
 		end += begin(core, mbufs[i], end);

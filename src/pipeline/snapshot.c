@@ -171,7 +171,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	snapshot->previous = previous;
 	snapshot->epoch = previous ? previous->epoch + 1 : 0;
 	snapshot->ports = tp_allocate(TP_NO_PORT + 1, sizeof(*snapshot->ports));
-	snapshot->interfaces = tp_allocate(TP_INTERFACE_IDS, sizeof(*snapshot->interfaces));
+	snapshot->interfaces = tp_allocate_lines(TP_INTERFACE_IDS * sizeof(*snapshot->interfaces));
 	snapshot->proxied = tp_allocate(config->interface_count, sizeof(*snapshot->proxied));
 	snapshot->static_hops = tp_allocate(config->neighbor_count, sizeof(tp_hop_id));
 	number_everything(snapshot, previous ? previous : &(struct tp_snapshot){.config = &empty},

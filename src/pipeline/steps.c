@@ -24,7 +24,8 @@ TP_RARE enum tp_drop tp_step_parse(const struct tp_role *role, unsigned port, st
 				   struct tp_packet *packet)
 {
 	uint8_t *frame = rte_pktmbuf_mtod(mbuf, uint8_t *);
-	struct tp_link_header link = tp_step_read_link(&role->snapshot->ports[port], frame);
+	struct tp_link_header link =
+		tp_step_read_link(&role->snapshot->ports[port], frame, tp_step_is_tagged(frame));
 
 	if (mbuf->data_len < link.size)
 		return TP_DROP_MALFORMED;

@@ -14,20 +14,22 @@ struct tp_link_header {
 	unsigned size;
 };
 
-/* The reads stay inside the buffer, even where the frame is too short to mean them. */
-static __rte_always_inline struct tp_link_header
-tp_step_read_link(const struct tp_port_interfaces *port, const uint8_t *frame)
-{
-	rte_be16_t ethertype = tp_get16(frame + offsetof(struct rte_ether_hdr, ether_type));
-	const uint8_t *tag = frame + RTE_ETHER_HDR_LEN;
+/* The reads of these three stay inside the buffer, even where the frame is too short to mean them.
+ */
 
-	if (ethertype != RTE_BE16(RTE_ETHER_TYPE_VLAN))
-		return (struct tp_link_header){port->by_vlan[0], ethertype, RTE_ETHER_HDR_LEN};
-	return (struct tp_link_header){
-		port->by_vlan[rte_be_to_cpu_16(tp_get16(tag)) & RTE_ETHER_MAX_VLAN_ID],
-		tp_get16(tag + offsetof(struct rte_vlan_hdr, eth_proto)),
-		RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN,
-	};
+static __rte_always_inline bool tp_step_is_tagged(const uint8_t *frame)
+{
+	return ((const struct rte_ether_hdr *)frame)->ether_type == RTE_BE16(RTE_ETHER_TYPE_VLAN);
+}
+
+static __rte_always_inline struct tp_link_header
+tp_step_read_link(const struct tp_port_interfaces *port, const uint8_t *frame, bool is_tagged)
+{
+	unsigned size = RTE_ETHER_HDR_LEN + (is_tagged ? RTE_VLAN_HLEN : 0);
+	unsigned tag = is_tagged ? rte_be_to_cpu_16(tp_get16(frame + RTE_ETHER_HDR_LEN)) : 0;
+
+	return (struct tp_link_header){port->by_vlan[tag & RTE_ETHER_MAX_VLAN_ID],
+				       tp_get16(frame + size - sizeof(rte_be16_t)), size};
 }
 
 static __rte_always_inline bool tp_step_is_ours(const struct tp_interface *interface,
@@ -61,10 +63,10 @@ enum tp_tcp_verdict tp_step_track(const struct tp_role *role, struct tp_keeper *
 				  const struct tp_interface *egress);
 
 /* Gives a session's packet its new addresses, ports and TTL, and counts it. */
-static __rte_always_inline void tp_step_translate(const struct tp_table *table, tp_wing_id id,
+static __rte_always_inline void tp_step_translate(const struct tp_table *table,
+						  struct tp_wing *wing, tp_wing_id id,
 						  const struct tp_packet *packet, uint64_t now_ms)
 {
-	const struct tp_wing *wing = &table->wings[id];
 	tp_sum_gain change =
 		tp_packet_family(packet) == TP_IPV4
 			? tp_rewrite_ipv4(packet->network, &wing->rewritten, 1)
@@ -72,7 +74,7 @@ static __rte_always_inline void tp_step_translate(const struct tp_table *table, 
 
 	tp_rewrite_transport(tp_packet_transport(packet), &packet->tuple.key, &wing->rewritten,
 			     change);
-	tp_wing_count(table, id, packet->length, now_ms);
+	tp_wing_count(table, wing, packet->length, now_ms);
 }
 
 static __rte_always_inline void tp_traffic_add(struct tp_traffic *traffic, uint32_t bytes)

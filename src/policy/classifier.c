@@ -100,55 +100,91 @@ static bool is_confirmed(const struct tp_classifier_rule *rule, const struct tp_
 	return rule->match->service_count == 0 || tp_match_service(rule->match, query);
 }
 
-/* The index within the part, or TP_INDEX_RULES. */
-static size_t classify_in(const struct tp_classifier_part *part,
-			  const struct tp_classifier_rule *rules, const struct tp_query *query,
-			  size_t start)
+/* What each field of a part says of one flow. */
+struct answers {
+	const struct tp_field_index *fields[FIELDS_IN_A_QUERY];
+	const struct tp_rule_row *rows[FIELDS_IN_A_QUERY];
+};
+
+static struct answers ask(const struct tp_classifier_part *part, const struct tp_query *query)
 {
 	const struct tp_endpoints *ends = query->endpoints;
-	const struct tp_field_index *fields[FIELDS_IN_A_QUERY] = {
-		&part->fields[FROM],
-		&part->fields[TO],
-		&part->fields[SERVICE],
-		&part->fields[SOURCE + ends->source.family],
-		&part->fields[DESTINATION + ends->source.family],
+	const struct tp_field_index *fields = part->fields,
+				    *of_family = fields + ends->source.family;
+	uint32_t service = tp_service_number(query->protocol, ends->destination_port);
+
+	return (struct answers){
+		{&fields[FROM], &fields[TO], &fields[SERVICE], &of_family[SOURCE],
+		 &of_family[DESTINATION]},
+		{
+			tp_field_index_find(&fields[FROM], (uint16_t)query->from_zone),
+			tp_field_index_find(&fields[TO], (uint16_t)query->to_zone),
+			tp_field_index_find(&fields[SERVICE], service),
+			tp_field_index_find(&of_family[SOURCE], ends->source.value),
+			tp_field_index_find(&of_family[DESTINATION], ends->destination.value),
+		},
 	};
-	const struct tp_rule_row *rows[FIELDS_IN_A_QUERY] = {
-		tp_field_index_find(fields[0], query->from_zone),
-		tp_field_index_find(fields[1], query->to_zone),
-		tp_field_index_find(fields[2],
-				    tp_service_number(query->protocol, ends->destination_port)),
-		tp_field_index_find(fields[3], ends->source.value),
-		tp_field_index_find(fields[4], ends->destination.value),
-	};
-	uint64_t blocks = UINT64_MAX << start / TP_BLOCK_RULES;
+}
 
-	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
-		blocks &= rows[i]->occupied;
-	for (; blocks != 0; blocks &= blocks - 1) {
-		size_t block = (size_t)__builtin_ctzll(blocks);
-		unsigned words = UINT8_MAX;
+/* A search in one part. Each step returns a rule's index there, or TP_INDEX_RULES. */
+struct search {
+	const struct tp_classifier_rule *rules;
+	const struct tp_query *query;
+	size_t start;
+	struct answers answers;
+};
 
-		for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
-			words &= rows[i]->entries[block].occupied;
-		for (; words != 0; words &= words - 1) {
-			size_t word = (unsigned)__builtin_ctz(words);
-			uint64_t matches = UINT64_MAX;
+static size_t search_word(const struct search *search, size_t first_rule, uint64_t matches)
+{
+	for (; matches != 0; matches &= matches - 1) {
+		size_t rule = first_rule + (unsigned)__builtin_ctzll(matches);
 
-			for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
-				matches &= fields[i]
-						   ->blocks[rows[i]->entries[block].block]
-						   .words[word];
-			for (; matches != 0; matches &= matches - 1) {
-				size_t rule = block * TP_BLOCK_RULES + word * 64 +
-					      (size_t)__builtin_ctzll(matches);
-
-				if (rule >= start && is_confirmed(&rules[rule], query))
-					return rule;
-			}
-		}
+		if (rule >= search->start && is_confirmed(&search->rules[rule], search->query))
+			return rule;
 	}
 	return TP_INDEX_RULES;
+}
+
+static size_t search_short_list(const struct search *search)
+{
+	uint64_t matches = UINT64_MAX;
+
+	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
+		matches &= search->answers.rows[i]->first_word;
+	return search_word(search, 0, matches);
+}
+
+static size_t search_block(const struct search *search, size_t block)
+{
+	const struct answers *answers = &search->answers;
+	size_t found = TP_INDEX_RULES;
+	unsigned words = UINT8_MAX;
+
+	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
+		words &= answers->rows[i]->entries[block].occupied;
+	for (; words != 0 && found == TP_INDEX_RULES; words &= words - 1) {
+		size_t word = (unsigned)__builtin_ctz(words);
+		uint64_t matches = UINT64_MAX;
+
+		for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
+			matches &= answers->fields[i]
+					   ->blocks[answers->rows[i]->entries[block].block]
+					   .words[word];
+		found = search_word(search, block * TP_BLOCK_RULES + word * 64, matches);
+	}
+	return found;
+}
+
+static size_t search_blocks(const struct search *search)
+{
+	uint64_t blocks = UINT64_MAX << search->start / TP_BLOCK_RULES;
+	size_t found = TP_INDEX_RULES;
+
+	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
+		blocks &= search->answers.rows[i]->occupied;
+	for (; blocks != 0 && found == TP_INDEX_RULES; blocks &= blocks - 1)
+		found = search_block(search, (unsigned)__builtin_ctzll(blocks));
+	return found;
 }
 
 size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_query *query,
@@ -156,9 +192,11 @@ size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_
 {
 	for (size_t first = start - start % TP_INDEX_RULES; first < classifier->rule_count;
 	     first += TP_INDEX_RULES) {
-		size_t found = classify_in(&classifier->parts[first / TP_INDEX_RULES],
-					   &classifier->rules[first], query,
-					   start > first ? start - first : 0);
+		struct search search = {&classifier->rules[first], query,
+					start > first ? start - first : 0,
+					ask(&classifier->parts[first / TP_INDEX_RULES], query)};
+		size_t found = classifier->rule_count <= 64 ? search_short_list(&search)
+							    : search_blocks(&search);
 
 		if (found < TP_INDEX_RULES)
 			return first + found;

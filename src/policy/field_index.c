@@ -115,6 +115,7 @@ static uint32_t intern_row(struct sweep *sweep)
 		sweep->row->occupied &= ~(UINT64_C(1) << at);
 		sweep->row->occupied |= (uint64_t)(block != 0) << at;
 	}
+	sweep->row->first_word = sweep->words[0];
 	return tp_intern(&sweep->rows, sweep->row);
 }
 
@@ -122,8 +123,8 @@ void tp_field_index_build(struct tp_field_index *index, const struct tp_range_se
 			  size_t count)
 {
 	size_t block_count = (count + TP_BLOCK_RULES - 1) / TP_BLOCK_RULES;
-	size_t row_words = 1 + (block_count * sizeof(struct tp_row_entry) + 7) / sizeof(uint64_t);
-	size_t row_size = row_words * sizeof(uint64_t);
+	size_t entry_words = (block_count * sizeof(struct tp_row_entry) + 7) / sizeof(uint64_t);
+	size_t row_size = sizeof(struct tp_rule_row) + entry_words * sizeof(uint64_t);
 	struct use *uses = tp_allocate(count, sizeof(*uses));
 	size_t use_count = gather_uses(sets, count, uses);
 	struct sweep sweep = {

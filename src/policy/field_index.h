@@ -18,6 +18,7 @@ struct tp_rule_block {
 };
 
 struct tp_rule_row {
+	uint64_t first_word; /* A copy, which is all that a short list needs. */
 	uint64_t occupied; /* A bit for each block that has any rule. */
 	struct __attribute__((packed)) tp_row_entry {
 		uint32_t block;

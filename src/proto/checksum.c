@@ -6,11 +6,8 @@ uint64_t tp_sum_bytes(const uint8_t *bytes, size_t length)
 	const uint8_t *tail = bytes + (length & ~(size_t)7);
 	uint64_t sum = 0;
 
-	for (; bytes != tail; bytes += 8) {
-		bool carry = __builtin_add_overflow(sum, tp_get64(bytes), &sum);
-
-		sum += carry;
-	}
+	for (; bytes != tail; bytes += 8)
+		sum = tp_sum_add(sum, tp_get64(bytes));
 	sum = tp_sum_word(sum);
 	if (length & 4)
 		sum += tp_get32(tail);

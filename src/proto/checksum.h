@@ -23,6 +23,15 @@ static inline uint64_t tp_sum_word(uint64_t word)
 	return (word >> 32) + (uint32_t)word;
 }
 
+/* Adds two sums that may fill their words. The result is too wide to fold without tp_sum_word. */
+static inline uint64_t tp_sum_add(uint64_t a, uint64_t b)
+{
+	uint64_t sum;
+	bool carry = __builtin_add_overflow(a, b, &sum);
+
+	return sum + carry;
+}
+
 /* The sum of eight bytes. */
 static inline uint64_t tp_sum_at(const void *bytes)
 {

@@ -216,7 +216,7 @@ enum tp_drop tp_parse_ipv4(struct tp_packet *packet, struct tp_extent extent, ui
 {
 	if (extent.contiguous < TP_IPV4_HEADER)
 		return TP_DROP_MALFORMED;
-	packet->length = rte_be_to_cpu_16(((struct rte_ipv4_hdr *)packet->network)->total_length);
+	packet->length = tp_header_length(packet->network, TP_IPV4);
 	if (packet->length > extent.total)
 		return TP_DROP_MALFORMED;
 
@@ -236,8 +236,7 @@ enum tp_drop tp_parse_ipv6(struct tp_packet *packet, struct tp_extent extent, ui
 {
 	if (extent.contiguous < TP_IPV6_HEADER)
 		return TP_DROP_MALFORMED;
-	packet->length = TP_IPV6_HEADER +
-			 rte_be_to_cpu_16(((struct rte_ipv6_hdr *)packet->network)->payload_len);
+	packet->length = tp_header_length(packet->network, TP_IPV6);
 	if (packet->length > extent.total)
 		return TP_DROP_MALFORMED;
 

@@ -45,7 +45,8 @@ static __rte_always_inline enum tp_drop tp_parse_ported(struct tp_packet *packet
 
 		unsigned length = rte_be_to_cpu_16(udp->dgram_len);
 
-		if (unlikely(length < TP_UDP_HEADER || offset + length > packet->length))
+		/* A length below the header's wraps around, and so is too long. */
+		if (unlikely(length - TP_UDP_HEADER > packet->length - offset - TP_UDP_HEADER))
 			return TP_DROP_MALFORMED;
 		return TP_PASS;
 	}
@@ -65,54 +66,38 @@ static __rte_always_inline enum tp_drop tp_parse_ported(struct tp_packet *packet
 	return tp_tcp_flags_possible(tcp->tcp_flags) ? TP_PASS : TP_DROP_TCP_FLAGS;
 }
 
-/* Each takes a plain packet just as the general parser would, and returns false for any other.
- * `room` is the most that its length may be, and no more than the first buffer holds. */
-
-static __rte_always_inline bool tp_parse_plain_ipv4(struct tp_packet *packet, int32_t room,
-						    uint16_t scope)
+/* Whether an IPv4 header is sound, and has no options or fragmentation. */
+static __rte_always_inline bool tp_ipv4_is_plain(const uint8_t *bytes)
 {
-	const uint8_t *bytes = packet->network;
 	const struct rte_ipv4_hdr *ip = (const void *)bytes;
 	const rte_be16_t fragmented = RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK);
+	uint64_t sum =
+		tp_sum_add(tp_sum_add(tp_get32(bytes + 8), tp_get64(bytes)), tp_get64(bytes + 12));
 
-	if (unlikely(room < TP_IPV4_HEADER))
-		return false;
-
-	uint32_t length = rte_be_to_cpu_16(ip->total_length);
-	uint64_t sum = tp_sum_at(bytes) + tp_sum_at(bytes + 8) + tp_get32(bytes + 16);
-	uint8_t protocol = ip->next_proto_id;
-
-	packet->length = length;
-	packet->transport = TP_IPV4_HEADER;
-	if (unlikely(length > (uint32_t)room || ip->version_ihl != RTE_IPV4_VHL_DEF ||
-		     ip->fragment_offset & fragmented || sum % UINT16_MAX != 0 ||
-		     !tp_has_ports(protocol) ||
-		     tp_parse_ported(packet, protocol, TP_IPV4_HEADER, length) != TP_PASS))
-		return false;
-	tp_key_set(&packet->tuple.key, tp_get64(bytes + tp_source_offset(TP_IPV4)),
-		   tp_get32(bytes + TP_IPV4_HEADER), scope, protocol, 0);
-	return true;
+	return ip->version_ihl == RTE_IPV4_VHL_DEF && !(ip->fragment_offset & fragmented) &&
+	       sum % UINT16_MAX == 0;
 }
 
-static __rte_always_inline bool tp_parse_plain_ipv6(struct tp_packet *packet, int32_t room,
-						    uint16_t scope)
+/* Takes a plain packet of this family and protocol, just as the general parser would, and returns
+ * false for any other. `room` is the most that its length may be, and lies in the first buffer.
+ * The buffer itself must have room for an IP header, however short the frame. */
+static __rte_always_inline bool tp_parse_plain(struct tp_packet *packet, enum tp_family family,
+					       uint8_t protocol, int32_t room, uint16_t scope)
 {
 	const uint8_t *bytes = packet->network;
-	const struct rte_ipv6_hdr *ip = (const void *)bytes;
-
-	if (unlikely(room < TP_IPV6_HEADER))
-		return false;
-
-	uint32_t length = TP_IPV6_HEADER + rte_be_to_cpu_16(ip->payload_len);
-	uint8_t protocol = ip->proto;
+	unsigned header = tp_ip_header_size(family);
+	uint32_t length = tp_header_length(bytes, family);
 
 	packet->length = length;
-	packet->transport = TP_IPV6_HEADER;
-	if (unlikely(length > (uint32_t)room || bytes[0] >> 4 != 6 || !tp_has_ports(protocol) ||
-		     tp_parse_ported(packet, protocol, TP_IPV6_HEADER, length) != TP_PASS))
+	packet->transport = (uint16_t)header;
+	if (unlikely((int32_t)length > room || tp_header_protocol(bytes, family) != protocol ||
+		     !(family == TP_IPV4 ? tp_ipv4_is_plain(bytes) : bytes[0] >> 4 == 6) ||
+		     tp_parse_ported(packet, protocol, header, length) != TP_PASS))
 		return false;
-	packet->tuple.ipv6 = tp_ipv6_pair_of(bytes);
-	tp_key_set(&packet->tuple.key, 0, tp_get32(bytes + TP_IPV6_HEADER), scope, protocol,
-		   TP_KEY_IPV6);
+	if (family == TP_IPV6)
+		packet->tuple.ipv6 = tp_ipv6_pair_of(bytes);
+	tp_key_set(&packet->tuple.key,
+		   family == TP_IPV4 ? tp_get64(bytes + tp_source_offset(TP_IPV4)) : 0,
+		   tp_get32(bytes + header), scope, protocol, family == TP_IPV6 ? TP_KEY_IPV6 : 0);
 	return true;
 }

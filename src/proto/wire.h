@@ -97,6 +97,21 @@ static inline unsigned tp_ip_header_size(enum tp_family family)
 	return family == TP_IPV4 ? TP_IPV4_HEADER : TP_IPV6_HEADER;
 }
 
+/* These two read an IP header's own fields. The length includes the header. */
+static inline uint8_t tp_header_protocol(const uint8_t *header, enum tp_family family)
+{
+	return family == TP_IPV4 ? ((const struct rte_ipv4_hdr *)header)->next_proto_id
+				 : ((const struct rte_ipv6_hdr *)header)->proto;
+}
+
+static inline uint32_t tp_header_length(const uint8_t *header, enum tp_family family)
+{
+	if (family == TP_IPV4)
+		return rte_be_to_cpu_16(((const struct rte_ipv4_hdr *)header)->total_length);
+	return TP_IPV6_HEADER +
+	       rte_be_to_cpu_16(((const struct rte_ipv6_hdr *)header)->payload_len);
+}
+
 static inline unsigned tp_minimum_mtu(enum tp_family family)
 {
 	return family == TP_IPV4 ? TP_IPV4_MIN_MTU : TP_IPV6_MIN_MTU;

@@ -150,7 +150,8 @@ static void a_wing_is_express_while_nothing_holds_it(void **state UNUSED)
 
 		table.sessions[id].holds =
 			TP_HOLD(TP_HELD_BY_POLICY, by_policy) | TP_HOLD(TP_HELD_BY_TCP, by_tcp);
-		tp_session_set_flags(&table.sessions[id], &table.wings[tp_wing_of(id, TP_TO_SERVER)]);
+		tp_session_set_flags(&table.sessions[id],
+				     &table.wings[tp_wing_of(id, TP_TO_SERVER)]);
 		for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++)
 			assert_int_equal(is_express(id, direction),
 					 !((by_policy | by_tcp) & 1 << direction));
@@ -162,7 +163,7 @@ static void a_packet_either_way_earns_a_whole_timeout(void **state UNUSED)
 	tp_session_id id = open_session(0);
 
 	for (unsigned i = 0; i < 4; i++) {
-		tp_wing_count(&table, tp_wing_of(id, i % TP_DIRECTIONS), 100, now_ms);
+		tp_wing_count(&table, &table.wings[tp_wing_of(id, i % TP_DIRECTIONS)], 100, now_ms);
 		assert_int_equal(pass_time(UDP_MS - 1), 0);
 	}
 	assert_int_equal(pass_time(1 + TP_WHEEL_TICK_MS), 1);
@@ -183,7 +184,7 @@ static void a_one_way_flow_expires_after_a_month_of_traffic(void **state UNUSED)
 
 	for (unsigned minute = 0; minute < 30 * 24 * 60; minute++) {
 		assert_int_equal(pass_time(60000), 0);
-		tp_wing_count(&table, tp_wing_of(id, TP_TO_SERVER), 100, now_ms);
+		tp_wing_count(&table, &table.wings[tp_wing_of(id, TP_TO_SERVER)], 100, now_ms);
 	}
 	assert_int_equal(pass_time(UDP_MS + TP_WHEEL_TICK_MS), 1);
 }

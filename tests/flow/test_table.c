@@ -121,7 +121,7 @@ static void counters_carry_past_32_bits_for_their_own_wing(void **state UNUSED)
 	table.wings[wing].packets = UINT32_MAX - 1;
 	table.wings[wing].bytes = UINT32_MAX - 2999;
 	for (uint64_t i = 1; i <= 4; i++) {
-		tp_wing_count(&table, wing, 1000, i);
+		tp_wing_count(&table, &table.wings[wing], 1000, i);
 		assert_int_equal(tp_wing_traffic(&table, wing).packets, UINT32_MAX - 1 + i);
 		assert_int_equal(tp_wing_traffic(&table, wing).bytes, UINT32_MAX - 2999 + 1000 * i);
 	}

@@ -46,8 +46,10 @@ static void compare_with_plain(enum tp_family family, const struct tp_packet *ge
 			       enum tp_drop verdict)
 {
 	struct tp_packet plain = {.mbuf = general->mbuf, .network = general->network};
-	bool is_taken = family == TP_IPV4 ? tp_parse_plain_ipv4(&plain, plain.mbuf->data_len, 0)
-					  : tp_parse_plain_ipv6(&plain, plain.mbuf->data_len, 0);
+	int32_t room = plain.mbuf->data_len;
+	bool is_taken = room >= (int32_t)tp_ip_header_size(family) &&
+			(tp_parse_plain(&plain, family, IPPROTO_UDP, room, 0) ||
+			 tp_parse_plain(&plain, family, IPPROTO_TCP, room, 0));
 
 	assert_int_equal(is_taken, verdict == TP_PASS &&
 					   tp_has_ports(general->tuple.key.protocol) &&
