@@ -6,6 +6,7 @@
 #include "pipeline/forward.h"
 #include "pipeline/intake.h"
 #include "pipeline/wiretap.h"
+#include "proto/parse_avx2.h"
 
 #include <stdlib.h>
 
@@ -36,15 +37,11 @@ static TP_INLINE_CALLEES void look_up(const struct tp_express *core, struct tp_f
 	uint8_t shapes = 0;
 
 	for (flight = flights; flight < end; flight++) {
-		rte_prefetch0(flight->home);
-		shapes |= flight->shape;
-	}
-	for (flight = flights; flight < end; flight++) {
 		flight->wing = tp_bucket_guess(flight->home, flight->hash);
 		flight->line = &table.wings[flight->wing];
-	}
-	for (flight = flights; flight < end; flight++)
 		rte_prefetch0(flight->line);
+		shapes |= flight->shape;
+	}
 	if (tp_shape_family(shapes) == TP_IPV6 && table.wings6)
 		for (flight = flights; flight < end; flight++)
 			if (tp_shape_family(flight->shape) == TP_IPV6)
@@ -190,6 +187,7 @@ struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_p
 	core->role = role;
 	core->link_count = plan->slow_count;
 	core->own_slow_core = TP_MAX_CORES;
+	core->has_avx2 = tp_processor_has_avx2();
 	core->role.recorder = tp_recorder_create();
 	if (tp_detour_init(core, plan))
 		return core;

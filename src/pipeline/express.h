@@ -56,6 +56,7 @@ struct tp_express {
 	uint8_t openers[TP_MAX_CORES]; /* The slow cores that its new flows go to. */
 	unsigned waiter_count, waiter_weight;
 
+	bool has_avx2;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
 	bool expects_detours; /* The last burst had some. */
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */

@@ -60,6 +60,13 @@ static __rte_always_inline void tp_flight_set(struct tp_flight *flight,
 	flight->shape = shape;
 }
 
+static __rte_always_inline void tp_flight_aim(struct tp_flight *flight,
+					      const struct tp_table *table, uint64_t hash)
+{
+	flight->hash = hash;
+	flight->home = tp_table_home(table, hash);
+}
+
 /* A plain packet, but with no more of its tuple than the shape tells. */
 static __rte_always_inline struct tp_packet tp_flight_packet(const struct tp_flight *flight,
 							     enum tp_shape shape)

@@ -1,5 +1,7 @@
 #include "pipeline/intake.h"
 
+#include "pipeline/intake_avx2.h"
+
 /* What stays the same for a whole burst. As a local, no other write can alias it. */
 struct intake {
 	struct tp_table table;
@@ -20,8 +22,7 @@ static __rte_always_inline void take_off(const struct intake *intake, struct tp_
 	uint64_t hash = tp_table_hash(&intake->table, &packet->tuple);
 
 	tp_flight_set(flight, packet, shape);
-	flight->hash = hash;
-	flight->home = tp_table_home(&intake->table, hash);
+	tp_flight_aim(flight, &intake->table, hash);
 	tp_traffic_add(received, packet->length);
 }
 
@@ -90,17 +91,29 @@ static TP_RARE bool take_other(const struct tp_role *role, unsigned port, struct
 	return true;
 }
 
-TP_INLINE_CALLEES struct tp_flight *tp_intake(struct tp_express *core, unsigned port,
-					      struct rte_mbuf **mbufs, unsigned count,
-					      struct tp_flight *flights)
+static TP_INLINE_CALLEES struct tp_flight *take_singly(const struct tp_role *role, unsigned port,
+						       struct rte_mbuf **mbufs, unsigned count,
+						       struct tp_flight *flights)
 {
-	const struct intake intake = intake_of(&core->role, port);
+	const struct intake intake = intake_of(role, port);
+	struct tp_flight *end = flights;
+
+	for (struct rte_mbuf **mbuf = mbufs; mbuf < mbufs + count; mbuf++)
+		if (likely(take_plain(&intake, *mbuf, end)) || take_other(role, port, *mbuf, end))
+			end++;
+	for (const struct tp_flight *flight = flights; flight < end; flight++)
+		rte_prefetch0(flight->home);
+	return end;
+}
+
+struct tp_flight *tp_intake(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
+			    unsigned count, struct tp_flight *flights)
+{
+	unsigned taken = 0;
 
 	for (unsigned i = 0; i < count; i++)
 		rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
-	for (struct rte_mbuf **mbuf = mbufs; mbuf < mbufs + count; mbuf++)
-		if (likely(take_plain(&intake, *mbuf, flights)) ||
-		    take_other(&core->role, port, *mbuf, flights))
-			flights++;
-	return flights;
+	if (core->has_avx2 && count >= TP_INTAKE_GROUP)
+		taken = tp_intake_avx2(&core->role, port, mbufs, count, flights);
+	return take_singly(&core->role, port, mbufs + taken, count - taken, flights + taken);
 }

@@ -1,4 +1,4 @@
-/* The first stage of a burst: checks each frame's headers, counts it, and finds its bucket. */
+/* The first stage of a burst: checks each frame's headers, counts it, and prefetches its bucket. */
 #pragma once
 
 #include "pipeline/express.h"

@@ -10,6 +10,7 @@ pipeline_sources = files(
   'heartbeat.c',
   'host.c',
   'intake.c',
+  'intake_avx2.c',
   'lifecycle.c',
   'numbering.c',
   'offline.c',

@@ -24,13 +24,16 @@ enum tp_drop tp_parse_ipv6(struct tp_packet *packet, struct tp_extent extent, ui
 bool tp_parse_excerpt(enum tp_family family, const uint8_t *bytes, uint32_t size,
 		      struct tp_tuple *tuple);
 
+/* A bit for each value of the TP_TCP_CONTROL flags that a TCP can send. */
+enum {
+	TP_TCP_POSSIBLE_FLAGS = 1 << TP_TCP_SYN | 1 << (TP_TCP_SYN | TP_TCP_ACK) | 1 << TP_TCP_RST |
+				1 << (TP_TCP_RST | TP_TCP_ACK) | 1 << (TP_TCP_FIN | TP_TCP_ACK) |
+				1 << TP_TCP_ACK
+};
+
 static inline bool tp_tcp_flags_possible(uint8_t flags)
 {
-	const unsigned possible = 1 << TP_TCP_SYN | 1 << (TP_TCP_SYN | TP_TCP_ACK) |
-				  1 << TP_TCP_RST | 1 << (TP_TCP_RST | TP_TCP_ACK) |
-				  1 << (TP_TCP_FIN | TP_TCP_ACK) | 1 << TP_TCP_ACK;
-
-	return possible >> (flags & TP_TCP_CONTROL) & 1;
+	return TP_TCP_POSSIBLE_FLAGS >> (flags & TP_TCP_CONTROL) & 1;
 }
 
 /* Checks a TCP or UDP header. `contiguous` does not exceed the packet's length. */

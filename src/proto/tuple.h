@@ -85,6 +85,13 @@ static inline bool tp_has_ports(uint8_t protocol)
 	return protocol == IPPROTO_TCP || protocol == IPPROTO_UDP;
 }
 
+/* For an IPv4 tuple, which is its key. */
+static __rte_always_inline uint64_t tp_key_hash(const struct tp_hash_secret *secret,
+						const union tp_key *key)
+{
+	return tp_hash_finish(secret, tp_hash_term(secret, 0, key->words[0], key->words[1]));
+}
+
 static __rte_always_inline uint64_t tp_tuple_hash(const struct tp_hash_secret *secret,
 						  const struct tp_tuple *tuple)
 {

@@ -16,6 +16,7 @@ foreach name : [
   'express',
   'fragments',
   'icmp',
+  'intake',
   'nat',
   'order',
   'overload',
