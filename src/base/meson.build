@@ -1,6 +1,15 @@
 base_library = static_library(
   'base',
-  files('address.c', 'error.c', 'heap.c', 'log.c', 'number.c', 'range_map.c', 'range_set.c'),
+  files(
+    'address.c',
+    'error.c',
+    'heap.c',
+    'log.c',
+    'number.c',
+    'range_map.c',
+    'range_set.c',
+    'sysfs_text.c',
+  ),
   include_directories: includes,
 )
 base = declare_dependency(link_with: base_library, include_directories: includes)

@@ -1,48 +1,18 @@
 #include "runtime/topology.h"
 
 #include "base/heap.h"
+#include "base/sysfs_text.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-struct pci_address {
-	unsigned long domain, bus, slot, function;
-};
-
-/* Steps over a hexadecimal number and the character `then`. */
-static bool take_field(const char **text, char then, unsigned long *out)
-{
-	char *end;
-
-	*out = strtoul(*text, &end, 16);
-	if (!isxdigit((unsigned char)**text) || (*end != then && (then != ',' || *end != '\0')))
-		return false;
-	*text = end + 1;
-	return true;
-}
-
-static bool parse_without_domain(const char *text, struct pci_address *out)
-{
-	return take_field(&text, ':', &out->bus) && take_field(&text, '.', &out->slot) &&
-	       take_field(&text, ',', &out->function);
-}
-
-static bool parse_pci_address(const char *device, struct pci_address *out)
-{
-	out->domain = 0;
-	return parse_without_domain(device, out) ||
-	       (take_field(&device, ':', &out->domain) && parse_without_domain(device, out));
-}
 
 bool tp_device_is_card(const char *device)
 {
-	struct pci_address address;
+	struct tp_pci_name name;
 
-	return parse_pci_address(device, &address);
+	return tp_pci_name_of(device, &name);
 }
 
 /* Reads a list such as "0-3,8" from a file, and frees `path`. The set is empty if the file is
@@ -52,18 +22,8 @@ static cpu_set_t read_list(char *path)
 	FILE *file = fopen(path, "re");
 	char *line = NULL;
 	size_t capacity = 0;
-	cpu_set_t set;
+	cpu_set_t set = tp_cpu_set_parse(file && getline(&line, &capacity, file) > 0 ? line : "");
 
-	CPU_ZERO(&set);
-	if (file && getline(&line, &capacity, file) > 0) {
-		for (char *next = line; isdigit((unsigned char)*next); next += *next == ',') {
-			unsigned long first = strtoul(next, &next, 10);
-			unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
-
-			for (; first <= last && first < CPU_SETSIZE; first++)
-				CPU_SET(first, &set);
-		}
-	}
 	if (file)
 		fclose(file);
 	free(line);
@@ -111,13 +71,12 @@ static void read_nodes(struct tp_topology *topology, const char *sysfs)
 
 static struct tp_port_place read_port(const char *sysfs, const char *device)
 {
-	struct pci_address at;
+	struct tp_pci_name name;
 
-	if (!parse_pci_address(device, &at))
+	if (!tp_pci_name_of(device, &name))
 		return (struct tp_port_place){0};
 
-	cpu_set_t nodes = read_list(tp_format("%s/bus/pci/devices/%04lx:%02lx:%02lx.%lx/numa_node",
-					      sysfs, at.domain, at.bus, at.slot, at.function));
+	cpu_set_t nodes = read_list(tp_format("%s/bus/pci/devices/%s/numa_node", sysfs, name.text));
 	unsigned node = first_or(&nodes, UINT_MAX);
 
 	if (node >= TP_MAX_NODES)

@@ -1,8 +1,8 @@
 #include "cli/doctor/card.h"
 
 #include "base/heap.h"
+#include "base/sysfs_text.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,32 +98,13 @@ struct tp_card tp_card_read(struct tp_machine *machine, const char *address)
 	};
 }
 
-/* Reads a hexadecimal field and the character that must end it. */
-static bool take_field(const char **text, char ending, unsigned long *field)
-{
-	char *end;
-
-	if (!isxdigit((unsigned char)**text))
-		return false;
-	*field = strtoul(*text, &end, 16);
-	if (*end != ending)
-		return false;
-	*text = end + 1;
-	return true;
-}
-
 const char *tp_card_address(struct tp_machine *machine, const char *device)
 {
-	const char *text =
-		tp_machine_keep(machine, tp_format("%.*s", (int)strcspn(device, ","), device));
-	bool has_domain = strchr(text, ':') != strrchr(text, ':');
-	unsigned long domain = 0, bus, slot, function;
+	struct tp_pci_name name;
 
-	if ((has_domain && !take_field(&text, ':', &domain)) || !take_field(&text, ':', &bus) ||
-	    !take_field(&text, '.', &slot) || !take_field(&text, '\0', &function))
+	if (!tp_pci_name_of(device, &name))
 		return NULL;
-	return tp_machine_keep(machine,
-			       tp_format("%04lx:%02lx:%02lx.%lx", domain, bus, slot, function));
+	return tp_machine_keep(machine, tp_format("%s", name.text));
 }
 
 const char *tp_card_supported_by(const struct tp_card *card)

@@ -1,6 +1,7 @@
 #include "cli/doctor/machine.h"
 
 #include "base/heap.h"
+#include "base/sysfs_text.h"
 #include "config/storage.h"
 
 #include <ctype.h>
@@ -121,18 +122,7 @@ long long tp_machine_number(struct tp_machine *machine, const char *path, ...)
 
 cpu_set_t tp_machine_cpus(struct tp_machine *machine, const char *path, ...)
 {
-	const char *text = read_and_close(machine, OPEN(machine, FOR_READING, path));
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	for (char *end; isdigit((unsigned char)*text); text = end + (*end == ',')) {
-		unsigned long first = strtoul(text, &end, 10);
-		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-
-		for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-			CPU_SET(cpu, &cpus);
-	}
-	return cpus;
+	return tp_cpu_set_parse(read_and_close(machine, OPEN(machine, FOR_READING, path)));
 }
 
 const char *tp_machine_link(struct tp_machine *machine, const char *path, ...)
