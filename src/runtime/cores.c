@@ -1,5 +1,7 @@
 #include "runtime/cores.h"
 
+#include "config/planned_cpus.h"
+
 #include <limits.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,8 +11,6 @@ _Static_assert(TP_MAX_CORES <= 64 && TP_MAX_NODES <= 64, "sets of them are one w
 enum {
 	NO_CPU = CPU_SETSIZE,
 	ANY_NODE = TP_MAX_NODES,
-	EXPRESS_PER_CARD = 2,
-	MOST_EXPRESS_PER_NODE = 4,
 };
 
 struct planner {
@@ -164,12 +164,13 @@ static void count_express_cores(const struct planner *planner, unsigned counts[T
 	for (unsigned i = 0; i < topology->port_count; i++) {
 		struct tp_port_place port = topology->ports[i];
 
-		counts[can_be_served_locally(planner, port) ? port.node : home] += EXPRESS_PER_CARD;
+		counts[can_be_served_locally(planner, port) ? port.node : home] +=
+			TP_EXPRESS_PER_CARD;
 	}
 	for (unsigned node = 0; node < TP_MAX_NODES; node++) {
 		unsigned beside_slow = MAX(count_free_cores(planner, node), 2) - 1;
 
-		counts[node] = MIN(counts[node], MIN(beside_slow, MOST_EXPRESS_PER_NODE));
+		counts[node] = MIN(counts[node], MIN(beside_slow, TP_MOST_EXPRESS_PER_NODE));
 		while (__builtin_popcount(counts[node]) > 1)
 			counts[node]--;
 	}
@@ -184,7 +185,7 @@ static void plan_every_core(struct planner *planner)
 	leave_a_core_for_management(planner);
 	keep_to_isolated_cpus(planner);
 	count_express_cores(planner, counts);
-	for (unsigned round = 0; round < MOST_EXPRESS_PER_NODE; round++) {
+	for (unsigned round = 0; round < TP_MOST_EXPRESS_PER_NODE; round++) {
 		for (unsigned node = 0; node < TP_MAX_NODES; node++) {
 			struct tp_core_roles *core =
 				round < counts[node] ? new_core(planner, node) : NULL;

@@ -294,6 +294,24 @@ def test_hugepages_on_the_wrong_node(clinic, server):
     assert "Node 0 lacks 1." in clinic.fault("hugepages", "warning")["message"]
 
 
+@pytest.mark.parametrize(
+    ("device", "given", "planned"),
+    [
+        (SECOND, {}, {"express-cpus": [1, 2, 3, 4], "slow-cpus": [5]}),
+        (SECOND, {"express-cpus": [2, 3]}, {"express-cpus": [2, 3], "slow-cpus": [4]}),
+        (SECOND, {"slow-cpus": [4]}, {"express-cpus": [2], "slow-cpus": [4]}),
+        ("net_null0", {}, {"express-cpus": [2], "slow-cpus": [4]}),
+    ],
+)
+def test_hugepages_are_for_the_cores_that_would_be_planned(clinic, device, given, planned):
+    def need(dataplane):
+        clinic.config["dataplane"] = dataplane
+        return re.search(r"up to (\d+) hugepages", clinic.doctor().stdout)[1]
+
+    clinic.config["ports"]["servers"]["device"] = device
+    assert need(given) == need(planned)
+
+
 def test_hugepages_in_use_count_only_while_the_firewall_runs(clinic, server):
     server.reserve(0, 1024, in_use=1000)
     clinic.fault("hugepages", "warning")

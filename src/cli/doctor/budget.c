@@ -1,5 +1,7 @@
 #include "cli/doctor/budget.h"
 
+#include "config/planned_cpus.h"
+
 #include <sys/param.h>
 
 enum {
@@ -13,9 +15,10 @@ enum {
 	BUFFERS_TO_EXPRESS = 1024,
 	BUFFERS_KEPT = 6144,
 	LEAST_BUFFERS_PER_QUEUE = 4096,
-	/* On each node, where the configuration names no CPUs. */
-	ASSUMED_EXPRESS_CORES = 4,
-	ASSUMED_SLOW_CORES = 2,
+};
+
+struct cores {
+	uint64_t express, slow;
 };
 
 static bool has_ipv6(const struct tp_config *config)
@@ -36,28 +39,39 @@ static uint64_t buffer_bytes(const struct tp_config *config)
 	return room + BUFFER_OVERHEAD;
 }
 
-static uint64_t buffer_count(const struct tp_config *config, uint64_t express, uint64_t slow)
+/* The most that the planner takes. It takes fewer on a host that is short of cores. */
+static struct cores cores_of(const struct tp_config *config, unsigned cards, unsigned nodes)
 {
-	uint64_t each = slow * BUFFERS_TO_SLOW + express * BUFFERS_TO_EXPRESS + BUFFERS_KEPT;
+	size_t express = config->dataplane.express_cpus.count;
+	size_t slow = config->dataplane.slow_cpus.count;
 
-	for (size_t i = 0; i < config->port_count; i++)
-		each += MAX(LEAST_BUFFERS_PER_QUEUE, 2 * config->ports[i].descriptors);
-	return express * each;
+	if (express + slow > 0 || cards == 0 || cards < config->port_count)
+		return (struct cores){MAX(express, 1), MAX(slow, 1)};
+	return (struct cores){MIN(cards * TP_EXPRESS_PER_CARD, nodes * TP_MOST_EXPRESS_PER_NODE),
+			      MIN(cards, nodes)};
 }
 
-struct tp_budget tp_budget_of(const struct tp_config *config, unsigned online_cpus, unsigned nodes)
+/* Without a configuration, each card will become a port. */
+static uint64_t buffer_count(const struct tp_config *config, unsigned cards, struct cores cores)
 {
-	const struct tp_dataplane_config *dataplane = &config->dataplane;
-	uint64_t express = dataplane->express_cpus.count, slow = dataplane->slow_cpus.count;
-	unsigned half = MAX(online_cpus / 2, 1);
+	uint64_t each =
+		cores.slow * BUFFERS_TO_SLOW + cores.express * BUFFERS_TO_EXPRESS + BUFFERS_KEPT;
 
-	if (express == 0)
-		express = MIN(nodes * ASSUMED_EXPRESS_CORES, half);
-	if (slow == 0)
-		slow = MIN(nodes * ASSUMED_SLOW_CORES, half);
+	for (size_t i = 0; i < MAX(config->port_count, cards); i++) {
+		unsigned descriptors = i < config->port_count ? config->ports[i].descriptors : 0;
+
+		each += MAX(LEAST_BUFFERS_PER_QUEUE, 2 * descriptors);
+	}
+	return cores.express * each;
+}
+
+struct tp_budget tp_budget_of(const struct tp_config *config, unsigned cards, unsigned nodes)
+{
+	uint64_t buffers = buffer_count(config, cards, cores_of(config, cards, nodes));
+
 	return (struct tp_budget){
-		.table = (uint64_t)dataplane->max_sessions *
+		.table = (uint64_t)config->dataplane.max_sessions *
 			 (has_ipv6(config) ? IPV6_SESSION_BYTES : SESSION_BYTES),
-		.buffers = FIXED_BYTES + buffer_count(config, express, slow) * buffer_bytes(config),
+		.buffers = FIXED_BYTES + buffers * buffer_bytes(config),
 	};
 }

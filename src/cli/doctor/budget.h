@@ -9,4 +9,4 @@ struct tp_budget {
 	uint64_t buffers; /* With the rings. Each of those nodes may need as much. */
 };
 
-struct tp_budget tp_budget_of(const struct tp_config *config, unsigned online_cpus, unsigned nodes);
+struct tp_budget tp_budget_of(const struct tp_config *config, unsigned cards, unsigned nodes);

@@ -145,7 +145,7 @@ void tp_check_hugepages(struct tp_exam *exam)
 	struct demand demand = {exam, nodes_in_use(exam),
 				.is_running = is_dataplane_running(exam->machine)};
 	struct tp_budget budget =
-		tp_budget_of(exam->config, CPU_COUNT(&exam->online), CPU_COUNT(&demand.nodes));
+		tp_budget_of(exam->config, exam->card_count, CPU_COUNT(&demand.nodes));
 	uint64_t table = budget.table / CPU_COUNT(&demand.nodes);
 	uint64_t vital = 0;
 
