@@ -45,7 +45,7 @@ cli = declare_dependency(
     'show/explain.c',
     'show/lists.c',
     'show/ports.c',
-  'show/rows.c',
+    'show/rows.c',
     'show/sessions.c',
     'show/status.c',
     'show/top.c',

@@ -50,6 +50,8 @@ def test_bundle_is_private_and_has_no_packet_bytes(network, firewall, tmp_path):
     assert firewall.ask("support-bundle", "--out", file)["missing"] == {}
     assert file.stat().st_mode & 0o777 == 0o600
     assert "data" not in json.loads(file.read_text())["recent-drops"]["drops"][0]
+    findings = json.loads(file.read_text())["doctor"]["findings"]
+    assert str(firewall.state_dir) in findings[0]["message"]
 
 
 def test_bundle_without_a_firewall_says_what_is_missing(tmp_path):

@@ -2,6 +2,7 @@
  * and says what is missing. */
 #include "base/heap.h"
 #include "base/log.h"
+#include "cli/doctor/doctor.h"
 #include "cli/private_file.h"
 #include "cli/query.h"
 #include "cli/text.h"
@@ -79,6 +80,18 @@ static json_t *describe_system(void)
 			 tp_json_string(names.machine), "cpus", (int)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+static void add_findings(json_t *bundle, json_t *missing, const char *state_dir)
+{
+	struct tp_error error;
+	json_t *report = tp_examine(&(struct tp_patient){.state_dir = state_dir}, &error);
+
+	if (report)
+		json_object_set_new(bundle, "doctor", tp_redact(report));
+	else
+		json_object_set_new(missing, "doctor", tp_json_string(error.text));
+	json_decref(report);
+}
+
 static json_t *gather(const char *state_dir, const char *time_text)
 {
 	json_t *missing = json_object(), *drop;
@@ -102,6 +115,7 @@ static json_t *gather(const char *state_dir, const char *time_text)
 	json_array_foreach (json_object_get(json_object_get(bundle, "recent-drops"), "drops"),
 			    index, drop)
 		json_object_del(drop, "data");
+	add_findings(bundle, missing, state_dir);
 	return bundle;
 }
 
