@@ -1,6 +1,7 @@
 """The benchmark's search, bookkeeping and report, without any traffic."""
 
 import contextlib
+import io
 import json
 import xml.etree.ElementTree as ET
 from types import SimpleNamespace
@@ -9,10 +10,11 @@ import pytest
 
 from benchmark import options, plots, search, trials, workload
 from benchmark.bench import Bench
+from benchmark.devices import TESTPMD
 from benchmark.errors import DeviceFaultError
 from benchmark.report import Report, plotted
 from benchmark.results import Figure, Row, Section, Table, best_of
-from benchmark.testbed import split_ports
+from benchmark.testbed import port_name, split_ports
 from benchmark.workload import Case, Frames
 
 
@@ -94,6 +96,28 @@ def test_wrong_usage_is_named(capsys, arguments, complaint):
     with pytest.raises(SystemExit, match="2"):
         options.parse(arguments.split())
     assert complaint in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("port", "name"),
+    [
+        ("3b:00.0", "0000:3b:00.0"),
+        ("0001:3B:00.1,safe-mode-support=1", "0001:3b:00.1"),
+        ("net_tapA,iface=lan", "net_tapA"),
+    ],
+)
+def test_ports_are_named_as_dpdk_names_them(port, name):
+    assert port_name(port) == name
+
+
+@pytest.mark.parametrize(
+    ("ports", "is_wide"), [("17:00.0,17:00.1", True), ("net_null0,net_null1", False)]
+)
+def test_operator_is_told_to_allow_testpmd_avx512_on_cards(monkeypatch, capsys, ports, is_wide):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    testbed = options.make_testbed(options.parse(["--ports", ports, "--device-ports", ports]))
+    with TESTPMD.running(testbed, Case()):
+        assert ("--force-max-simd-bitwidth=512" in capsys.readouterr().err) == is_wide
 
 
 def test_the_best_is_the_highest_rate_or_the_shortest_time():

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import BenchError, UnavailableError
-from .hosts import Program
-from .testbed import Testbed, dpdk_options
+from .hosts import Operator, Program
+from .testbed import Testbed, dpdk_options, is_pci
 from .workload import CLIENTS, POOL, SIDES, Case, Rule, rules
 
 
@@ -40,6 +40,15 @@ class Device:
         raise NotImplementedError
 
 
+def _vector_options(testbed: Testbed) -> list[str]:
+    """Allows the cards' drivers AVX-512 wherever Turnpike does, or the ratio would flatter it."""
+    host = testbed.device_host
+    if not any(map(is_pci, testbed.device_ports)):
+        return []
+    is_wide = isinstance(host, Operator) or "avx512_vbmi2" in host.run("cat /proc/cpuinfo").split()
+    return ["--force-max-simd-bitwidth=512"] if is_wide else []
+
+
 class Testpmd(Device):
     name = "testpmd"
     is_firewall = False
@@ -53,6 +62,7 @@ class Testpmd(Device):
         command = [
             *("stdbuf", "--output=L", "dpdk-testpmd"),
             *dpdk_options(host, testbed.device_ports, testbed.device_cpus, 64 + 32 * cores),
+            *_vector_options(testbed),
             *("--", "--forward-mode=macswap", "--burst=64", "--rxd=2048", "--txd=1024"),
             *(f"--{option}={cores}" for option in ("nb-cores", "rxq", "txq")),
             f"--total-num-mbufs={8192 * cores}",

@@ -49,7 +49,11 @@ def is_pci(port: str) -> bool:
 
 
 def port_name(port: str) -> str:
-    return port.partition(",")[0]
+    """As DPDK names it, which for a card is its full address in lower case."""
+    name = port.partition(",")[0]
+    if not re.fullmatch(PCI_ADDRESS, name):
+        return name
+    return name.lower() if name.count(":") == 2 else f"0000:{name.lower()}"
 
 
 def split_ports(text: str) -> list[str]:

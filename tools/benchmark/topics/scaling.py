@@ -1,6 +1,5 @@
 import contextlib
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from ..bench import Bench, Topic, tick
 from ..devices import TURNPIKE
 from ..errors import BenchError, UnavailableError
+from ..machine import two_cpus
 from ..results import Figure, Row, Section, Table, best_of
 from ..workload import CLIENTS, SERVERS, SERVICE_PORT, Case
 
@@ -73,7 +73,7 @@ def _rate_of(output: bytes) -> float:
 
 
 def run(bench: Bench) -> Section:
-    cpus = sorted(os.sched_getaffinity(0))[-2:]
+    cpus = sorted(set(two_cpus()))
     if len(cpus) < 2:
         raise UnavailableError("it needs two CPUs")
     layouts = {"one table": [cpus], "two processes": [[cpu] for cpu in cpus]}
