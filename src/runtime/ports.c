@@ -60,7 +60,8 @@ unsigned tp_ports_most_queues(const struct tp_ports *ports)
 }
 
 /* Cards receive whole frames, and the pipeline neither shares buffers nor transmits chains of its
- * own making. A virtual port may bring chains, or buffers that belong to its peer. */
+ * own making. What slow cores make is from the first port's pool. A virtual port may bring chains,
+ * or buffers that belong to its peer. */
 static bool all_buffers_are_alike(const struct tp_ports *ports, const struct tp_core_plan *plan,
 				  const struct tp_pools *pools)
 {
