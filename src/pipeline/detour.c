@@ -135,16 +135,73 @@ static bool wait_if(struct tp_express *core, struct rte_mbuf *mbuf, struct tp_aw
 	return true;
 }
 
+static struct tp_link *opener_for(struct tp_express *core, const struct tp_packet *packet)
+{
+	return &core->links[core->openers[choice_for(&packet->tuple, core->opener_count)]];
+}
+
 static void detour_new_flow(struct tp_express *core, const struct tp_packet *packet)
 {
-	struct tp_link *link =
-		&core->links[core->openers[choice_for(&packet->tuple, core->opener_count)]];
+	struct tp_link *link = opener_for(core, packet);
 
 	if (link->in_lane[TP_LANE_FRESH] >= TP_NEW_FLOW_LIMIT)
 		drop(core, packet->mbuf, TP_DROP_NEW_FLOW_SHED);
 	else if (!wait_if(core, packet->mbuf, &link->slots[tp_ticket_of(packet->mbuf)->slot],
 			  false))
 		send_away(core, link, packet->mbuf, TP_LANE_FRESH);
+}
+
+static bool is_new(const struct tp_wing *wing)
+{
+	return (tp_load(wing->owner) & TP_OWNER_NEW) == TP_OWNER_NEW;
+}
+
+/* If the other end's packet opened the session, and at another slow core, this end's first packets
+ * are on a way of their own. This is that way while it may have any, and otherwise NULL. */
+static struct tp_link *way_of_strays(struct tp_express *core, const struct tp_packet *packet,
+				     const struct tp_wing *wing)
+{
+	struct tp_link *opener = opener_for(core, packet);
+	const struct tp_away_slot *slot = &opener->slots[tp_ticket_of(packet->mbuf)->slot];
+	bool is_another = is_new(wing) && opener != &core->links[wing->slow_core];
+
+	return is_another && (slot->fresh > 0 || slot->waiting > 0) ? opener : NULL;
+}
+
+/* Returns whether the packet has been taken. One that has been that way is ahead of those on it. */
+static bool follow_strays(struct tp_express *core, struct rte_mbuf *mbuf, struct tp_link *way)
+{
+	const struct tp_ticket *ticket = tp_ticket_of(mbuf);
+	struct tp_away_slot *slot = &way->slots[ticket->slot];
+
+	if (ticket->is_retry || (ticket->has_waited && slot->fresh == 0))
+		return false;
+	if (!wait_if(core, mbuf, slot, true))
+		send_away(core, way, mbuf, TP_LANE_FRESH);
+	return true;
+}
+
+/* For a wing of this core. Returns what its `owner` is to say of the packets that are away. */
+static unsigned follow_session(struct tp_express *core, const struct tp_packet *packet,
+			       tp_wing_id id)
+{
+	const struct tp_wing *wing = &core->role.pipeline->table.wings[id];
+	const struct tp_ticket *ticket = tp_ticket_of(packet->mbuf);
+	struct tp_link *link = &core->links[wing->slow_core];
+	struct tp_away_slot *slot = &link->slots[ticket->slot];
+	bool could_go_express = packet->traits == 0 && tp_load(wing->flags) & TP_WING_EXPRESS;
+	bool is_next = slot->away == 0 && (slot->waiting == 0 || ticket->has_waited);
+
+	if (could_go_express && is_next && tp_express_forward(core, packet, id))
+		return slot->waiting == 0 ? 0 : TP_OWNER_UNSETTLED;
+
+	/* Only a new wing's own packets can be in the fresh lane; others do not concern it. */
+	bool follows_fresh = is_new(wing) && slot->fresh > 0;
+
+	if (!wait_if(core, packet->mbuf, slot,
+		     follows_fresh || (could_go_express && slot->away > 0)))
+		send_away(core, link, packet->mbuf, follows_fresh ? TP_LANE_FRESH : TP_LANE_KNOWN);
+	return follows_fresh ? TP_OWNER_NEW : TP_OWNER_UNSETTLED;
 }
 
 static void detour_session(struct tp_express *core, const struct tp_packet *packet, tp_wing_id id)
@@ -157,25 +214,14 @@ static void detour_session(struct tp_express *core, const struct tp_packet *pack
 		return;
 	}
 
-	const struct tp_ticket *ticket = tp_ticket_of(packet->mbuf);
-	struct tp_link *link = &core->links[wing->slow_core];
-	struct tp_away_slot *slot = &link->slots[ticket->slot];
-	bool could_go_express = packet->traits == 0 && tp_load(wing->flags) & TP_WING_EXPRESS;
-	bool is_next = slot->away == 0 && (slot->waiting == 0 || ticket->has_waited);
+	struct tp_link *strays = way_of_strays(core, packet, wing);
 
-	if (could_go_express && is_next && tp_express_forward(core, packet, id)) {
-		tp_store(wing->owner, slot->waiting == 0 ? self : self | TP_OWNER_UNSETTLED);
+	if (strays && follow_strays(core, packet->mbuf, strays))
 		return;
-	}
 
-	/* Only a new wing's own packets can be in the fresh lane; other flows' do not concern it.
-	 */
-	bool follows_fresh = (wing->owner & TP_OWNER_NEW) == TP_OWNER_NEW && slot->fresh > 0;
+	unsigned away = follow_session(core, packet, id);
 
-	tp_store(wing->owner, self | (follows_fresh ? TP_OWNER_NEW : TP_OWNER_UNSETTLED));
-	if (!wait_if(core, packet->mbuf, slot,
-		     follows_fresh || (could_go_express && slot->away > 0)))
-		send_away(core, link, packet->mbuf, follows_fresh ? TP_LANE_FRESH : TP_LANE_KNOWN);
+	tp_store(wing->owner, self | (strays ? TP_OWNER_NEW : away));
 }
 
 bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing, uint64_t hash)
@@ -183,7 +229,8 @@ bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing, uint64_t ha
 	const struct tp_away_slot *slot = &core->links[wing->slow_core].slots[tp_detour_slot(hash)];
 
 	if (slot->away > 0 || slot->waiting > 0 ||
-	    tp_wing_claim(wing, core->role.index) != core->role.index)
+	    tp_wing_claim(wing, core->role.index) != core->role.index ||
+	    (is_new(wing) && core->opener_count > 1))
 		return false;
 	tp_store(wing->owner, core->role.index);
 	return true;

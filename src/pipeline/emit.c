@@ -64,9 +64,11 @@ bool tp_emit_begin(struct tp_slow *core, unsigned express_core, struct tp_packet
 static void send_whole(struct tp_slow *core, const struct tp_packet *packet,
 		       const struct tp_interface *egress, uint64_t destination)
 {
-	rte_be16_t ethertype = packet->traits & TP_TRAIT_ARP ? RTE_BE16(RTE_ETHER_TYPE_ARP) : tp_ethertype(tp_packet_family(packet));
+	rte_be16_t ethertype = packet->traits & TP_TRAIT_ARP
+				       ? RTE_BE16(RTE_ETHER_TYPE_ARP)
+				       : tp_ethertype(tp_packet_family(packet));
 
-tp_step_frame(core->role.counters, egress, packet, destination, ethertype);
+	tp_step_frame(core->role.counters, egress, packet, destination, ethertype);
 	packet->mbuf->port = egress->port;
 	tp_emit_return(core, packet->mbuf, TP_OUTCOME_TRANSMIT);
 }

@@ -59,7 +59,8 @@ static __rte_always_inline bool take_shortcut(struct tp_express *core,
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
 	struct tp_wing *wing = flight->line;
 
-	return (tp_load(wing->owner) == burst.self || tp_detour_settle(core, wing, flight->hash)) &&
+	return wing->slow_core == core->own_slow_core &&
+	       (tp_load(wing->owner) == burst.self || tp_detour_settle(core, wing, flight->hash)) &&
 	       (packet.traits != 0 || !(tp_observe(wing->flags) & TP_WING_EXPRESS)) &&
 	       tp_track_and_forward(&burst, &packet, wing, flight->wing);
 }
@@ -104,7 +105,7 @@ static __rte_always_inline bool land_as(const struct tp_burst *burst,
 	       try_shortcut(burst->core, flight);
 }
 
-/* False means that nothing has changed. */
+/* False means that the packet is still as it came. */
 static __rte_always_inline bool land_plain(const struct tp_burst *burst,
 					   const struct tp_flight *flight)
 {

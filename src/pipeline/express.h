@@ -1,5 +1,6 @@
 /* An express core. It owns a queue on each port, forwards the packets of promoted sessions, and
- * sends all others on a detour, from which they come back to it to be transmitted.
+ * sends others on a detour, from which they come back to it to be transmitted. A CPU that is a slow
+ * core too has a shortcut for its own TCP sessions.
  *
  * It never blocks, allocates or logs. Only that core calls these, but for create and destroy. */
 #pragma once

@@ -81,8 +81,8 @@ static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
 	return true;
 }
 
-/* The shortcut, for a segment that can change its connection's state. Where this CPU is also the
- * session's slow core, it takes the slow path's steps on the spot. False is as above. */
+/* The shortcut, for a segment that can change its connection's state. This CPU is also the
+ * session's slow core, so it takes the slow path's steps on the spot. False is as above. */
 static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burst,
 						     const struct tp_packet *packet,
 						     struct tp_wing *wing, tp_wing_id id)
@@ -92,8 +92,7 @@ static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burs
 	const unsigned other_holds = ~TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	struct tp_exit exit;
 
-	if (wing->slow_core != core->own_slow_core ||
-	    session->epoch != core->role.snapshot->epoch ||
+	if (session->epoch != core->role.snapshot->epoch ||
 	    session->holds & other_holds & TP_HOLDS_ON(tp_direction_of(id)) ||
 	    !tp_find_exit(burst, packet, wing, &exit) ||
 	    !tp_step_checksum_holds(&core->role, packet) ||

@@ -8,14 +8,12 @@ static void empty_outbox(struct tp_express *core, unsigned port)
 {
 	const struct tp_outlets *outlets = &core->role.pipeline->outlets;
 	struct rte_mbuf **mbufs = core->outboxes[port];
-unsigned count = core->outbox_counts[port], sent = 0;
+	unsigned count = core->outbox_counts[port], sent = 0;
 
 	if (unlikely(core->wiretap))
-		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_OUT, mbufs,
-				 count);
+		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_OUT, mbufs, count);
 	if (likely(port != TP_NO_PORT))
-		sent = outlets->transmit(outlets->context, port, core->role.index, mbufs,
-					 count);
+		sent = outlets->transmit(outlets->context, port, core->role.index, mbufs, count);
 	for (; unlikely(sent < count); sent++) {
 		tp_role_note_drop(&core->role, mbufs[sent], port, TP_DROP_TRANSMIT_FULL, 1);
 		rte_pktmbuf_free(mbufs[sent]);

@@ -17,5 +17,5 @@ static __rte_always_inline void tp_outbox_put(struct tp_express *core, unsigned 
 		count = 0;
 	}
 	core->outboxes[port][count] = mbuf;
-core->outbox_counts[port] = count + 1;
+	core->outbox_counts[port] = count + 1;
 }

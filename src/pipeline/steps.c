@@ -9,9 +9,9 @@ static enum tp_drop parse_network(struct tp_packet *packet, rte_be16_t ethertype
 	uint16_t scope = packet->ingress->scope;
 
 	if (ethertype == tp_ethertype(TP_IPV4))
-		return tp_parse_ipv4(packet, extent, scope, ignore_checksums);
+		return tp_parse(packet, TP_IPV4, extent, scope, ignore_checksums);
 	if (ethertype == tp_ethertype(TP_IPV6))
-		return tp_parse_ipv6(packet, extent, scope);
+		return tp_parse(packet, TP_IPV6, extent, scope, ignore_checksums);
 	if (ethertype != RTE_BE16(RTE_ETHER_TYPE_ARP))
 		return TP_DROP_NOT_IP;
 	tp_key_set(&packet->tuple.key, 0, 0, scope, 0, 0);

@@ -170,7 +170,7 @@ static size_t search_block(const struct search *search, size_t block)
 			matches &= answers->fields[i]
 					   ->blocks[answers->rows[i]->entries[block].block]
 					   .words[word];
-		found = search_word(search, block * TP_BLOCK_RULES + word * 64, matches);
+		found = search_word(search, block * TP_BLOCK_RULES + word * TP_WORD_RULES, matches);
 	}
 	return found;
 }
@@ -195,8 +195,8 @@ size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_
 		struct search search = {&classifier->rules[first], query,
 					start > first ? start - first : 0,
 					ask(&classifier->parts[first / TP_INDEX_RULES], query)};
-		size_t found = classifier->rule_count <= 64 ? search_short_list(&search)
-							    : search_blocks(&search);
+		size_t found = classifier->rule_count <= TP_WORD_RULES ? search_short_list(&search)
+								       : search_blocks(&search);
 
 		if (found < TP_INDEX_RULES)
 			return first + found;

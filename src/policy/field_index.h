@@ -8,8 +8,9 @@
 #include "base/range_set.h"
 
 enum {
-	TP_BLOCK_WORDS = 8,
-	TP_BLOCK_RULES = 64 * TP_BLOCK_WORDS,
+	TP_WORD_RULES = 64,
+	TP_BLOCK_WORDS = 8, /* As many as a byte has bits: see `occupied`. */
+	TP_BLOCK_RULES = TP_WORD_RULES * TP_BLOCK_WORDS,
 	TP_INDEX_RULES = 64 * TP_BLOCK_RULES, /* The most that one index holds. */
 };
 

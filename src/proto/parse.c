@@ -211,40 +211,23 @@ static enum tp_drop parse_payload(struct tp_packet *packet, enum tp_family famil
 	return TP_PASS;
 }
 
-enum tp_drop tp_parse_ipv4(struct tp_packet *packet, struct tp_extent extent, uint16_t scope,
-			   bool ignore_checksums)
+enum tp_drop tp_parse(struct tp_packet *packet, enum tp_family family, struct tp_extent extent,
+		      uint16_t scope, bool ignore_checksums)
 {
-	if (extent.contiguous < TP_IPV4_HEADER)
+	if (extent.contiguous < tp_ip_header_size(family))
 		return TP_DROP_MALFORMED;
-	packet->length = tp_header_length(packet->network, TP_IPV4);
+	packet->length = tp_header_length(packet->network, family);
 	if (packet->length > extent.total)
 		return TP_DROP_MALFORMED;
 
 	uint32_t contiguous = RTE_MIN(extent.contiguous, packet->length);
 	struct payload payload;
-	enum tp_drop verdict = find_ipv4_payload(packet->network, contiguous, &payload);
+	enum tp_drop verdict = find_payload(family, packet->network, contiguous, &payload);
 
 	if (verdict != TP_PASS)
 		return verdict;
-	if (!ignore_checksums &&
+	if (family == TP_IPV4 && !ignore_checksums &&
 	    tp_sum_chain(packet->mbuf, tp_packet_link_size(packet), payload.offset) != UINT16_MAX)
 		return TP_DROP_BAD_CHECKSUM;
-	return parse_payload(packet, TP_IPV4, &payload, contiguous, scope);
-}
-
-enum tp_drop tp_parse_ipv6(struct tp_packet *packet, struct tp_extent extent, uint16_t scope)
-{
-	if (extent.contiguous < TP_IPV6_HEADER)
-		return TP_DROP_MALFORMED;
-	packet->length = tp_header_length(packet->network, TP_IPV6);
-	if (packet->length > extent.total)
-		return TP_DROP_MALFORMED;
-
-	uint32_t contiguous = RTE_MIN(extent.contiguous, packet->length);
-	struct payload payload;
-	enum tp_drop verdict = find_ipv6_payload(packet->network, contiguous, &payload);
-
-	if (verdict != TP_PASS)
-		return verdict;
-	return parse_payload(packet, TP_IPV6, &payload, contiguous, scope);
+	return parse_payload(packet, family, &payload, contiguous, scope);
 }

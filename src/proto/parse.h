@@ -15,9 +15,8 @@ struct tp_extent {
 };
 
 /* The caller has set `mbuf`, `network` and `traits`. */
-enum tp_drop tp_parse_ipv4(struct tp_packet *packet, struct tp_extent extent, uint16_t scope,
-			   bool ignore_checksums);
-enum tp_drop tp_parse_ipv6(struct tp_packet *packet, struct tp_extent extent, uint16_t scope);
+enum tp_drop tp_parse(struct tp_packet *packet, enum tp_family family, struct tp_extent extent,
+		      uint16_t scope, bool ignore_checksums);
 
 /* Reads the tuple from the first bytes of a packet, however damaged the rest. Ports that are not
  * there are zero. False means that not even the IP header is. */

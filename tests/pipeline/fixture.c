@@ -99,7 +99,7 @@ static struct tp_core_plan plan_for(struct setup setup)
 	struct tp_core_plan plan = {.express_count = RTE_MAX(setup.express_cores, 1U),
 				    .slow_count = RTE_MAX(setup.slow_cores, 1U)};
 
-	plan.count = plan.express_count + plan.slow_count - setup.shares_a_core;
+	plan.count = plan.express_count + plan.slow_count - setup.shared_cores;
 	for (unsigned i = 0; i < plan.count; i++)
 		plan.cores[i] = (struct tp_core_roles){i, i < plan.express_count,
 						       i >= plan.count - plan.slow_count, 0};

@@ -38,7 +38,7 @@ extern const struct end clients[TP_FAMILIES], dmz_hosts[TP_FAMILIES], servers[TP
 /* Zero gives the default. */
 struct setup {
 	unsigned express_cores, slow_cores; /* One of each. */
-	bool shares_a_core; /* One core has both roles. */
+	unsigned shared_cores; /* How many have both roles. */
 	bool has_ports; /* It starts the configured devices, and transmits on them. */
 	bool has_all_buffers; /* As many as the pipeline asks for; by default, a few thousand. */
 	unsigned mtu; /* Of the buffers. */

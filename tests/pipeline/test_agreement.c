@@ -410,8 +410,9 @@ static void both_paths_agree_on_several_cores(UNUSED void **state)
 static void both_paths_agree_on_a_core_with_both_roles(UNUSED void **state)
 {
 	for (uint64_t seed = 6; seed <= 7; seed++)
-		run_trial((struct setup){.shares_a_core = true}, seed);
-	run_trial((struct setup){.express_cores = 2, .slow_cores = 2, .shares_a_core = true}, 8);
+		run_trial((struct setup){.shared_cores = 1}, seed);
+	run_trial((struct setup){.express_cores = 2, .slow_cores = 2, .shared_cores = 1}, 8);
+	run_trial((struct setup){.express_cores = 2, .slow_cores = 2, .shared_cores = 2}, 9);
 }
 
 int main(void)

@@ -4,8 +4,9 @@
 enum {
 	FLOWS = 8,
 	STEPS = 2000,
-	SEEDS = 6,
+	SEEDS = 8,
 	FIRST_PORT = 3000,
+	SERVER_PORT = 80,
 };
 
 /* What takes a flow's packets off the express path, besides its being new. */
@@ -13,6 +14,7 @@ enum hazard {
 	OPTIONS = 1 << 0,
 	UNKNOWN_NEIGHBORS = 1 << 1,
 	FRAGMENTS = 1 << 2,
+	OTHER_END_OPENS = 1 << 3, /* Its packet comes at the same time, to another core. */
 };
 
 struct trial {
@@ -24,12 +26,14 @@ struct trial {
 };
 
 static const struct setup one_by_one = {0}, two_by_two = {.express_cores = 2, .slow_cores = 2};
+static const struct setup two_with_both_roles = {
+	.express_cores = 2, .slow_cores = 2, .shared_cores = 2};
 
 static struct end server_of(const struct trial *trial, unsigned flow)
 {
 	static const char *const starts[2][TP_FAMILIES] = {{"198.51.100.", "2001:db8:ff::"},
 							   {"203.0.113.", "2001:db8:f::"}};
-	struct end server = {.port = 80};
+	struct end server = {.port = SERVER_PORT};
 
 	snprintf(server.address, sizeof(server.address), "%s%u",
 		 starts[trial->hazards & UNKNOWN_NEIGHBORS ? 1 : 0][flow % 2], 10 + flow);
@@ -48,6 +52,8 @@ static void receive_next(struct trial *trial, unsigned flow)
 	struct packet packet =
 		udp(end_at(clients[flow % 2].address, FIRST_PORT + flow), server_of(trial, flow));
 
+	if (trial->hazards & OTHER_END_OPENS && trial->sent[flow] == 0)
+		firewall_receive_packet(trial->firewall, !core, answer_to(packet));
 	packet.mark = trial->sent[flow]++;
 	if (befalls(trial, FRAGMENTS)) {
 		struct datagram whole = build(packet);
@@ -92,7 +98,8 @@ static void check_output(struct trial *trial)
 	for (size_t i = 0; i < trial->firewall->frame_count; i++) {
 		const struct datagram *datagram = &trial->firewall->frames[i].datagram;
 
-		if (note_question(trial, datagram) || layout_of(datagram).start > 0)
+		if (note_question(trial, datagram) || layout_of(datagram).start > 0 ||
+		    source_of(datagram).port == SERVER_PORT)
 			continue;
 
 		unsigned flow = source_of(datagram).port - FIRST_PORT;
@@ -148,6 +155,13 @@ static void order_survives_promotion_and_demotion(UNUSED void **state)
 	assert_order_is_kept(two_by_two, OPTIONS);
 }
 
+static void order_survives_both_ends_opening_at_once(UNUSED void **state)
+{
+	assert_order_is_kept(two_by_two, OPTIONS | OTHER_END_OPENS);
+	assert_order_is_kept(two_with_both_roles, OPTIONS | OTHER_END_OPENS);
+	assert_order_is_kept(two_with_both_roles, OPTIONS | OTHER_END_OPENS | FRAGMENTS);
+}
+
 static void order_survives_waiting_for_a_neighbor(UNUSED void **state)
 {
 	assert_order_is_kept(one_by_one, OPTIONS | UNKNOWN_NEIGHBORS);
@@ -193,7 +207,7 @@ static void assert_segments_keep_their_order(struct setup setup)
 static void data_does_not_overtake_the_handshake_nor_a_fin_the_data(UNUSED void **state)
 {
 	assert_segments_keep_their_order(one_by_one);
-	assert_segments_keep_their_order((struct setup){.shares_a_core = true});
+	assert_segments_keep_their_order((struct setup){.shared_cores = 1});
 }
 
 /* A packet comes between any two turns, so the flow never has a quiet moment. */
@@ -217,6 +231,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIREWALL_TEST(order_survives_promotion_and_demotion),
+		FIREWALL_TEST(order_survives_both_ends_opening_at_once),
 		FIREWALL_TEST(order_survives_waiting_for_a_neighbor),
 		FIREWALL_TEST(order_survives_reassembly),
 		FIREWALL_TEST(order_survives_reassembly_on_several_cores),

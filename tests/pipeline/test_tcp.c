@@ -367,7 +367,7 @@ static void play_on(struct setup setup, const struct script *script)
 static void play_every_variant(void **state)
 {
 	play_on((struct setup){0}, *state);
-	play_on((struct setup){.shares_a_core = true}, *state);
+	play_on((struct setup){.shared_cores = 1}, *state);
 }
 
 int main(void)

@@ -74,7 +74,7 @@ static bool crosses(struct firewall *firewall, struct tp_worker *worker, struct 
 static void jumbo_frames_cross_ring_ports_on_both_paths(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start_with(
-		(struct setup){.shares_a_core = true, .has_ports = true, .mtu = JUMBO_MTU},
+		(struct setup){.shared_cores = 1, .has_ports = true, .mtu = JUMBO_MTU},
 		"'interfaces': {'dmz': {'mtu': %d}, 'outside': {'mtu': %d}}", JUMBO_MTU, JUMBO_MTU);
 	struct tp_worker worker;
 
@@ -94,7 +94,7 @@ static void jumbo_frames_cross_ring_ports_on_both_paths(UNUSED void **state)
 static void a_disabled_port_passes_nothing_and_its_sessions_wait(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start_with(
-		(struct setup){.shares_a_core = true, .has_ports = true}, NO_CHANGES);
+		(struct setup){.shared_cores = 1, .has_ports = true}, NO_CHANGES);
 	struct packet packet = udp(clients[TP_IPV4], servers[TP_IPV4]);
 	struct tp_worker worker;
 
@@ -152,7 +152,7 @@ static void old_and_new_flows_leave_a_disabled_path_for_an_equal_one(UNUSED void
 static void assert_session_survives_flood(const char *express)
 {
 	struct firewall *firewall = firewall_start_with(
-		(struct setup){.shares_a_core = true, .has_ports = true},
+		(struct setup){.shared_cores = 1, .has_ports = true},
 		"'policies': [{'name': 'all', 'action': 'permit', 'express': '%s'}]", express);
 	struct packet packet = udp(clients[TP_IPV4], servers[TP_IPV4]);
 	struct tp_worker worker;
@@ -198,7 +198,7 @@ static void it_starts_on_null_ports_and_drops_what_they_bring(UNUSED void **stat
 	assert_int_equal(rte_dev_probe("net_null1"), 0);
 
 	struct firewall *firewall = firewall_start_with(
-		(struct setup){.shares_a_core = true, .has_ports = true},
+		(struct setup){.shared_cores = 1, .has_ports = true},
 		"'ports': {'lan': {'device': 'net_null0'}, 'wan': {'device': 'net_null1'}}");
 	struct tp_worker worker;
 

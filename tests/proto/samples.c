@@ -144,8 +144,7 @@ enum tp_drop parse_as(enum tp_family family, struct tp_packet *packet)
 				   packet->mbuf->pkt_len - link_size};
 
 	packet->traits = 0;
-	return family == TP_IPV4 ? tp_parse_ipv4(packet, extent, 0, false)
-				 : tp_parse_ipv6(packet, extent, 0);
+	return tp_parse(packet, family, extent, 0, false);
 }
 
 struct tp_packet receive_sample(const struct sample *sample)
