@@ -25,7 +25,8 @@ static const char usage[] = "usage: in-memory CONFIG packets|connections togethe
 
 struct trial {
 	struct workload workload;
-	uint32_t flood_ms; /* 0 measures the conversations. */
+	bool measures_packets;
+	uint32_t flood_ms;
 	struct tp_offline firewall;
 	struct tp_core_plan plan;
 	struct tp_core_counters *counters;
@@ -38,12 +39,21 @@ static bool parse_number(const char *text, uint32_t most, uint32_t *out)
 	return tp_number_parse(text, strlen(text), most, out);
 }
 
+static bool parse_choice(const char *text, const char *yes, const char *no, bool *out)
+{
+	*out = strcmp(text, yes) == 0;
+	return *out || strcmp(text, no) == 0;
+}
+
 static bool parse_arguments(struct trial *trial, int count, char **words, struct tp_error *error)
 {
 	struct workload *workload = &trial->workload;
 	uint32_t port;
 
-	if (count != 9 || !tp_prefix_parse(words[4], &workload->clients) ||
+	if (count != 9 ||
+	    !parse_choice(words[2], "packets", "connections", &trial->measures_packets) ||
+	    !parse_choice(words[3], "spread", "together", &workload->spreads_replies) ||
+	    !tp_prefix_parse(words[4], &workload->clients) ||
 	    !tp_prefix_parse(words[5], &workload->servers) ||
 	    !parse_number(words[6], UINT16_MAX, &port) ||
 	    !parse_number(words[7], TP_MAX_SESSIONS, &workload->sessions) ||
@@ -51,13 +61,12 @@ static bool parse_arguments(struct trial *trial, int count, char **words, struct
 		return tp_fail(error, "%s", usage);
 	if (!tp_offline_load(&trial->firewall, words[1], error))
 		return false;
-	if (strcmp(words[2], "connections") == 0)
-		trial->flood_ms = 0;
+
 	for (size_t i = 0; i < trial->firewall.config->port_count; i++)
 		trial->macs[i] = trial->firewall.config->ports[i].mac;
 	workload->service_port = (uint16_t)port;
-	workload->spreads_replies = strcmp(words[3], "spread") == 0;
-	script_init(&workload->script, trial->flood_ms > 0 ? IPPROTO_UDP : IPPROTO_TCP,
+
+	script_init(&workload->script, trial->measures_packets ? IPPROTO_UDP : IPPROTO_TCP,
 		    trial->macs);
 	return true;
 }
@@ -146,20 +155,23 @@ static int converse(void *context)
 	struct station *station = own_station(trial);
 	struct tp_clock clock = tp_clock_calibrated();
 	uint64_t wanted = (uint64_t)trial->workload.sessions * trial->plan.count;
-	uint64_t progress_ms = tp_clock_ms(clock);
+	uint64_t look_ms = tp_clock_ms(clock), progress_ms = look_ms, finished = 0;
 
 	rte_rcu_qsbr_thread_register(station->pipeline->readers, station->index);
 	rte_rcu_qsbr_thread_online(station->pipeline->readers, station->index);
-	while (station->finished < trial->workload.sessions || finished_in(trial) < wanted) {
-		uint64_t now_ms = tp_clock_ms(clock), before = station->finished;
+	while (finished < wanted) {
+		uint64_t now_ms = tp_clock_ms(clock);
 
 		station_converse(station, now_ms);
-		if (station->finished != before)
+		if (now_ms == look_ms)
+			continue;
+		look_ms = now_ms;
+		if (finished_in(trial) != finished)
 			progress_ms = now_ms;
-		else if (now_ms - progress_ms > PATIENCE_MS ||
-			 (now_ms > progress_ms && dropped_in(trial) > 0))
+		finished = finished_in(trial);
+		if (now_ms - progress_ms > PATIENCE_MS || dropped_in(trial) > 0)
 			errx(EXIT_FAILURE, "only %" PRIu64 " of %" PRIu64 " sessions worked",
-				 finished_in(trial), wanted);
+			     finished, wanted);
 	}
 	return 0;
 }
@@ -182,7 +194,7 @@ static double on_every_core(lcore_function_t *work, struct trial *trial)
 	uint64_t began = rte_rdtsc();
 
 	rte_eal_mp_remote_launch(work, trial, SKIP_MAIN);
-	/* Not rte_eal_mp_wait_lcore alone, which spins on a CPU that a station needs. */
+	/* rte_eal_mp_wait_lcore would spin, on a CPU that a station needs. */
 	for (unsigned core = 1; core <= trial->plan.count; core++)
 		while (rte_eal_get_lcore_state(core) == RUNNING)
 			rte_delay_us_sleep(2000);
@@ -196,7 +208,14 @@ static void await_start(void)
 	getchar();
 }
 
-static double packet_rate(struct trial *trial)
+static void report(const struct trial *trial, uint64_t count, double seconds)
+{
+	if (dropped_in(trial) > 0)
+		errx(EXIT_FAILURE, "%" PRIu64 " packets were dropped", dropped_in(trial));
+	printf("{\"count\": %" PRIu64 ", \"seconds\": %f}\n", count, seconds);
+}
+
+static void measure_packets(struct trial *trial)
 {
 	uint64_t forwarded = 0;
 
@@ -209,16 +228,16 @@ static double packet_rate(struct trial *trial)
 
 	for (unsigned i = 0; i < trial->plan.count; i++)
 		forwarded += trial->stations[i].forwarded;
-	return (double)forwarded / seconds;
+	report(trial, forwarded, seconds);
 }
 
-static double connection_rate(struct trial *trial)
+static void measure_connections(struct trial *trial)
 {
 	await_start();
 
 	double seconds = on_every_core(converse, trial);
 
-	return (double)finished_in(trial) / seconds;
+	report(trial, finished_in(trial), seconds);
 }
 
 int main(int count, char **words)
@@ -231,8 +250,9 @@ int main(int count, char **words)
 		return EXIT_FAILURE;
 	}
 
-	double rate = trial.flood_ms > 0 ? packet_rate(&trial) : connection_rate(&trial);
-
-	printf("{\"rate\": %.0f, \"dropped\": %" PRIu64 "}\n", rate, dropped_in(&trial));
+	if (trial.measures_packets)
+		measure_packets(&trial);
+	else
+		measure_connections(&trial);
 	return EXIT_SUCCESS;
 }

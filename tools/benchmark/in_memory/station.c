@@ -21,12 +21,13 @@ bool station_init(struct station *all, unsigned index, const struct workload *wo
 
 	*station = (struct station){workload, pipeline, all, .index = index};
 	for (unsigned port = 0; port < PORTS; port++) {
-		station->inboxes[port] = rte_ring_create_elem(
-			tp_object_name().text, sizeof(struct message),
-			OPEN_AT_ONCE * pipeline->express_count, SOCKET_ID_ANY,
-			RING_F_SC_DEQ | RING_F_EXACT_SZ);
-		station->heard[port].items = tp_allocate(
-			(size_t)workload->sessions * pipeline->express_count, sizeof(struct message));
+		station->inboxes[port] =
+			rte_ring_create_elem(tp_object_name().text, sizeof(struct message),
+					     OPEN_AT_ONCE * pipeline->express_count, SOCKET_ID_ANY,
+					     RING_F_SC_DEQ | RING_F_EXACT_SZ);
+		station->heard[port].items =
+			tp_allocate((size_t)workload->sessions * pipeline->express_count,
+				    sizeof(struct message));
 	}
 	return station->inboxes[CLIENT_PORT] && station->inboxes[SERVER_PORT];
 }
