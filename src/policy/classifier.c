@@ -19,9 +19,14 @@ enum {
 	FIELDS_IN_A_QUERY = 5
 };
 
-/* For each TP_INDEX_RULES rules, so that memory stays in proportion to their number. */
+/* For each TP_INDEX_RULES rules, so that memory stays in proportion to their number.
+ *
+ * Its bitmaps have the rules in an order of their own, with like beside like, so that a flow finds
+ * most words empty in some field. Within a word they keep the list's order. */
 struct tp_classifier_part {
 	struct tp_field_index fields[FIELDS];
+	uint32_t *rule_at; /* By bit. */
+	uint32_t first_in_block[TP_INDEX_RULES / TP_BLOCK_RULES]; /* In the list's order. */
 };
 
 static size_t part_count(const struct tp_classifier *classifier)
@@ -46,6 +51,57 @@ static const struct tp_range_set *set_of(const struct tp_classifier_rule *rule, 
 	return addresses ? &addresses->of[family] : NULL;
 }
 
+/* What rules are sorted by: where each of their sets begins. */
+struct likeness {
+	tp_u128 starts[FIELDS];
+	uint32_t rule;
+};
+
+static int by_rule(const void *left, const void *right)
+{
+	const struct likeness *a = left, *b = right;
+
+	return (a->rule > b->rule) - (a->rule < b->rule);
+}
+
+static int by_starts(const void *left, const void *right)
+{
+	const struct likeness *a = left, *b = right;
+
+	for (enum field field = 0; field < FIELDS; field++)
+		if (a->starts[field] != b->starts[field])
+			return a->starts[field] < b->starts[field] ? -1 : 1;
+	return by_rule(left, right);
+}
+
+static void arrange(struct tp_classifier_part *part, const struct tp_classifier_rule *rules,
+		    size_t first, size_t count)
+{
+	struct likeness *order = tp_allocate(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		order[i].rule = (uint32_t)(first + i);
+		for (enum field field = 0; field < FIELDS; field++) {
+			const struct tp_range_set *set = set_of(&rules[first + i], field);
+
+			order[i].starts[field] = set && set->count > 0 ? set->ranges[0].first : 0;
+		}
+	}
+	qsort(order, count, sizeof(*order), by_starts);
+	for (size_t i = 0; i < count; i += TP_WORD_RULES)
+		qsort(&order[i], RTE_MIN(count - i, (size_t)TP_WORD_RULES), sizeof(*order),
+		      by_rule);
+	part->rule_at = tp_allocate(count, sizeof(*part->rule_at));
+	memset(part->first_in_block, 0xff, sizeof(part->first_in_block));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *first_in_block = &part->first_in_block[i / TP_BLOCK_RULES];
+
+		part->rule_at[i] = order[i].rule;
+		*first_in_block = RTE_MIN(*first_in_block, order[i].rule);
+	}
+	free(order);
+}
+
 void tp_classifier_build(struct tp_classifier *classifier, struct tp_classifier_rule *rules,
 			 size_t count)
 {
@@ -57,9 +113,10 @@ void tp_classifier_build(struct tp_classifier *classifier, struct tp_classifier_
 		struct tp_classifier_part *part = &classifier->parts[first / TP_INDEX_RULES];
 		size_t here = RTE_MIN(count - first, (size_t)TP_INDEX_RULES);
 
+		arrange(part, rules, first, here);
 		for (enum field field = 0; field < FIELDS; field++) {
 			for (size_t i = 0; i < here; i++)
-				sets[i] = set_of(&rules[first + i], field);
+				sets[i] = set_of(&rules[part->rule_at[i]], field);
 			tp_field_index_build(&part->fields[field], sets, here);
 		}
 	}
@@ -68,9 +125,11 @@ void tp_classifier_build(struct tp_classifier *classifier, struct tp_classifier_
 
 void tp_classifier_clear(struct tp_classifier *classifier)
 {
-	for (size_t i = 0; i < part_count(classifier); i++)
+	for (size_t i = 0; i < part_count(classifier); i++) {
 		for (enum field field = 0; field < FIELDS; field++)
 			tp_field_index_clear(&classifier->parts[i].fields[field]);
+		free(classifier->parts[i].rule_at);
+	}
 	free(classifier->parts);
 	free(classifier->rules);
 	*classifier = (struct tp_classifier){0};
@@ -126,43 +185,46 @@ static struct answers ask(const struct tp_classifier_part *part, const struct tp
 	};
 }
 
-/* A search in one part. Each step returns a rule's index there, or TP_INDEX_RULES. */
 struct search {
 	const struct tp_classifier_rule *rules;
+	const struct tp_classifier_part *part;
 	const struct tp_query *query;
-	size_t start;
+	struct tp_rule_filter filter;
+	size_t best; /* The earliest match so far, or the filter's end. */
 	struct answers answers;
 };
 
-static size_t search_word(const struct search *search, size_t first_rule, uint64_t matches)
+static void search_word(struct search *search, size_t first_bit, uint64_t matches)
 {
 	for (; matches != 0; matches &= matches - 1) {
-		size_t rule = first_rule + (unsigned)__builtin_ctzll(matches);
+		size_t rule = search->part->rule_at[first_bit + (unsigned)__builtin_ctzll(matches)];
 
-		if (rule >= search->start && is_confirmed(&search->rules[rule], search->query))
-			return rule;
+		if (rule >= search->best)
+			return;
+		if (is_confirmed(&search->rules[rule], search->query) &&
+		    (!search->filter.accepts ||
+		     search->filter.accepts(&search->rules[rule], search->filter.context)))
+			search->best = rule;
 	}
-	return TP_INDEX_RULES;
 }
 
-static size_t search_short_list(const struct search *search)
+static void search_short_list(struct search *search)
 {
 	uint64_t matches = UINT64_MAX;
 
 	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
 		matches &= search->answers.rows[i]->first_word;
-	return search_word(search, 0, matches);
+	search_word(search, 0, matches);
 }
 
-static size_t search_block(const struct search *search, size_t block)
+static void search_block(struct search *search, size_t block)
 {
 	const struct answers *answers = &search->answers;
-	size_t found = TP_INDEX_RULES;
 	unsigned words = UINT8_MAX;
 
 	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
 		words &= answers->rows[i]->entries[block].occupied;
-	for (; words != 0 && found == TP_INDEX_RULES; words &= words - 1) {
+	for (; words != 0; words &= words - 1) {
 		size_t word = (unsigned)__builtin_ctz(words);
 		uint64_t matches = UINT64_MAX;
 
@@ -170,36 +232,38 @@ static size_t search_block(const struct search *search, size_t block)
 			matches &= answers->fields[i]
 					   ->blocks[answers->rows[i]->entries[block].block]
 					   .words[word];
-		found = search_word(search, block * TP_BLOCK_RULES + word * TP_WORD_RULES, matches);
+		search_word(search, block * TP_BLOCK_RULES + word * TP_WORD_RULES, matches);
 	}
-	return found;
 }
 
-static size_t search_blocks(const struct search *search)
+static void search_blocks(struct search *search)
 {
-	uint64_t blocks = UINT64_MAX << search->start / TP_BLOCK_RULES;
-	size_t found = TP_INDEX_RULES;
+	uint64_t blocks = UINT64_MAX;
 
 	for (unsigned i = 0; i < FIELDS_IN_A_QUERY; i++)
 		blocks &= search->answers.rows[i]->occupied;
-	for (; blocks != 0 && found == TP_INDEX_RULES; blocks &= blocks - 1)
-		found = search_block(search, (unsigned)__builtin_ctzll(blocks));
-	return found;
+	for (; blocks != 0; blocks &= blocks - 1) {
+		size_t block = (unsigned)__builtin_ctzll(blocks);
+
+		if (search->part->first_in_block[block] < search->best)
+			search_block(search, block);
+	}
 }
 
-size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_query *query,
-			size_t start)
+size_t tp_classify_among(const struct tp_classifier *classifier, const struct tp_query *query,
+			 struct tp_rule_filter filter)
 {
-	for (size_t first = start - start % TP_INDEX_RULES; first < classifier->rule_count;
-	     first += TP_INDEX_RULES) {
-		struct search search = {&classifier->rules[first], query,
-					start > first ? start - first : 0,
-					ask(&classifier->parts[first / TP_INDEX_RULES], query)};
-		size_t found = classifier->rule_count <= TP_WORD_RULES ? search_short_list(&search)
-								       : search_blocks(&search);
+	for (size_t first = 0; first < filter.end; first += TP_INDEX_RULES) {
+		const struct tp_classifier_part *part = &classifier->parts[first / TP_INDEX_RULES];
+		struct search search = {classifier->rules, part, query, filter, filter.end,
+					ask(part, query)};
 
-		if (found < TP_INDEX_RULES)
-			return first + found;
+		if (classifier->rule_count <= TP_WORD_RULES)
+			search_short_list(&search);
+		else
+			search_blocks(&search);
+		if (search.best < filter.end)
+			return search.best;
 	}
-	return classifier->rule_count;
+	return filter.end;
 }

@@ -1,6 +1,6 @@
 /* Finds the first rule of an ordered list that matches a flow.
  *
- * Each field gives a bitmap of the rules that accept it, and the answer is the first bit that all
+ * Each field gives a bitmap of the rules that accept it, and the answer is the earliest that all
  * have. So a rule's position does not matter, and its lists add up instead of multiplying.
  * Immutable once built; it borrows the rules' matches. */
 #pragma once
@@ -34,14 +34,24 @@ void tp_classifier_build(struct tp_classifier *classifier, struct tp_classifier_
 			 size_t count);
 void tp_classifier_clear(struct tp_classifier *classifier);
 
-/* The index of the first rule that matches, from `start` on, or `rule_count` if none does. */
-size_t tp_classify_from(const struct tp_classifier *classifier, const struct tp_query *query,
-			size_t start);
+/* Which rules count: those before `end` that `accepts`, if there is one, holds for. */
+struct tp_rule_filter {
+	size_t end;
+	bool (*accepts)(const struct tp_classifier_rule *rule, const void *context);
+	const void *context;
+};
 
+/* The index of the first of those that matches, or `end`. */
+size_t tp_classify_among(const struct tp_classifier *classifier, const struct tp_query *query,
+			 struct tp_rule_filter filter);
+
+/* The index of the first rule that matches, or `rule_count`. */
 static inline size_t tp_classify(const struct tp_classifier *classifier,
 				 const struct tp_query *query)
 {
-	return classifier->rule_count > 0 ? tp_classify_from(classifier, query, 0) : 0;
+	struct tp_rule_filter all = {.end = classifier->rule_count};
+
+	return all.end > 0 ? tp_classify_among(classifier, query, all) : 0;
 }
 
 /* The first of a match's listed services that fits, or NULL. */

@@ -76,8 +76,9 @@ static bool covers_services(const struct tp_match_config *wide,
 	return narrow->service_count > 0 || lists_cover(wide, narrow->service, NULL);
 }
 
-static bool covers(const struct tp_classifier_rule *earlier, const struct tp_classifier_rule *later)
+static bool covers(const struct tp_classifier_rule *earlier, const void *context)
 {
+	const struct tp_classifier_rule *later = context;
 	const struct tp_match_config *wide = earlier->match, *narrow = later->match;
 	for (enum tp_family family = 0; family < TP_FAMILIES; family++) {
 		tp_u128 highest = tp_family_last(family);
@@ -119,9 +120,9 @@ size_t tp_find_covering_rule(const struct tp_classifier *classifier, size_t inde
 
 	if (!matches_family(rule, family))
 		return classifier->rule_count;
-	for (size_t earlier = tp_classify(classifier, &query); earlier < index;
-	     earlier = tp_classify_from(classifier, &query, earlier + 1))
-		if (covers(&classifier->rules[earlier], rule))
-			return earlier;
-	return classifier->rule_count;
+
+	size_t earlier =
+		tp_classify_among(classifier, &query, (struct tp_rule_filter){index, covers, rule});
+
+	return earlier < index ? earlier : classifier->rule_count;
 }
