@@ -224,14 +224,25 @@ static void detour_session(struct tp_express *core, const struct tp_packet *pack
 	tp_store(wing->owner, self | (strays ? TP_OWNER_NEW : away));
 }
 
-bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing, uint64_t hash)
+/* Most often nothing at all is away, and the slot need not be read. */
+static bool is_clear(const struct tp_express *core, unsigned slow_core, uint64_t hash)
 {
-	const struct tp_away_slot *slot = &core->links[wing->slow_core].slots[tp_detour_slot(hash)];
+	const struct tp_link *link = &core->links[slow_core];
+	const struct tp_away_slot *slot = &link->slots[tp_detour_slot(hash)];
 
-	if (slot->away > 0 || slot->waiting > 0 ||
-	    tp_wing_claim(wing, core->role.index) != core->role.index ||
-	    (is_new(wing) && core->opener_count > 1))
+	return (link->away == 0 && core->waiter_count == 0) ||
+	       (slot->away == 0 && slot->waiting == 0);
+}
+
+TP_INLINE_CALLEES bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing,
+					uint64_t hash)
+{
+	if (tp_wing_claim(wing, core->role.index) != core->role.index ||
+	    !is_clear(core, wing->slow_core, hash))
 		return false;
+	for (unsigned i = 0; is_new(wing) && i < core->opener_count; i++)
+		if (core->openers[i] != wing->slow_core && !is_clear(core, core->openers[i], hash))
+			return false;
 	tp_store(wing->owner, core->role.index);
 	return true;
 }

@@ -22,8 +22,7 @@ static inline void tp_detour_prefetch(const struct tp_express *core, uint64_t ha
 	rte_prefetch0(&core->links[slow_core].slots[tp_detour_slot(hash)]);
 }
 
-/* For a wing whose slow core is this CPU. Marks it as settled here, if it can be this core's and
- * surely has no packets away. */
+/* Marks a wing as settled on this core, if it can be this core's and surely has no packets away. */
 bool tp_detour_settle(struct tp_express *core, struct tp_wing *wing, uint64_t hash);
 
 /* Takes a packet that has a ticket, and lies among its buffer's findings. `wing` is what the table

@@ -57,12 +57,9 @@ static __rte_always_inline bool take_shortcut(struct tp_express *core,
 {
 	const struct tp_burst burst = tp_burst_begin(core);
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
-	struct tp_wing *wing = flight->line;
 
-	return wing->slow_core == core->own_slow_core &&
-	       (tp_load(wing->owner) == burst.self || tp_detour_settle(core, wing, flight->hash)) &&
-	       (packet.traits != 0 || !(tp_observe(wing->flags) & TP_WING_EXPRESS)) &&
-	       tp_track_and_forward(&burst, &packet, wing, flight->wing);
+	return (packet.traits != 0 || !(tp_observe(flight->line->flags) & TP_WING_EXPRESS)) &&
+	       tp_track_and_forward(&burst, &packet, flight->line, flight->wing);
 }
 
 static TP_INLINE_CALLEES bool try_shortcut(struct tp_express *core, const struct tp_flight *flight)
@@ -97,11 +94,13 @@ static __rte_always_inline bool land_as(const struct tp_burst *burst,
 
 	if (unlikely(!tp_flight_has_wing(&burst->table, flight, shape)))
 		return false;
+	if (unlikely(tp_load(wing->owner) != burst->self) &&
+	    !tp_detour_settle(burst->core, wing, flight->hash))
+		return false;
 	if (likely((!tp_shape_is_tcp(shape) || packet.traits == 0) &&
-		   tp_load(wing->owner) == burst->self &&
 		   tp_forward(burst, &packet, wing, flight->wing)))
 		return true;
-	return tp_shape_is_tcp(shape) && burst->core->own_keeper &&
+	return tp_shape_is_tcp(shape) && wing->slow_core == burst->core->own_slow_core &&
 	       try_shortcut(burst->core, flight);
 }
 
