@@ -77,8 +77,6 @@ executable(
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
 turnpike = executable('turnpike', cli_main, dependencies: cli, install: true)
 
-subdir('tools/benchmark/in_memory')
-
 doc_dir = get_option('datadir') / 'doc/turnpike'
 install_data('README.md', install_dir: doc_dir)
 install_subdir('docs', install_dir: doc_dir)
@@ -92,7 +90,11 @@ installation = {
 }
 subdir('dist')
 subdir('man')
-subdir('tools/benchmark/generator')
+
+if get_option('benchmark')
+  subdir('tools/benchmark/generator')
+  subdir('tools/benchmark/in_memory')
+endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

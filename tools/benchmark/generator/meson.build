@@ -15,5 +15,4 @@ executable(
   c_args: ['-flto', '-mtune=generic', '-mprfchw'],
   link_args: ['-flto=auto', optimization == 'plain' ? [] : '-O' + optimization],
   dependencies: [dpdk, jansson],
-  build_by_default: get_option('benchmark'),
 )

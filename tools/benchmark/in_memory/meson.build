@@ -3,5 +3,4 @@ executable(
   ['main.c', 'script.c', 'station.c'],
   c_args: whole_args,
   dependencies: whole_dataplane,
-  build_by_default: get_option('benchmark'),
 )
