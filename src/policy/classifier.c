@@ -81,11 +81,8 @@ static void arrange(struct tp_classifier_part *part, const struct tp_classifier_
 
 	for (size_t i = 0; i < count; i++) {
 		order[i].rule = (uint32_t)(first + i);
-		for (enum field field = 0; field < FIELDS; field++) {
-			const struct tp_range_set *set = set_of(&rules[first + i], field);
-
-			order[i].starts[field] = set && set->count > 0 ? set->ranges[0].first : 0;
-		}
+		for (enum field field = 0; field < FIELDS; field++)
+			order[i].starts[field] = tp_match_lowest(set_of(&rules[first + i], field));
 	}
 	qsort(order, count, sizeof(*order), by_starts);
 	for (size_t i = 0; i < count; i += TP_WORD_RULES)

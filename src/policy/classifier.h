@@ -54,6 +54,12 @@ static inline size_t tp_classify(const struct tp_classifier *classifier,
 	return all.end > 0 ? tp_classify_among(classifier, query, all) : 0;
 }
 
+/* The least value that one of a match's sets accepts, or 0. */
+static inline tp_u128 tp_match_lowest(const struct tp_range_set *set)
+{
+	return set && set->count > 0 ? set->ranges[0].first : 0;
+}
+
 /* The first of a match's listed services that fits, or NULL. */
 const struct tp_service_config *tp_match_service(const struct tp_match_config *match,
 						 const struct tp_query *query);

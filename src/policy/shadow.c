@@ -95,11 +95,6 @@ static bool covers(const struct tp_classifier_rule *earlier, const void *context
 	       covers_set(wide->to, narrow->to, TP_MAX_ZONES) && covers_services(wide, narrow);
 }
 
-static tp_u128 lowest(const struct tp_range_set *set)
-{
-	return set && set->count > 0 ? set->ranges[0].first : 0;
-}
-
 /* A rule that covers this one matches any flow that it does, so only those need comparing. */
 size_t tp_find_covering_rule(const struct tp_classifier *classifier, size_t index)
 {
@@ -108,15 +103,16 @@ size_t tp_find_covering_rule(const struct tp_classifier *classifier, size_t inde
 	enum tp_family family = matches_family(rule, TP_IPV4) ? TP_IPV4 : TP_IPV6;
 	const struct tp_service_config *listed =
 		match->service_count > 0 ? match->services[0] : NULL;
-	uint32_t service = (uint32_t)lowest(listed ? &listed->match : match->service);
+	uint32_t service = (uint32_t)tp_match_lowest(listed ? &listed->match : match->service);
 	struct tp_endpoints sample = {
-		.source = {lowest(addresses_of(match->source, family)), family},
-		.destination = {lowest(addresses_of(match->destination, family)), family},
-		.source_port = (uint16_t)lowest(listed ? &listed->source_ports : NULL),
+		.source = {tp_match_lowest(addresses_of(match->source, family)), family},
+		.destination = {tp_match_lowest(addresses_of(match->destination, family)), family},
+		.source_port = (uint16_t)tp_match_lowest(listed ? &listed->source_ports : NULL),
 		.destination_port = (uint16_t)service,
 	};
-	struct tp_query query = {&sample, (uint8_t)(service >> 16), (unsigned)lowest(match->from),
-				 (unsigned)lowest(match->to)};
+	struct tp_query query = {&sample, (uint8_t)(service >> 16),
+				 (unsigned)tp_match_lowest(match->from),
+				 (unsigned)tp_match_lowest(match->to)};
 
 	if (!matches_family(rule, family))
 		return classifier->rule_count;
