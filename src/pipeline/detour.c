@@ -161,9 +161,12 @@ static bool is_new(const struct tp_wing *wing)
 static struct tp_link *way_of_strays(struct tp_express *core, const struct tp_packet *packet,
 				     const struct tp_wing *wing)
 {
+	if (!is_new(wing))
+		return NULL;
+
 	struct tp_link *opener = opener_for(core, packet);
 	const struct tp_away_slot *slot = &opener->slots[tp_ticket_of(packet->mbuf)->slot];
-	bool is_another = is_new(wing) && opener != &core->links[wing->slow_core];
+	bool is_another = opener != &core->links[wing->slow_core];
 
 	return is_another && (slot->fresh > 0 || slot->waiting > 0) ? opener : NULL;
 }
