@@ -14,6 +14,7 @@ export PYTHONDONTWRITEBYTECODE=1
 BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
+	libcurl4-openssl-dev zlib1g-dev
 	libnuma-dev libcmocka-dev
 )
 # dpdk-dev has testpmd.

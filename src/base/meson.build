@@ -2,6 +2,7 @@ base_library = static_library(
   'base',
   files(
     'address.c',
+    'address_list.c',
     'error.c',
     'heap.c',
     'log.c',

@@ -151,6 +151,15 @@ static const struct tp_field address[] = {
 	{0},
 };
 
+static const struct tp_field feed[] = {
+	OPTIONAL("file", &text, "A list's path, from the state folder if relative."),
+	OPTIONAL("url", &text, "A list's http or https URL."),
+	OPTIONAL("refresh", INTEGER(1, TP_MAX_REFRESH_S, 3600),
+		 "Seconds between readings of the list. A file is also read when it changes."),
+	DESCRIPTION,
+	{0},
+};
+
 #define PORT_NUMBER INTEGER(0, UINT16_MAX, NO_DEFAULT)
 
 static const struct tp_field service[] = {
@@ -338,6 +347,8 @@ static const struct tp_field document[] = {
 		 "Static ARP and ND entries."),
 	OPTIONAL("addresses", MAP(EITHER(MEMBERS, RECORD(address)), TP_UNLIMITED),
 		 "Address objects, by name."),
+	OPTIONAL("feeds", MAP(RECORD(feed), TP_MAX_FEEDS),
+		 "Sets of addresses that change without a commit, by name."),
 	OPTIONAL("services", MAP(SERVICE, TP_UNLIMITED), "Service objects, by name."),
 	OPTIONAL("policies", RULES(policy), "Security policies; the first match wins."),
 	OPTIONAL("default-policy", RECORD(default_policy), "For flows that match no policy."),

@@ -12,6 +12,7 @@ static void clear_loader(struct tp_loader *loader)
 	tp_names_clear(&loader->ports);
 	tp_names_clear(&loader->zones);
 	tp_names_clear(&loader->interfaces);
+	tp_names_clear(&loader->feeds);
 	tp_names_clear(&loader->addresses);
 	tp_names_clear(&loader->services);
 	tp_names_clear(&loader->pools);
@@ -32,6 +33,7 @@ static struct tp_config *build_model(const struct tp_node *root)
 	tp_load_settings(&loader, root);
 	tp_load_network(&loader, root);
 	tp_load_routing(&loader, root);
+	tp_load_feeds(&loader, root);
 	tp_load_addresses(&loader, root);
 	tp_load_services(&loader, root);
 	tp_load_policies(&loader, root);

@@ -27,7 +27,7 @@ struct tp_service_list {
 struct tp_loader {
 	struct tp_config *config;
 	struct tp_config_storage *storage;
-	struct tp_names ports, zones, interfaces, addresses, services, pools;
+	struct tp_names ports, zones, interfaces, feeds, addresses, services, pools;
 
 	/* The outermost connected subnets, ascending. Link-local ones are left out. */
 	struct tp_subnet *subnets;
@@ -46,6 +46,7 @@ struct tp_loader {
 void tp_load_settings(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_network(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_routing(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);

@@ -1,14 +1,20 @@
+zlib = dependency('zlib')
 config_library = static_library(
   'config',
   files(
     'addresses.c',
+    'block_file.c',
     'check.c',
     'convert.c',
     'cursor.c',
     'description.c',
     'diff.c',
     'entry.c',
+    'feed_file.c',
+    'feeds.c',
     'list_cache.c',
+    'list_line.c',
+    'list_reader.c',
     'literal.c',
     'load.c',
     'names.c',
@@ -30,11 +36,12 @@ config_library = static_library(
     'schema.c',
     'services.c',
     'settings.c',
+    'state_file.c',
     'storage.c',
     'store.c',
     'subnets.c',
   ),
   include_directories: includes,
-  dependencies: [base, jansson],
+  dependencies: [base, jansson, zlib],
 )
-config = declare_dependency(link_with: config_library, dependencies: [base, jansson])
+config = declare_dependency(link_with: config_library, dependencies: [base, jansson, zlib])

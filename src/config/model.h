@@ -83,6 +83,14 @@ struct tp_neighbor_config {
 	struct tp_mac mac;
 };
 
+/* At most one of `file` and `url` is set. With neither, only commands fill the feed. */
+struct tp_feed_config {
+	const char *name;
+	const char *file; /* From the state folder, if it is relative. */
+	const char *url;
+	uint32_t refresh_s;
+};
+
 /* A service is matched as one number. `port` is the destination port, the type for ICMP and
  * ICMPv6, and 0 for other protocols. `ip/50` is the range of every port under its protocol. */
 static inline uint32_t tp_service_number(uint8_t protocol, uint16_t port)
@@ -210,6 +218,8 @@ struct tp_config {
 	struct tp_policy_config *policies;
 	size_t port_count, zone_count, interface_count, route_count, neighbor_count, policy_count;
 	struct tp_policy_config default_policy; /* Named "default-policy"; matches anything. */
+	struct tp_feed_config *feeds;
+	size_t feed_count;
 	struct tp_nat_config nat;
 	struct tp_flow_config flow;
 	struct tp_config_storage *storage;

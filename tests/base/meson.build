@@ -1,4 +1,4 @@
-foreach name : ['address', 'range_map', 'range_set', 'text']
+foreach name : ['address', 'address_list', 'range_map', 'range_set', 'text']
   test(
     name,
     executable(

@@ -5,7 +5,9 @@ config_fixture = static_library(
   dependencies: [config, cmocka],
 )
 
-foreach name : ['model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff']
+foreach name : [
+  'model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff', 'feeds',
+]
   test(
     name,
     executable(
