@@ -15,6 +15,7 @@
 	X(NO_ROUTE, "no-route", "No route leads to the destination.") \
 	X(DISCARD_ROUTE, "discard-route", "The route to the destination is a discard route.") \
 	X(NO_RETURN_ROUTE, "no-return-route", "No route leads to the source through its zone.") \
+	X(BLOCKED, "blocked", "Its source or destination is blocked.") \
 	X(POLICY_DENY, "policy-deny", "A policy denies it.") \
 	X(POLICY_REJECT, "policy-reject", "A policy rejects it.") \
 	X(NAT_EXHAUSTED, "nat-exhausted", "Source NAT has no free address and port for it.") \

@@ -3,6 +3,7 @@ base_library = static_library(
   files(
     'address.c',
     'address_list.c',
+    'country.c',
     'error.c',
     'heap.c',
     'log.c',

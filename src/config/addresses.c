@@ -9,6 +9,7 @@
 /* A list that has been read, but not yet expanded: a wrong one costs no copying. */
 struct members {
 	struct tp_address_set literals;
+	struct tp_list_choice lists;
 	unsigned *objects;
 	size_t object_count;
 };
@@ -45,6 +46,17 @@ static bool looks_like_literal(const char *text)
 	return is_dotted || strpbrk(text, "/:") != NULL || tp_is_literal(text);
 }
 
+static bool read_feed(const struct tp_loader *loader, const struct tp_node *node, const char *name,
+		      struct tp_list_choice *choice)
+{
+	unsigned position;
+
+	if (!tp_names_resolve(&loader->feeds, node, name, &position))
+		return false;
+	choice->feeds |= UINT64_C(1) << position;
+	return true;
+}
+
 static bool read_member(const struct tp_loader *loader, const struct tp_node *node,
 			struct members *members)
 {
@@ -59,40 +71,69 @@ static bool read_member(const struct tp_loader *loader, const struct tp_node *no
 	}
 
 	const char *interface = tp_name_of_kind(text, "interface");
+	const char *feed = tp_name_of_kind(text, "feed");
+	const char *country = tp_name_of_kind(text, "country");
+
 	if (interface != NULL)
 		return read_interface(loader, node, interface, &members->literals);
-	if (tp_name_of_kind(text, "feed") != NULL || tp_name_of_kind(text, "country") != NULL)
-		return tp_complain(node, "\"%s\": feeds and countries are not supported", text);
+	if (feed != NULL)
+		return read_feed(loader, node, feed, &members->lists);
+	if (country != NULL)
+		return tp_read_country(loader, node, country, &members->lists);
 	if (looks_like_literal(text))
 		return tp_read_addresses(node, &members->literals);
 	return tp_names_resolve(&loader->addresses, node, text, &position);
 }
 
-static const struct tp_address_set *unite(struct tp_loader *loader, const struct tp_node *list,
-					  const struct members *members)
+/* What has no feed or country, as most have not, takes no room for them. */
+static const struct tp_list_match *keep_lists(struct tp_loader *loader, struct tp_list_match lists)
 {
-	const struct tp_address_set **objects = loader->address_objects;
+	if (tp_list_choice_is_empty(&lists.wanted) && tp_list_choice_is_empty(&lists.unwanted))
+		return NULL;
+	return memcpy(tp_storage_allocate(loader->storage, 1, sizeof(lists)), &lists, sizeof(lists));
+}
+
+static struct tp_list_choice lists_in(const struct tp_addresses *addresses)
+{
+	return addresses != NULL && addresses->lists != NULL ? addresses->lists->wanted
+							     : (struct tp_list_choice){0};
+}
+
+static const struct tp_addresses *unite(struct tp_loader *loader, const struct tp_node *list,
+					const struct members *members)
+{
+	const struct tp_addresses **objects = loader->address_objects;
 	size_t count = range_count(&members->literals);
 
-	if (count == 0 && members->object_count == 1)
+	if (count == 0 && tp_list_choice_is_empty(&members->lists) && members->object_count == 1)
 		return objects[members->objects[0]];
 	for (size_t i = 0; i < members->object_count; i++)
-		count += range_count(objects[members->objects[i]]);
+		count += range_count(&objects[members->objects[i]]->written);
 	if (!tp_reserve_ranges(loader, list, count))
 		return NULL;
 
-	struct tp_address_set *set = tp_storage_allocate(loader->storage, 1, sizeof(*set));
+	struct tp_addresses *all = tp_storage_allocate(loader->storage, 1, sizeof(*all));
+	struct tp_list_match lists = {.written = &all->written, .wanted = members->lists};
+
 	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++) {
-		tp_range_set_add_all(&set->of[family], &members->literals.of[family]);
+		struct tp_range_set *set = &all->written.of[family];
+
+		tp_range_set_add_all(set, &members->literals.of[family]);
 		for (size_t i = 0; i < members->object_count; i++)
-			tp_range_set_add_all(&set->of[family],
-					     &objects[members->objects[i]]->of[family]);
-		tp_storage_seal(loader->storage, &set->of[family]);
+			tp_range_set_add_all(set, &objects[members->objects[i]]->written.of[family]);
+		tp_storage_seal(loader->storage, set);
 	}
-	return set;
+	for (size_t i = 0; i < members->object_count; i++) {
+		struct tp_list_choice more = lists_in(objects[members->objects[i]]);
+
+		tp_list_choice_add_all(&lists.wanted, &more);
+	}
+	all->lists = keep_lists(loader, lists);
+	all->possible = all->lists == NULL ? &all->written : NULL;
+	return all;
 }
 
-static const struct tp_address_set *expand(struct tp_loader *loader, const struct tp_node *list)
+static const struct tp_addresses *expand(struct tp_loader *loader, const struct tp_node *list)
 {
 	struct members members = {.objects = tp_allocate(tp_node_count(list), sizeof(unsigned))};
 	bool good = list->fits;
@@ -100,11 +141,11 @@ static const struct tp_address_set *expand(struct tp_loader *loader, const struc
 	for (struct tp_node item = {0}; tp_node_next(list, &item);)
 		good &= read_member(loader, &item, &members);
 
-	const struct tp_address_set *set = good ? unite(loader, list, &members) : NULL;
+	const struct tp_addresses *all = good ? unite(loader, list, &members) : NULL;
 	tp_range_set_clear(&members.literals.of[TP_IPV4]);
 	tp_range_set_clear(&members.literals.of[TP_IPV6]);
 	free(members.objects);
-	return set;
+	return all;
 }
 
 /* A NULL `set` stands for every address. */
@@ -125,22 +166,33 @@ static const struct tp_address_set *subtract(struct tp_loader *loader,
 	return rest;
 }
 
-static const struct tp_address_set *
+static const struct tp_addresses *
 expand_except(struct tp_loader *loader, const struct tp_node *list, const struct tp_node *except)
 {
-	const struct tp_address_set *set = expand(loader, list);
-	const struct tp_address_set *unwanted = expand(loader, except);
+	const struct tp_addresses *wanted = expand(loader, list);
+	const struct tp_addresses *unwanted = expand(loader, except);
 
-	if ((set == NULL && list->value != NULL) || unwanted == NULL)
+	if ((wanted == NULL && list->value != NULL) || unwanted == NULL)
 		return NULL;
 
-	size_t count = range_count(unwanted) + (set != NULL ? range_count(set) : TP_FAMILIES);
-	return tp_reserve_ranges(loader, except, count) ? subtract(loader, set, unwanted) : NULL;
+	const struct tp_address_set *set = wanted != NULL ? wanted->possible : NULL;
+	size_t count =
+		range_count(&unwanted->written) + (set != NULL ? range_count(set) : TP_FAMILIES);
+
+	if (!tp_reserve_ranges(loader, except, count))
+		return NULL;
+
+	struct tp_addresses *rest = tp_storage_allocate(loader->storage, 1, sizeof(*rest));
+
+	rest->possible = subtract(loader, set, &unwanted->written);
+	rest->lists =
+		keep_lists(loader, (struct tp_list_match){wanted != NULL ? &wanted->written : NULL,
+							  lists_in(wanted), lists_in(unwanted)});
+	return rest;
 }
 
-const struct tp_address_set *tp_expand_addresses(struct tp_loader *loader,
-						 const struct tp_node *list,
-						 const struct tp_node *except)
+const struct tp_addresses *tp_expand_addresses(struct tp_loader *loader, const struct tp_node *list,
+					       const struct tp_node *except)
 {
 	const void **shared = tp_list_cache_slot(&loader->address_lists, list, except);
 
@@ -162,6 +214,6 @@ void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root)
 	struct tp_node map = tp_node_get(root, "addresses");
 
 	loader->addresses = tp_names_of(&map, "address");
-	loader->address_objects = tp_allocate(tp_node_count(&map), sizeof(struct tp_address_set *));
+	loader->address_objects = tp_allocate(tp_node_count(&map), sizeof(struct tp_addresses *));
 	tp_visit_objects(loader, &map, &loader->addresses, load_object);
 }

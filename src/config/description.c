@@ -146,8 +146,14 @@ static const struct tp_field neighbor[] = {
 /* Objects */
 
 static const struct tp_field address[] = {
-	REQUIRED("match", MEMBERS, "Addresses, prefixes, ranges and other address objects."),
+	REQUIRED("match", MEMBERS,
+		 "Addresses, prefixes, ranges, feeds, countries and other address objects."),
 	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_field countries[] = {
+	REQUIRED("file", &text, "A database in MaxMind's format. It can be replaced at any time."),
 	{0},
 };
 
@@ -349,6 +355,7 @@ static const struct tp_field document[] = {
 		 "Address objects, by name."),
 	OPTIONAL("feeds", MAP(RECORD(feed), TP_MAX_FEEDS),
 		 "Sets of addresses that change without a commit, by name."),
+	OPTIONAL("countries", RECORD(countries), "What rules need to match country/CODE."),
 	OPTIONAL("services", MAP(SERVICE, TP_UNLIMITED), "Service objects, by name."),
 	OPTIONAL("policies", RULES(policy), "Security policies; the first match wins."),
 	OPTIONAL("default-policy", RECORD(default_policy), "For flows that match no policy."),

@@ -34,6 +34,7 @@ static struct tp_config *build_model(const struct tp_node *root)
 	tp_load_network(&loader, root);
 	tp_load_routing(&loader, root);
 	tp_load_feeds(&loader, root);
+	tp_load_countries(&loader, root);
 	tp_load_addresses(&loader, root);
 	tp_load_services(&loader, root);
 	tp_load_policies(&loader, root);

@@ -16,6 +16,13 @@ struct tp_subnet {
 	unsigned interface;
 };
 
+/* An address object, or a list of addresses with its exceptions, with its names expanded. */
+struct tp_addresses {
+	struct tp_address_set written; /* Only for one without exceptions: all but its lists. */
+	const struct tp_address_set *possible; /* These two are as in a tp_match_config. */
+	const struct tp_list_match *lists;
+};
+
 /* A service object, or the `service` list of a rule, with its names expanded. */
 struct tp_service_list {
 	struct tp_range_set match; /* The union of the entries. */
@@ -33,9 +40,10 @@ struct tp_loader {
 	struct tp_subnet *subnets;
 	size_t subnet_count;
 	bool lost_address; /* Some interface's address was wrong, so subnets may be missing. */
+	bool has_countries;
 
 	/* By position in `addresses` and `services`. NULL for an object with a problem. */
-	const struct tp_address_set **address_objects;
+	const struct tp_addresses **address_objects;
 	const struct tp_service_list **service_objects;
 
 	struct tp_list_cache zone_lists, address_lists, service_lists;
@@ -47,6 +55,7 @@ void tp_load_settings(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_network(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_routing(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_countries(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
@@ -56,10 +65,13 @@ void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const char *kind,
 		  struct tp_rule_config *rule);
 
+/* Adds the country with this code to `choice`, or reports a problem at `node`. */
+bool tp_read_country(const struct tp_loader *loader, const struct tp_node *node, const char *code,
+		     struct tp_list_choice *choice);
+
 /* Each returns NULL after a problem. An absent `list` of addresses means all; `except` may be NULL.
  */
-const struct tp_address_set *tp_expand_addresses(struct tp_loader *loader,
-						 const struct tp_node *list,
-						 const struct tp_node *except);
+const struct tp_addresses *tp_expand_addresses(struct tp_loader *loader, const struct tp_node *list,
+					       const struct tp_node *except);
 const struct tp_service_list *tp_expand_services(struct tp_loader *loader,
 						 const struct tp_node *list);

@@ -7,6 +7,7 @@
 #include "base/address.h"
 #include "base/limits.h"
 #include "base/range_set.h"
+#include "config/list_choice.h"
 
 struct tp_cpu_list {
 	unsigned *cpus;
@@ -105,11 +106,20 @@ struct tp_service_config {
 	uint32_t timeout_s; /* 0 means the protocol's own. */
 };
 
+/* What one side of a rule asks of feeds and countries. An address must be in none that is unwanted.
+ * If any is wanted, it must be in one of those, or be among the addresses written beside them. */
+struct tp_list_match {
+	const struct tp_address_set *written;
+	struct tp_list_choice wanted, unwanted;
+};
+
 /* NULL means any. Exceptions are already subtracted, so a set can be empty. Rules that were written
  * with equal lists share one set, by pointer. */
 struct tp_match_config {
 	const struct tp_range_set *from, *to; /* Of zone indices. */
+	/* With feeds or countries, these have all that could match, and the lists narrow that. */
 	const struct tp_address_set *source, *destination;
+	const struct tp_list_match *source_lists, *destination_lists;
 	const struct tp_range_set *service; /* The union of every listed service's match. */
 	/* The listed services in order, but only if one has source ports or a timeout. */
 	const struct tp_service_config **services;
@@ -222,5 +232,6 @@ struct tp_config {
 	size_t feed_count;
 	struct tp_nat_config nat;
 	struct tp_flow_config flow;
+	const char *countries_file; /* NULL if there is none. */
 	struct tp_config_storage *storage;
 };

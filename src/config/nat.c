@@ -33,13 +33,17 @@ static void load_pool_addresses(struct tp_loader *loader, const struct tp_node *
 				struct tp_pool_config *pool)
 {
 	struct tp_node list = tp_node_get(node, "addresses");
-	const struct tp_address_set *set = tp_expand_addresses(loader, &list, NULL);
+	const struct tp_addresses *addresses = tp_expand_addresses(loader, &list, NULL);
 
-	if (set == NULL)
+	if (addresses == NULL)
 		return;
-	pool->addresses = *set;
+	if (addresses->lists != NULL) {
+		tp_complain(&list, "a pool cannot hold a feed or a country");
+		return;
+	}
+	pool->addresses = addresses->written;
 	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++) {
-		if (!fits_in_pool(&set->of[family]))
+		if (!fits_in_pool(&pool->addresses.of[family]))
 			tp_complain(&list, "a pool holds at most %d %s addresses",
 				    TP_MAX_POOL_ADDRESSES, tp_family_name(family));
 	}

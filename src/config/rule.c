@@ -44,7 +44,8 @@ static const struct tp_range_set *load_zones(struct tp_loader *loader, const str
 
 static const struct tp_address_set *load_addresses(struct tp_loader *loader,
 						   const struct tp_node *rule, const char *key,
-						   const char *except_key)
+						   const char *except_key,
+						   const struct tp_list_match **lists)
 {
 	struct tp_node list = tp_node_get(rule, key);
 	struct tp_node except = tp_node_get(rule, except_key);
@@ -52,7 +53,12 @@ static const struct tp_address_set *load_addresses(struct tp_loader *loader,
 	if (list.value == NULL && except.value == NULL)
 		return NULL;
 
-	const struct tp_address_set *set = tp_expand_addresses(loader, &list, &except);
+	const struct tp_addresses *addresses = tp_expand_addresses(loader, &list, &except);
+	if (addresses == NULL)
+		return NULL;
+	*lists = addresses->lists;
+
+	const struct tp_address_set *set = addresses->possible;
 	if (set != NULL && covers(&set->of[TP_IPV4], tp_family_last(TP_IPV4)) &&
 	    covers(&set->of[TP_IPV6], tp_family_last(TP_IPV6)))
 		return NULL;
@@ -91,9 +97,9 @@ void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const ch
 	if (tp_shape_field(node->shape, "to") != NULL)
 		match->to = load_zones(loader, node, "to");
 	if (tp_shape_field(node->shape, "source") != NULL) {
-		match->source = load_addresses(loader, node, "source", "source-except");
+		match->source = load_addresses(loader, node, "source", "source-except", &match->source_lists);
 		match->destination =
-			load_addresses(loader, node, "destination", "destination-except");
+			load_addresses(loader, node, "destination", "destination-except", &match->destination_lists);
 		load_services(loader, node, match);
 	}
 }

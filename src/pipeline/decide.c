@@ -133,18 +133,30 @@ static enum tp_drop translate_source(const struct tp_snapshot *snapshot,
 
 	if (!translation->source_rule && replies_would_bypass(decision))
 		has_source = tp_nat_to_interface(decision->egress, decision->protocol, translation);
-	return has_source ? TP_PASS : TP_DROP_NAT_EXHAUSTED;
+	if (!has_source)
+		return TP_DROP_NAT_EXHAUSTED;
+
+	/* An open session need not have got its first choice. */
+	const struct tp_endpoints *ends = translation->precedent ?: &translation->endpoints;
+
+	return tp_lists_blocks(query->lists, ends->source) ? TP_DROP_BLOCKED : TP_PASS;
 }
 
 static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decision *decision)
 {
 	const struct tp_endpoints *ends = &decision->translation.endpoints;
 	struct tp_query query = {ends, decision->protocol,
-				 .from_zone = decision->ingress->config->zone};
+				 .from_zone = decision->ingress->config->zone, .lists = &snapshot->lists};
 
 	if (!tp_is_unicast(ends->source) || !tp_is_unicast(ends->destination))
 		return TP_DROP_BAD_ADDRESS;
+	if (tp_lists_blocks(query.lists, ends->source) ||
+	    tp_lists_blocks(query.lists, ends->destination))
+		return TP_DROP_BLOCKED;
 	tp_nat_destination(&snapshot->nat, &query, &decision->translation);
+	if (decision->translation.destination_rule &&
+	    tp_lists_blocks(query.lists, ends->destination))
+		return TP_DROP_BLOCKED;
 
 	const struct tp_route *route = tp_routes_find(&snapshot->routes, ends->destination);
 

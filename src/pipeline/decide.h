@@ -2,6 +2,7 @@
  *
  *   addresses, static and destination NAT, route, route back, policy, source NAT
  *
+ * Each address is checked against the blocks as soon as it is known.
  * It reads only the snapshot and changes nothing, so it can be asked about any flow. */
 #pragma once
 

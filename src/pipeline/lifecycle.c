@@ -181,7 +181,7 @@ static bool reroute(struct tp_slow *core, struct tp_wing *wing, struct tp_path p
 	return true;
 }
 
-TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
+TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	const struct tp_snapshot *snapshot = core->role.snapshot;
@@ -195,7 +195,7 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id)
 		     decision->translation.endpoints.destination) ||
 	    !reroute(core, &wings[TP_TO_CLIENT], decision->paths[TP_TO_CLIENT],
 		     decision->original.source)) {
-		tp_session_end(core, id, TP_END_COMMIT);
+		tp_session_end(core, id, reason);
 		core->sweep.ended++;
 		return false;
 	}

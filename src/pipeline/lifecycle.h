@@ -12,12 +12,13 @@ void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason r
 /* For when its next hop fails it. Or else a scan would fill the table of next hops. */
 void tp_session_end_if_unused(struct tp_slow *core, tp_session_id id);
 
-bool tp_session_recheck(struct tp_slow *core, tp_session_id id);
+/* Decides on a session afresh. False means that this has ended it, for `reason`. */
+bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason);
 
 /* Makes a session obey the core's snapshot. False means that this has ended it. */
 static inline bool tp_session_bring_up_to_date(struct tp_slow *core, tp_session_id id)
 {
 	return likely(core->role.pipeline->table.sessions[id].epoch ==
 		      core->role.snapshot->epoch) ||
-	       tp_session_recheck(core, id);
+	       tp_session_recheck(core, id, TP_END_COMMIT);
 }

@@ -12,6 +12,7 @@ pipeline_sources = files(
   'intake.c',
   'intake_avx2.c',
   'lifecycle.c',
+  'list_change.c',
   'numbering.c',
   'offline.c',
   'outbox.c',

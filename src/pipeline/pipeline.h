@@ -41,6 +41,9 @@ struct tp_pipeline_needs {
 struct tp_sweep {
 	unsigned number; /* Raising it starts a sweep. */
 	const struct tp_session_filter *to_clear; /* NULL: check them against the snapshot. */
+	/* NULL, or a bit for each session: decide afresh on those, and leave the others alone. */
+	const uint64_t *suspects;
+	enum tp_end_reason reason; /* For suspects that end. */
 };
 
 struct tp_pipeline {

@@ -180,6 +180,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 		build_interface(snapshot, i, hardware);
 	note_disabled_ports(snapshot, hardware);
 	build_policies(snapshot);
+	tp_lists_init(&snapshot->lists, config, previous ? &previous->lists : NULL);
 	tp_nat_build(&snapshot->nat, &config->nat);
 	if (!tp_routes_build(&snapshot->routes, config, snapshot->interface_numbers.ids, neighbors,
 			     TP_HOUSEKEEPING_HOLDER) ||
@@ -223,6 +224,7 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 			tp_range_set_clear(&snapshot->proxied[i].of[family]);
 	tp_routes_clear(&snapshot->routes, neighbors, TP_HOUSEKEEPING_HOLDER);
 	tp_classifier_clear(&snapshot->policies);
+	tp_lists_clear(&snapshot->lists);
 	tp_nat_clear(&snapshot->nat);
 	tp_numbering_clear(&snapshot->zone_numbers);
 	tp_numbering_clear(&snapshot->interface_numbers);

@@ -1,7 +1,7 @@
 /* A configuration, compiled for packets.
  *
- * Ownership: housekeeping builds and frees it, off the packet cores. It never changes, and a core
- * keeps no pointer into it past a quiescent state. */
+ * Ownership: housekeeping builds and frees it, off the packet cores. Nothing in it changes but
+ * `lists`, and a core keeps no pointer into it past a quiescent state. */
 #pragma once
 
 #include "base/error.h"
@@ -38,6 +38,7 @@ struct tp_snapshot {
 	struct tp_routes routes;
 	struct tp_classifier policies;
 	struct tp_nat nat;
+	struct tp_lists lists;
 	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */
 	struct tp_numbering zone_numbers, interface_numbers, policy_numbers;

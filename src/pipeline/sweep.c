@@ -11,14 +11,22 @@ enum {
 
 static void handle(struct tp_slow *core, tp_session_id id)
 {
-	const struct tp_session_filter *to_clear = core->role.pipeline->sweep.to_clear;
+	const struct tp_sweep *sweep = &core->role.pipeline->sweep;
+	const struct tp_session_filter *to_clear = sweep->to_clear;
 
-	if (!to_clear) {
+	if (sweep->suspects) {
+		tp_session_recheck(core, id, sweep->reason);
+	} else if (!to_clear) {
 		tp_session_bring_up_to_date(core, id);
 	} else if (tp_session_matches(core->role.pipeline, core->role.snapshot, id, to_clear)) {
 		tp_session_end(core, id, TP_END_CLEARED);
 		core->sweep.ended++;
 	}
+}
+
+static bool concerns(const struct tp_sweep *sweep, tp_session_id id)
+{
+	return !sweep->suspects || sweep->suspects[id / 64] >> id % 64 & 1;
 }
 
 void tp_sweep_step(struct tp_slow *core)
@@ -30,7 +38,8 @@ void tp_sweep_step(struct tp_slow *core)
 	for (unsigned handled = 0; core->sweep.cursor < last && handled < HANDLED_PER_STEP;) {
 		tp_session_id id = ++core->sweep.cursor;
 
-		if (tp_observe(table->sessions[id].opened_ms) != 0 &&
+		if (concerns(&pipeline->sweep, id) &&
+		    tp_observe(table->sessions[id].opened_ms) != 0 &&
 		    table->wings[tp_wing_of(id, TP_TO_SERVER)].slow_core == core->role.index) {
 			handle(core, id);
 			handled++;
@@ -42,12 +51,10 @@ void tp_sweep_step(struct tp_slow *core)
 	}
 }
 
-uint64_t tp_sweep(struct tp_pipeline *pipeline, const struct tp_session_filter *to_clear,
-		  struct tp_patience patience)
+static uint64_t run(struct tp_pipeline *pipeline, struct tp_patience patience)
 {
 	uint64_t ended = 0;
 
-	pipeline->sweep.to_clear = to_clear;
 	tp_publish(pipeline->sweep.number, pipeline->sweep.number + 1);
 	for (unsigned i = 0; i < pipeline->slow_count; i++) {
 		struct tp_slow *core = pipeline->slow[i];
@@ -58,6 +65,22 @@ uint64_t tp_sweep(struct tp_pipeline *pipeline, const struct tp_session_filter *
 		core->sweep.ended = 0;
 	}
 	return ended;
+}
+
+uint64_t tp_sweep(struct tp_pipeline *pipeline, const struct tp_session_filter *to_clear,
+		  struct tp_patience patience)
+{
+	pipeline->sweep.to_clear = to_clear;
+	pipeline->sweep.suspects = NULL;
+	return run(pipeline, patience);
+}
+
+uint64_t tp_sweep_suspects(struct tp_pipeline *pipeline, const uint64_t *suspects,
+			   enum tp_end_reason reason, struct tp_patience patience)
+{
+	pipeline->sweep.suspects = suspects;
+	pipeline->sweep.reason = reason;
+	return run(pipeline, patience);
 }
 
 tp_session_id tp_walk_sessions(struct tp_pipeline *pipeline, tp_session_id cursor,

@@ -19,6 +19,9 @@ struct tp_patience {
  * many ended. */
 uint64_t tp_sweep(struct tp_pipeline *pipeline, const struct tp_session_filter *to_clear,
 		  struct tp_patience patience);
+/* Decides afresh on the sessions that have their bit in `suspects`. Returns how many ended. */
+uint64_t tp_sweep_suspects(struct tp_pipeline *pipeline, const uint64_t *suspects,
+			   enum tp_end_reason reason, struct tp_patience patience);
 
 /* Returns false to stop. The session may end meanwhile, but stays readable. */
 typedef bool tp_session_visitor(tp_session_id id, void *context);

@@ -150,12 +150,6 @@ const struct tp_service_config *tp_match_service(const struct tp_match_config *m
 	return NULL;
 }
 
-/* Source ports belong to single services, so no field can answer for them. */
-static bool is_confirmed(const struct tp_classifier_rule *rule, const struct tp_query *query)
-{
-	return rule->match->service_count == 0 || tp_match_service(rule->match, query);
-}
-
 /* What each field of a part says of one flow. */
 struct answers {
 	const struct tp_field_index *fields[FIELDS_IN_A_QUERY];
@@ -189,7 +183,29 @@ struct search {
 	struct tp_rule_filter filter;
 	size_t best; /* The earliest match so far, or the filter's end. */
 	struct answers answers;
+	struct tp_memberships source, destination;
 };
+
+/* Feeds and countries are too large for a field, and change without a commit. */
+static bool lists_agree(struct search *search, const struct tp_match_config *match)
+{
+	const struct tp_lists *lists = search->query->lists;
+	const struct tp_endpoints *ends = search->query->endpoints;
+
+	return !lists ||
+	       ((!match->source_lists ||
+		 tp_lists_match(lists, match->source_lists, ends->source, &search->source)) &&
+		(!match->destination_lists ||
+		 tp_lists_match(lists, match->destination_lists, ends->destination,
+				&search->destination)));
+}
+
+/* Source ports belong to single services, so no field can answer for them either. */
+static bool is_confirmed(struct search *search, const struct tp_match_config *match)
+{
+	return (match->service_count == 0 || tp_match_service(match, search->query)) &&
+	       lists_agree(search, match);
+}
 
 static void search_word(struct search *search, size_t first_bit, uint64_t matches)
 {
@@ -198,7 +214,7 @@ static void search_word(struct search *search, size_t first_bit, uint64_t matche
 
 		if (rule >= search->best)
 			return;
-		if (is_confirmed(&search->rules[rule], search->query) &&
+		if (is_confirmed(search, search->rules[rule].match) &&
 		    (!search->filter.accepts ||
 		     search->filter.accepts(&search->rules[rule], search->filter.context)))
 			search->best = rule;
@@ -253,7 +269,7 @@ size_t tp_classify_among(const struct tp_classifier *classifier, const struct tp
 	for (size_t first = 0; first < filter.end; first += TP_INDEX_RULES) {
 		const struct tp_classifier_part *part = &classifier->parts[first / TP_INDEX_RULES];
 		struct search search = {classifier->rules, part, query, filter, filter.end,
-					ask(part, query)};
+					.answers = ask(part, query)};
 
 		if (classifier->rule_count <= TP_WORD_RULES)
 			search_short_list(&search);

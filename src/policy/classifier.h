@@ -6,6 +6,7 @@
 #pragma once
 
 #include "config/model.h"
+#include "policy/lists.h"
 #include "turnpike/events.h"
 
 enum {
@@ -21,6 +22,7 @@ struct tp_query {
 	const struct tp_endpoints *endpoints;
 	uint8_t protocol;
 	unsigned from_zone, to_zone;
+	const struct tp_lists *lists; /* NULL asks which rules could match, whatever those hold. */
 };
 
 struct tp_classifier {

@@ -3,6 +3,8 @@ policy_sources = files(
   'classifier.c',
   'field_index.c',
   'interner.c',
+  'list_index.c',
+  'lists.c',
   'nat.c',
   'nat_ports.c',
   'nat_proxy.c',

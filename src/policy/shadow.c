@@ -76,21 +76,66 @@ static bool covers_services(const struct tp_match_config *wide,
 	return narrow->service_count > 0 || lists_cover(wide, narrow->service, NULL);
 }
 
+/* One side of a rule. */
+struct side {
+	const struct tp_address_set *possible;
+	const struct tp_list_match *lists;
+};
+
+static const struct tp_list_match *lists_of(struct side side)
+{
+	static const struct tp_list_match none;
+
+	return side.lists ? side.lists : &none;
+}
+
+/* What a side wants even if every feed and country is empty. */
+static const struct tp_address_set *always_wanted(struct side side)
+{
+	return tp_list_choice_is_empty(&lists_of(side)->wanted) ? side.possible
+								: side.lists->written;
+}
+
+static bool covers_addresses(const struct tp_address_set *wide, const struct tp_address_set *narrow,
+			     enum tp_family family)
+{
+	return covers_set(addresses_of(wide, family), addresses_of(narrow, family),
+			  tp_family_last(family));
+}
+
+/* It must hold whatever feeds and countries come to have, so those are compared by name. */
+static bool covers_side(struct side wide, struct side narrow, enum tp_family family)
+{
+	const struct tp_list_match *asked = lists_of(wide), *given = lists_of(narrow);
+
+	if (!covers_addresses(wide.possible, narrow.possible, family))
+		return false;
+	if (!wide.lists)
+		return true;
+	return tp_list_choice_includes(&given->unwanted, &asked->unwanted) &&
+	       (covers_addresses(always_wanted(wide), narrow.possible, family) ||
+		(tp_list_choice_includes(&asked->wanted, &given->wanted) &&
+		 covers_addresses(always_wanted(wide), always_wanted(narrow), family)));
+}
+
+static bool covers_family(const struct tp_match_config *wide, const struct tp_match_config *narrow,
+			  enum tp_family family)
+{
+	return covers_side((struct side){wide->source, wide->source_lists},
+			   (struct side){narrow->source, narrow->source_lists}, family) &&
+	       covers_side((struct side){wide->destination, wide->destination_lists},
+			   (struct side){narrow->destination, narrow->destination_lists}, family);
+}
+
 static bool covers(const struct tp_classifier_rule *earlier, const void *context)
 {
 	const struct tp_classifier_rule *later = context;
 	const struct tp_match_config *wide = earlier->match, *narrow = later->match;
-	for (enum tp_family family = 0; family < TP_FAMILIES; family++) {
-		tp_u128 highest = tp_family_last(family);
 
+	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
 		if (matches_family(later, family) &&
-		    !(matches_family(earlier, family) &&
-		      covers_set(addresses_of(wide->source, family),
-				 addresses_of(narrow->source, family), highest) &&
-		      covers_set(addresses_of(wide->destination, family),
-				 addresses_of(narrow->destination, family), highest)))
+		    !(matches_family(earlier, family) && covers_family(wide, narrow, family)))
 			return false;
-	}
 	return covers_set(wide->from, narrow->from, TP_MAX_ZONES) &&
 	       covers_set(wide->to, narrow->to, TP_MAX_ZONES) && covers_services(wide, narrow);
 }
@@ -112,7 +157,7 @@ size_t tp_find_covering_rule(const struct tp_classifier *classifier, size_t inde
 	};
 	struct tp_query query = {&sample, (uint8_t)(service >> 16),
 				 (unsigned)tp_match_lowest(match->from),
-				 (unsigned)tp_match_lowest(match->to)};
+				 (unsigned)tp_match_lowest(match->to), NULL};
 
 	if (!matches_family(rule, family))
 		return classifier->rule_count;

@@ -17,6 +17,7 @@ foreach name : [
   'fragments',
   'icmp',
   'intake',
+  'lists',
   'nat',
   'order',
   'overload',

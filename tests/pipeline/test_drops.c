@@ -47,6 +47,8 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_ICMP_UNRELATED,
 	TP_DROP_TTL_EXPIRED,
 	TP_DROP_TOO_BIG,
+	/* test_lists.c */
+	TP_DROP_BLOCKED,
 	/* test_nat.c */
 	TP_DROP_NAT_EXHAUSTED,
 	TP_DROP_SESSION_CLASH,

@@ -28,7 +28,7 @@ static bool translate(unsigned ingress, const char *source, uint16_t port, const
 {
 	struct tp_interface egress;
 	struct tp_query query = {&out->endpoints, IPPROTO_TCP, config->interfaces[ingress].zone,
-				 config->interfaces[!ingress].zone};
+				 .to_zone = config->interfaces[!ingress].zone};
 
 	*out = (struct tp_translation){.endpoints = {.source_port = port, .destination_port = 80}};
 	assert_true(tp_address_parse(source, &out->endpoints.source));
