@@ -15,7 +15,7 @@ BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcurl4-openssl-dev zlib1g-dev
-	libnuma-dev libcmocka-dev
+	libnuma-dev libmaxminddb-dev libcmocka-dev
 )
 # dpdk-dev has testpmd.
 # shellcheck disable=SC2034

@@ -5,6 +5,7 @@ base_library = static_library(
     'address_list.c',
     'country.c',
     'error.c',
+    'file_stamp.c',
     'heap.c',
     'log.c',
     'number.c',

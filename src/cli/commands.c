@@ -172,6 +172,11 @@ const struct tp_command tp_commands[] = {
 		.options = {tp_drops_options},
 	},
 	{
+		.name = "show countries",
+		.summary = "Show the country database in force.",
+		.run = tp_command_show_countries,
+	},
+	{
 		.name = "show config",
 		.summary = "Print the configuration, or the part at PATH.",
 		.run = tp_command_show_config,
@@ -183,6 +188,13 @@ const struct tp_command tp_commands[] = {
 		.summary = "End the sessions that match every filter.",
 		.run = tp_command_clear_sessions,
 		.options = {tp_session_filters, tp_clear_options},
+	},
+	{
+		.name = "countries reload",
+		.summary = "Read the country database now.",
+		.details = "Sessions that it denies end. A new file is also noticed without this, "
+			   "within seconds.",
+		.run = tp_command_countries_reload,
 	},
 	{
 		.name = "explain",

@@ -76,5 +76,6 @@ tp_command_function tp_command_show_sessions, tp_command_clear_sessions, tp_comm
 tp_command_function tp_command_show_policies, tp_command_show_nat, tp_command_show_routes;
 tp_command_function tp_command_show_neighbors, tp_command_show_interfaces;
 tp_command_function tp_command_show_ports, tp_command_show_cores;
+tp_command_function tp_command_show_countries, tp_command_countries_reload;
 tp_command_function tp_command_explain, tp_command_capture, tp_command_doctor;
 tp_command_function tp_command_help, tp_command_complete;

@@ -41,6 +41,7 @@ cli = declare_dependency(
     'shell/prompt.c',
     'shell/shell.c',
     'show/bundle.c',
+    'show/countries.c',
     'show/drops.c',
     'show/explain.c',
     'show/lists.c',

@@ -192,6 +192,8 @@ const struct tp_method tp_methods[] = {
 	{"config.schema", "The configuration's JSON Schema.", READ(tp_get_schema)},
 	{"config.set", "Sets a part of the configuration.", {set, any_change}, CHANGE(SET)},
 	{"cores.list", "The cores, with their useful work.", INSTANT(tp_report_cores)},
+	{"countries.get", "The country database in force.", RELAY(READER, LOOKUP_MS)},
+	{"countries.reload", "Reads the country database again.", RELAY(ADMIN, WALK_MS)},
 	{"drops.list", "Dropped packets, by reason.", INSTANT(tp_report_drops)},
 	{"drops.recent",
 	 "The latest dropped packets, with their bytes.",

@@ -4,6 +4,7 @@
 
 #include "ipc/rpc_server.h"
 #include "ipc/shared.h"
+#include "pipeline/list_keeper.h"
 #include "pipeline/worker.h"
 
 /* A configuration that is ready to be activated. */
@@ -24,6 +25,7 @@ struct tp_daemon {
 	struct tp_config *committed; /* The one that forwards, if not the first. */
 	struct tp_candidate candidate;
 	struct tp_capture_lease capture;
+	struct tp_list_keeper lists;
 	const char *state_dir;
 	struct event_base *loop;
 	struct tp_core_plan plan;

@@ -1,14 +1,26 @@
 #include "pipeline/offline.h"
 
+#include "base/heap.h"
 #include "config/load.h"
+#include "pipeline/list_files.h"
 #include "runtime/eal.h"
 #include "runtime/objects.h"
+
+#include <stdlib.h>
+
+static char *folder_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? tp_format("%.*s", (int)(slash - path), path) : tp_format(".");
+}
 
 bool tp_offline_load(struct tp_offline *offline, const char *config_path, struct tp_error *error)
 {
 	struct tp_problems problems = {0};
 	json_t *document = tp_config_read_file(config_path, &problems);
 
+	offline->folder = folder_of(config_path);
 	if (document)
 		offline->config = tp_config_from_json(document, &problems);
 	json_decref(document);
@@ -49,11 +61,18 @@ bool tp_offline_start(struct tp_offline *offline, struct tp_outlets outlets, boo
 	if (!needs.buffers)
 		return tp_fail(error, "no memory for %u packet buffers", count);
 	offline->pipeline = tp_pipeline_create(&needs, error);
-	return offline->pipeline != NULL;
+	if (!offline->pipeline)
+		return false;
+
+	struct tp_lists *lists = &offline->pipeline->snapshot->lists;
+
+	return tp_lists_read_sources(lists, offline->folder, error) &&
+	       tp_lists_read_countries(lists, offline->folder, error);
 }
 
 void tp_offline_clear(struct tp_offline *offline)
 {
 	tp_pipeline_destroy(offline->pipeline);
 	tp_config_free(offline->config);
+	free(offline->folder);
 }

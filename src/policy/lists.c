@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct tp_list *tp_list_create(enum tp_list_kind kind, const char *name,
 			       struct tp_address_list addresses)
@@ -15,6 +16,7 @@ struct tp_list *tp_list_create(enum tp_list_kind kind, const char *name,
 	list->kind = kind;
 	list->name = tp_format("%s", name);
 	list->references = 1;
+	list->origin.copy = -1;
 	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
 		tp_list_index_build(&list->indexes[family], &addresses, family);
 	return list;
@@ -36,11 +38,14 @@ void tp_list_release(struct tp_list *list)
 		free(list->countries[family]);
 	}
 	tp_address_list_clear(&list->addresses);
+	if (list->origin.copy >= 0)
+		close(list->origin.copy);
+	free(list->origin.edition);
 	free(list->name);
 	free(list);
 }
 
-TP_INLINE_CALLEES unsigned tp_list_value(const struct tp_list *list, struct tp_address address)
+static unsigned value_of(const struct tp_list *list, struct tp_address address)
 {
 	size_t range =
 		list ? tp_list_index_find(&list->indexes[address.family], &list->addresses, address)
@@ -49,6 +54,23 @@ TP_INLINE_CALLEES unsigned tp_list_value(const struct tp_list *list, struct tp_a
 	if (range == TP_NOT_LISTED)
 		return 0;
 	return list->kind == TP_LIST_COUNTRIES ? list->countries[address.family][range] : 1;
+}
+
+static TP_RARE unsigned country_of_embedded(const struct tp_list *list, tp_u128 address,
+					    unsigned prefix_length)
+{
+	unsigned bits_after = tp_family_bits(TP_IPV6) - prefix_length - tp_family_bits(TP_IPV4);
+
+	return value_of(list, (struct tp_address){(uint32_t)(address >> bits_after), TP_IPV4});
+}
+
+TP_INLINE_CALLEES unsigned tp_list_value(const struct tp_list *list, struct tp_address address)
+{
+	unsigned value = value_of(list, address);
+
+	return value < TP_IPV4_FOLLOWS
+		       ? value
+		       : country_of_embedded(list, address.value, value - TP_IPV4_FOLLOWS);
 }
 
 void tp_list_prefetch(const struct tp_list *list, struct tp_address address)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/atomic.h"
+#include "base/file_stamp.h"
 #include "config/model.h"
 #include "policy/list_index.h"
 
@@ -15,6 +16,20 @@ enum tp_list_kind {
 	TP_LIST_FEED,
 };
 
+enum {
+	/* In place of a country, plus the length of an IPv6 prefix: the next 32 bits are an IPv4
+	 * address, and its country counts. */
+	TP_IPV4_FOLLOWS = TP_COUNTRIES
+};
+
+/* Where a list came from. Only housekeeping reads this. */
+struct tp_list_origin {
+	struct tp_file_stamp stamp;
+	char *edition; /* Of a country database, as is all that follows. */
+	uint64_t built; /* Unix time. */
+	int copy; /* A descriptor with the file's bytes until they are stored, or -1. */
+};
+
 struct tp_list {
 	struct tp_list_index indexes[TP_FAMILIES];
 	struct tp_address_list addresses; /* The ranges of different countries may touch. */
@@ -22,6 +37,7 @@ struct tp_list {
 	enum tp_list_kind kind;
 	char *name; /* The feed's, or the path of the country database. */
 	unsigned references;
+	struct tp_list_origin origin;
 };
 
 /* Those of one configuration. Each is NULL while it is empty. */

@@ -1,6 +1,9 @@
-policy_needs = [flow]
+maxminddb = dependency('libmaxminddb')
+policy_needs = [flow, maxminddb]
 policy_sources = files(
   'classifier.c',
+  'country_file.c',
+  'country_tree.c',
   'field_index.c',
   'interner.c',
   'list_index.c',

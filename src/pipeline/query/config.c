@@ -3,6 +3,7 @@
 #include "config/load.h"
 #include "config/store.h"
 #include "pipeline/commit.h"
+#include "pipeline/list_files.h"
 #include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
@@ -30,6 +31,16 @@ static struct tp_config *load(const char *state_dir, json_t *given, struct tp_er
 	return config;
 }
 
+static bool compile(struct tp_daemon *daemon, struct tp_error *error)
+{
+	struct tp_snapshot *snapshot = tp_commit_prepare(daemon->pipeline, daemon->candidate.config,
+							 tp_query_patience, error);
+
+	daemon->candidate.snapshot = snapshot;
+	return snapshot && tp_lists_read_feeds(&snapshot->lists, daemon->state_dir, error) &&
+	       tp_lists_read_countries(&snapshot->lists, daemon->state_dir, error);
+}
+
 /* Without `config`, it takes the newest revision. A preview leaves no candidate. */
 json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *params)
 {
@@ -42,11 +53,10 @@ json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *para
 		return NULL;
 	tp_candidate_discard(daemon);
 	candidate->config = load(daemon->state_dir, document, params->error);
-	if (candidate->config)
-		candidate->snapshot = tp_commit_prepare(daemon->pipeline, candidate->config,
-							tp_query_patience, params->error);
-	if (!candidate->snapshot)
+	if (!candidate->config || !compile(daemon, params->error)) {
+		tp_candidate_discard(daemon);
 		return NULL;
+	}
 
 	json_t *result =
 		json_pack("{s:o}", "needs-restart",
@@ -102,6 +112,7 @@ json_t *tp_query_config_activate(struct tp_daemon *daemon, struct tp_params *par
 	tp_config_free(daemon->committed);
 	daemon->committed = candidate->config;
 	*candidate = (struct tp_candidate){.number = candidate->number};
+	tp_lists_have_changed(daemon);
 	tp_publish(tp_shared_counters(daemon->shared)->revision, (uint32_t)revision);
 	return json_pack("{s:o}", "ended", tp_count_view(ended));
 }

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/decide.h"
 #include "pipeline/offline.h"
+#include "pipeline/query/list_story.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/session_view.h"
 #include "pipeline/query/views.h"
@@ -140,6 +141,62 @@ static void tell_source(struct story *story)
 				: ", so that replies come back through the firewall");
 }
 
+static void tell_lists(const struct story *story, struct tp_address address)
+{
+	char *text = tp_memberships_text(&story->pipeline->snapshot->lists, NULL, address);
+
+	if (text)
+		tell(story, "lists", NULL, "%s", text);
+	free(text);
+}
+
+/* Which of the feeds and countries that one side of a policy names have the address. */
+static char *grounds_of(const struct story *story, const struct tp_list_match *side,
+			struct tp_address address)
+{
+	return side ? tp_memberships_text(&story->pipeline->snapshot->lists, &side->wanted, address)
+		    : NULL;
+}
+
+static void tell_action(const struct story *story)
+{
+	const struct tp_decision *decision = &story->decision;
+	const struct tp_rule_config *rule = &decision->policy->rule;
+	char *source = grounds_of(story, rule->match.source_lists, story->ends.source);
+	char *destination = grounds_of(story, rule->match.destination_lists,
+				       decision->translation.endpoints.destination);
+
+	tell(story, "policy", rule->name, "%s from %s to %s%s%s%s%s",
+	     tp_action_name(decision->policy->action), story->ingress->zone->name,
+	     decision->egress->zone->name, source ? "; " : "", source ?: "",
+	     destination ? "; " : "", destination ?: "");
+	free(source);
+	free(destination);
+}
+
+static void tell_block(const struct story *story)
+{
+	const struct tp_endpoints *before = &story->ends,
+				  *after = &story->decision.translation.endpoints;
+	const struct {
+		const char *part;
+		struct tp_address address;
+	} ends[] = {
+		{"source", before->source},
+		{"destination", before->destination},
+		{"translated destination", after->destination},
+		{"translated source", after->source},
+	};
+
+	for (size_t i = 0; i < TP_COUNT(ends); i++) {
+		if (tp_lists_blocks(&story->pipeline->snapshot->lists, ends[i].address)) {
+			tell(story, "block", NULL, "the %s, %s, is blocked", ends[i].part,
+			     tp_address_text(ends[i].address).text);
+			return;
+		}
+	}
+}
+
 static void tell_policy(struct story *story)
 {
 	static const char *const modes[] = {[TP_EXPRESS_OFF] = "never",
@@ -150,9 +207,10 @@ static void tell_policy(struct story *story)
 	const struct tp_policy_config *policy = decision->policy;
 
 	json_object_set_new(story->result, "policy", json_string(policy->rule.name));
-	tell(story, "policy", policy->rule.name, "%s from %s to %s", tp_action_name(policy->action),
-	     story->ingress->zone->name, decision->egress->zone->name);
-	if (policy->action != TP_ACTION_PERMIT)
+	tell_lists(story, story->ends.source);
+	tell_lists(story, decision->translation.endpoints.destination);
+	tell_action(story);
+	if (policy->action != TP_ACTION_PERMIT || decision->verdict == TP_DROP_BLOCKED)
 		return;
 	tell_source(story);
 	if (decision->verdict != TP_PASS)
@@ -186,7 +244,9 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 	if (decision->policy)
 		tell_policy(story);
 	verdict = decision->verdict;
-	if (decision->is_for_host)
+	if (verdict == TP_DROP_BLOCKED)
+		tell_block(story);
+	else if (decision->is_for_host)
 		tell(story, "host-inbound", story->ingress->zone->name, "%s",
 		     verdict == TP_PASS ? "answered" : "not answered");
 	else if (verdict == TP_PASS && rte_ring_empty(story->pipeline->table.free))

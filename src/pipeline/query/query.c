@@ -6,12 +6,16 @@ static const struct {
 	const char *method;
 	tp_query *answer;
 } queries[] = {
+	{"blocks.reload", tp_query_blocks_reload},
 	{"capture.read", tp_query_capture_read},
 	{"capture.start", tp_query_capture_start},
 	{"capture.stop", tp_query_capture_stop},
 	{"config.activate", tp_query_config_activate},
 	{"config.prepare", tp_query_config_prepare},
+	{"countries.get", tp_query_countries},
+	{"countries.reload", tp_query_countries_reload},
 	{"drops.recent", tp_query_recent_drops},
+	{"feeds.reload", tp_query_feeds_reload},
 	{"interfaces.list", tp_query_interfaces},
 	{"neighbors.list", tp_query_neighbors},
 	{"packet.explain", tp_query_explain},
