@@ -57,6 +57,7 @@ struct tp_counters {
 	uint64_t started_ms, heartbeat_ms; /* CLOCK_MONOTONIC. The heart beats every 100 ms. */
 	uint64_t max_sessions, session_table_bytes;
 	struct tp_heap_usage heap;
+	uint64_t buffers, buffers_in_use; /* For packets. Some drivers keep their rings filled. */
 	bool hugepages;
 	uint32_t core_count;
 	uint64_t management_cpus[TP_CPU_WORDS]; /* A bit for each. */

@@ -19,7 +19,7 @@
 
 /* Raise it with any change to this file's structs, or to those in include/turnpike. */
 enum {
-	LAYOUT_VERSION = 3
+	LAYOUT_VERSION = 4
 };
 
 /* Both counts only grow; their difference is the number of places in use. */

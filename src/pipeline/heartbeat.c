@@ -42,6 +42,14 @@ static void measure_loads(struct tp_heartbeat *heartbeat, struct tp_counters *co
 	}
 }
 
+static void count_buffers(const struct tp_pools *pools, struct tp_counters *counters)
+{
+	struct tp_pools_usage usage = tp_pools_usage(pools);
+
+	tp_store(counters->buffers, usage.total);
+	tp_store(counters->buffers_in_use, usage.in_use);
+}
+
 static bool workers_turn(const struct tp_daemon *daemon, uint64_t now_ms)
 {
 	for (unsigned core = 0; core < daemon->plan.count; core++)
@@ -62,6 +70,7 @@ static void beat(struct tp_heartbeat *heartbeat)
 		 calendar.tv_sec * 1000 + calendar.tv_nsec / 1000000 - (int64_t)now_ms);
 	counters->heap = tp_heap_usage();
 	counters->session_table_bytes = tp_table_size(&daemon->pipeline->table);
+	count_buffers(&daemon->pools, counters);
 	measure_loads(heartbeat, counters, now_ms);
 	if (workers_turn(daemon, now_ms))
 		tp_store(counters->heartbeat_ms, tp_shared_clock_ms());

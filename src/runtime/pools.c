@@ -90,3 +90,25 @@ bool tp_pools_create(struct tp_pools *pools, const struct tp_pool_needs *needs,
 	}
 	return true;
 }
+
+static bool is_first_to_use_its_pool(const struct tp_pools *pools, unsigned port)
+{
+	unsigned first = 0;
+
+	while (pools->of_port[first] != pools->of_port[port])
+		first++;
+	return first == port;
+}
+
+struct tp_pools_usage tp_pools_usage(const struct tp_pools *pools)
+{
+	struct tp_pools_usage usage = {0};
+
+	for (unsigned port = 0; port < TP_MAX_PORTS && pools->of_port[port]; port++) {
+		if (is_first_to_use_its_pool(pools, port)) {
+			usage.total += pools->of_port[port]->size;
+			usage.in_use += rte_mempool_in_use_count(pools->of_port[port]);
+		}
+	}
+	return usage;
+}

@@ -19,7 +19,13 @@ struct tp_pool_needs {
 	unsigned in_pipeline; /* How many buffers the pipeline can hold on to. */
 };
 
+struct tp_pools_usage {
+	uint64_t total, in_use;
+};
+
 /* How much of DPDK's heap the pools will take. */
 size_t tp_pools_size(const struct tp_pool_needs *needs);
 bool tp_pools_create(struct tp_pools *pools, const struct tp_pool_needs *needs,
 		     struct tp_error *error);
+/* From any thread. It is exact only while no buffer moves. */
+struct tp_pools_usage tp_pools_usage(const struct tp_pools *pools);

@@ -23,6 +23,8 @@ static struct tp_shared *start_dataplane(void)
 		.max_sessions = 100,
 		.session_table_bytes = 25600,
 		.heap = {1, 2},
+		.buffers = 64,
+		.buffers_in_use = 5,
 		.core_count = 5000, /* Not to be believed. */
 		.loads = {{.busy_us = 1500000, .recent_permille = 125}},
 		.roles = {{.cpu = 2, .express = true}, {.cpu = 3, .slow = true, .node = 1}},
@@ -52,6 +54,7 @@ static void status_adds_up_the_cores(void **state)
 	assert_json(report,
 		    "{'version':'" TP_VERSION "','revision':4,'dataplane':{'state':'forwarding',"
 		    "'pid':99,'uptime':7,'hugepages':false,'heap':{'allocated':1,'resident':2},"
+		    "'buffers':{'in-use':5,'total':64},"
 		    "'cores':[{'cpu':2,'node':0,'roles':['express'],'packets':{'received':100,'"
 		    "express':80,"
 		    "'slow':0,'host':0,'dropped':1}},{'cpu':3,'node':1,'roles':['slow'],'packets':{"

@@ -14,6 +14,7 @@ static double mebibytes(const json_t *object, const char *key)
 static void add_dataplane(struct tp_table *table, const json_t *dataplane)
 {
 	const char *state = tp_text_at(dataplane, "state");
+	const json_t *buffers = json_object_get(dataplane, "buffers");
 	long long uptime = tp_number_at(dataplane, "uptime");
 	bool hugepages = json_is_true(json_object_get(dataplane, "hugepages"));
 
@@ -27,6 +28,9 @@ static void add_dataplane(struct tp_table *table, const json_t *dataplane)
 		     uptime / 60 % 60, uptime % 60,
 		     mebibytes(json_object_get(dataplane, "heap"), "allocated"),
 		     hugepages ? "hugepages" : "no hugepages");
+	tp_table_add(table, "Packet buffers");
+	tp_table_add(table, "%lld in use of %lld", tp_number_at(buffers, "in-use"),
+		     tp_number_at(buffers, "total"));
 	tp_table_add(table, "Management CPUs");
 	tp_add_cpus(table, json_object_get(dataplane, "management-cpus"));
 }

@@ -75,6 +75,12 @@ static json_t *heap_report(struct tp_heap_usage heap)
 			 number(heap.resident));
 }
 
+static json_t *buffers_report(const struct tp_counters *counters)
+{
+	return json_pack("{so so}", "in-use", number(tp_load(counters->buffers_in_use)), "total",
+			 number(tp_load(counters->buffers)));
+}
+
 static json_t *core_report(const struct tp_counters *counters, unsigned core)
 {
 	const struct tp_core_roles *roles = &counters->roles[core];
@@ -124,6 +130,7 @@ static json_t *live_dataplane_report(struct tp_shared *memory, uint64_t now_ms)
 			    number(started_ms ? lead(now_ms, started_ms) / 1000 : 0));
 	json_object_set_new(report, "hugepages", json_boolean(read_flag(&counters->hugepages)));
 	json_object_set_new(report, "heap", heap_report(counters->heap));
+	json_object_set_new(report, "buffers", buffers_report(counters));
 	json_object_set_new(report, "cores", cores);
 	json_object_set_new(report, "management-cpus", management_report(counters));
 	return report;
@@ -131,8 +138,8 @@ static json_t *live_dataplane_report(struct tp_shared *memory, uint64_t now_ms)
 
 static json_t *dead_dataplane_report(void)
 {
-	return json_pack("{ss sn sn sn sn s[] s[]}", "state", "down", "pid", "uptime", "hugepages",
-			 "heap", "cores", "management-cpus");
+	return json_pack("{ss sn sn sn sn sn s[] s[]}", "state", "down", "pid", "uptime",
+			 "hugepages", "heap", "buffers", "cores", "management-cpus");
 }
 
 /* `live` is NULL without a data plane, and then there is no table. */
