@@ -90,7 +90,8 @@ static const struct tp_list_match *keep_lists(struct tp_loader *loader, struct t
 {
 	if (tp_list_choice_is_empty(&lists.wanted) && tp_list_choice_is_empty(&lists.unwanted))
 		return NULL;
-	return memcpy(tp_storage_allocate(loader->storage, 1, sizeof(lists)), &lists, sizeof(lists));
+	return memcpy(tp_storage_allocate(loader->storage, 1, sizeof(lists)), &lists,
+		      sizeof(lists));
 }
 
 static struct tp_list_choice lists_in(const struct tp_addresses *addresses)
@@ -120,7 +121,8 @@ static const struct tp_addresses *unite(struct tp_loader *loader, const struct t
 
 		tp_range_set_add_all(set, &members->literals.of[family]);
 		for (size_t i = 0; i < members->object_count; i++)
-			tp_range_set_add_all(set, &objects[members->objects[i]]->written.of[family]);
+			tp_range_set_add_all(set,
+					     &objects[members->objects[i]]->written.of[family]);
 		tp_storage_seal(loader->storage, set);
 	}
 	for (size_t i = 0; i < members->object_count; i++) {

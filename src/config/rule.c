@@ -97,9 +97,11 @@ void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const ch
 	if (tp_shape_field(node->shape, "to") != NULL)
 		match->to = load_zones(loader, node, "to");
 	if (tp_shape_field(node->shape, "source") != NULL) {
-		match->source = load_addresses(loader, node, "source", "source-except", &match->source_lists);
+		match->source = load_addresses(loader, node, "source", "source-except",
+					       &match->source_lists);
 		match->destination =
-			load_addresses(loader, node, "destination", "destination-except", &match->destination_lists);
+			load_addresses(loader, node, "destination", "destination-except",
+				       &match->destination_lists);
 		load_services(loader, node, match);
 	}
 }

@@ -146,7 +146,8 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 {
 	const struct tp_endpoints *ends = &decision->translation.endpoints;
 	struct tp_query query = {ends, decision->protocol,
-				 .from_zone = decision->ingress->config->zone, .lists = &snapshot->lists};
+				 .from_zone = decision->ingress->config->zone,
+				 .lists = &snapshot->lists};
 
 	if (!tp_is_unicast(ends->source) || !tp_is_unicast(ends->destination))
 		return TP_DROP_BAD_ADDRESS;

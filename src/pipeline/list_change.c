@@ -73,10 +73,8 @@ static TP_INLINE_CALLEES bool add_session(tp_session_id id, void *context)
 }
 
 /* A suspect's identifier may pass to a new session meanwhile, which a second look does no harm. */
-static uint64_t settle_sessions(struct tp_pipeline *pipeline,
-						  const struct tp_list *before,
-						  const struct tp_list *after,
-						  struct tp_patience patience)
+static uint64_t settle_sessions(struct tp_pipeline *pipeline, const struct tp_list *before,
+				const struct tp_list *after, struct tp_patience patience)
 {
 	struct comparison comparison = {
 		&pipeline->table, before, after,
@@ -92,6 +90,20 @@ static uint64_t settle_sessions(struct tp_pipeline *pipeline,
 	return ended;
 }
 
+/* No session has a blocked address, so only a block that is new can concern one. */
+static bool only_lifts_blocks(const struct tp_list *before, const struct tp_list *after)
+{
+	if (after->kind != TP_LIST_BLOCKS || !before)
+		return false;
+	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
+		for (size_t i = 0; i < after->addresses.counts[family]; i++)
+			if (!tp_address_list_covers(
+				    &before->addresses, family,
+				    tp_address_list_at(&after->addresses, family, i)))
+				return false;
+	return true;
+}
+
 uint64_t tp_list_change(struct tp_pipeline *pipeline, struct tp_snapshot *candidate,
 			struct tp_list *list, struct tp_patience patience)
 {
@@ -102,14 +114,14 @@ uint64_t tp_list_change(struct tp_pipeline *pipeline, struct tp_snapshot *candid
 
 	struct tp_list *before = tp_lists_put(lists, list);
 
-	if (before == tp_lists_get(lists, list->kind, list->name)) {
-		tp_list_release(before);
-		return 0;
-	}
+	if (!before && !tp_lists_get(lists, list->kind, list->name))
+		return 0; /* It was empty and still is, or is not configured. */
 	/* By now, every session that the old list let in can be found. */
 	tp_wait_for_readers(pipeline, patience);
 
-	uint64_t ended = settle_sessions(pipeline, before, list, patience);
+	uint64_t ended = only_lifts_blocks(before, list)
+				 ? 0
+				 : settle_sessions(pipeline, before, list, patience);
 
 	tp_list_release(before);
 	return ended;

@@ -51,15 +51,56 @@ struct tp_list *tp_stored_feed_list(const char *state_dir, const char *name, str
 	return list;
 }
 
+static bool read_list(const char *path, struct tp_address_list *set, struct tp_list_report *report,
+		      struct tp_error *error)
+{
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (file < 0)
+		return tp_fail(error, "%s", strerror(errno));
+
+	bool is_read = tp_list_read(file, set, report, error);
+
+	close(file);
+	return is_read;
+}
+
+static struct tp_list *read_source(const struct tp_feed_config *feed, const char *folder,
+				   struct tp_list_report *report, struct tp_error *error)
+{
+	char *path = tp_list_path(folder, feed->file);
+	struct tp_address_list set;
+	struct tp_error cause;
+	bool is_read = read_list(path, &set, report, &cause) ||
+		       tp_fail(error, "feeds.%s.file: %s: %s", feed->name, path, cause.text);
+
+	free(path);
+	return is_read ? tp_list_create(TP_LIST_FEED, feed->name, set) : NULL;
+}
+
+/* turnpiked stores a new feed only after its commit, which would by then have judged every session
+ * by an empty set. If the feed's own file is bad, turnpiked is the one to say so. */
+static struct tp_list *read_feed(const struct tp_feed_config *feed, const char *state_dir,
+				 struct tp_error *error)
+{
+	struct tp_list_report report;
+	struct tp_error ignored;
+	bool is_stored = stored_stamp(state_dir, feed->name).inode != 0;
+	struct tp_list *list =
+		feed->file && !is_stored ? read_source(feed, state_dir, &report, &ignored) : NULL;
+
+	return list ?: tp_stored_feed_list(state_dir, feed->name, error);
+}
+
 bool tp_lists_read_feeds(struct tp_lists *lists, const char *state_dir, struct tp_error *error)
 {
 	for (size_t i = 0; i < lists->config->feed_count; i++) {
-		const char *name = lists->config->feeds[i].name;
+		const struct tp_feed_config *feed = &lists->config->feeds[i];
 		bool is_current =
 			lists->feeds[i] && tp_file_stamp_equal(lists->feeds[i]->origin.stamp,
-							       stored_stamp(state_dir, name));
+							       stored_stamp(state_dir, feed->name));
 
-		if (!is_current && !adopt(lists, tp_stored_feed_list(state_dir, name, error)))
+		if (!is_current && !adopt(lists, read_feed(feed, state_dir, error)))
 			return false;
 	}
 	return true;
@@ -81,43 +122,19 @@ bool tp_lists_read_countries(struct tp_lists *lists, const char *folder, struct 
 	       adopt(lists, tp_configured_countries(lists->config, folder, error));
 }
 
-static struct tp_list *read_source(const char *name, const char *path, struct tp_error *error)
-{
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	struct tp_address_list set;
-	struct tp_list_report report;
-	struct tp_error cause;
-	bool is_read = file >= 0 ? tp_list_read(file, &set, &report, &cause)
-				 : tp_fail(&cause, "%s", strerror(errno));
-
-	if (file >= 0)
-		close(file);
-	if (!is_read) {
-		tp_fail(error, "feeds.%s.file: %s: %s", name, path, cause.text);
-		return NULL;
-	}
-	if (report.skipped > 0)
-		tp_log("feed/%s: skipped %zu of the lines in %s, first line %zu", name,
-		       report.skipped, path, report.lines[0].number);
-	return tp_list_create(TP_LIST_FEED, name, set);
-}
-
 bool tp_lists_read_sources(struct tp_lists *lists, const char *folder, struct tp_error *error)
 {
 	for (size_t i = 0; i < lists->config->feed_count; i++) {
 		const struct tp_feed_config *feed = &lists->config->feeds[i];
+		struct tp_list_report report = {0};
 
-		if (!feed->file) {
+		if (!feed->file)
 			tp_log("feed/%s has no file, so it is taken to be empty", feed->name);
-			continue;
-		}
-
-		char *path = tp_list_path(folder, feed->file);
-		bool is_read = adopt(lists, read_source(feed->name, path, error));
-
-		free(path);
-		if (!is_read)
+		else if (!adopt(lists, read_source(feed, folder, &report, error)))
 			return false;
+		if (report.skipped > 0)
+			tp_log("feed/%s: skipped %zu of its file's lines, first line %zu",
+			       feed->name, report.skipped, report.lines[0].number);
 	}
 	return true;
 }

@@ -15,7 +15,7 @@ struct tp_list *tp_stored_feed_list(const char *state_dir, const char *name,
 struct tp_list *tp_configured_countries(const struct tp_config *config, const char *folder,
 					struct tp_error *error);
 
-/* Reads the stored feeds that `lists` lacks, or has as they were before. */
+/* Reads the feeds that `lists` lacks, or has an older set of. */
 bool tp_lists_read_feeds(struct tp_lists *lists, const char *state_dir, struct tp_error *error);
 /* Reads the country database, if `lists` needs one and has none. */
 bool tp_lists_read_countries(struct tp_lists *lists, const char *folder, struct tp_error *error);

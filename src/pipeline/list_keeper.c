@@ -19,13 +19,11 @@ static const struct tp_config *config_of(const struct tp_daemon *daemon)
 static void note_new_countries(struct tp_daemon *daemon, struct tp_list *countries)
 {
 	struct tp_country_watch *watch = &daemon->lists.countries;
+	struct tp_error error;
 
 	*watch = (struct tp_country_watch){.tried = countries->origin.stamp,
 					   .failures = watch->failures,
 					   .loaded = time(NULL)};
-
-	struct tp_error error;
-
 	if (!tp_country_file_keep(daemon->state_dir, countries, &error))
 		tp_log("%s", error.text);
 }
@@ -98,6 +96,8 @@ bool tp_reload_countries(struct tp_daemon *daemon, uint64_t *ended, struct tp_er
 		return true;
 	watch->failure = *error;
 	watch->failures++;
+	/* The cause may pass without a change to the file, as when a writer closes it. */
+	watch->tried = (struct tp_file_stamp){0};
 	return false;
 }
 
@@ -112,8 +112,6 @@ static bool has_new_countries(struct tp_daemon *daemon)
 
 	free(path);
 	watch->seen = now;
-	if (is_ready)
-		watch->tried = now;
 	return is_ready;
 }
 
@@ -126,10 +124,12 @@ static void look_at_countries(evutil_socket_t unused, short events, void *contex
 	(void)unused, (void)events;
 	if (!config_of(daemon)->countries_file || !has_new_countries(daemon))
 		return;
-	if (tp_reload_countries(daemon, &ended, &error))
+	if (tp_reload_countries(daemon, &ended, &error)) {
 		tp_log("a new country database is in force; sessions ended: %" PRIu64, ended);
-	else
-		tp_log("%s; the last good database stays in force", error.text);
+		return;
+	}
+	daemon->lists.countries.tried = daemon->lists.countries.seen;
+	tp_log("%s; the last good database stays in force", error.text);
 }
 
 static bool start_countries(struct tp_daemon *daemon, struct tp_error *error)

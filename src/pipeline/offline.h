@@ -5,7 +5,8 @@
 
 struct tp_offline {
 	struct tp_config *config;
-	char *folder; /* The configuration's. Relative paths start there, for want of a state folder. */
+	char *folder; /* The configuration's. Relative paths start there, for want of a state
+			 folder. */
 	struct tp_pipeline *pipeline;
 	struct tp_core_counters counters;
 };

@@ -192,12 +192,11 @@ static bool lists_agree(struct search *search, const struct tp_match_config *mat
 	const struct tp_lists *lists = search->query->lists;
 	const struct tp_endpoints *ends = search->query->endpoints;
 
-	return !lists ||
-	       ((!match->source_lists ||
-		 tp_lists_match(lists, match->source_lists, ends->source, &search->source)) &&
-		(!match->destination_lists ||
-		 tp_lists_match(lists, match->destination_lists, ends->destination,
-				&search->destination)));
+	return !lists || ((!match->source_lists || tp_lists_match(lists, match->source_lists,
+								  ends->source, &search->source)) &&
+			  (!match->destination_lists ||
+			   tp_lists_match(lists, match->destination_lists, ends->destination,
+					  &search->destination)));
 }
 
 /* Source ports belong to single services, so no field can answer for them either. */
@@ -268,7 +267,7 @@ size_t tp_classify_among(const struct tp_classifier *classifier, const struct tp
 {
 	for (size_t first = 0; first < filter.end; first += TP_INDEX_RULES) {
 		const struct tp_classifier_part *part = &classifier->parts[first / TP_INDEX_RULES];
-		struct search search = {classifier->rules, part, query, filter, filter.end,
+		struct search search = {classifier->rules,          part, query, filter, filter.end,
 					.answers = ask(part, query)};
 
 		if (classifier->rule_count <= TP_WORD_RULES)

@@ -123,7 +123,8 @@ static bool read_halves(const struct walk *walk, uint64_t number, struct branch 
 
 	if (status != MMDB_SUCCESS)
 		return is_damaged(walk, status);
-	halves[0] = (struct branch){node.left_record_type, node.left_record, node.left_record_entry};
+	halves[0] =
+		(struct branch){node.left_record_type, node.left_record, node.left_record_entry};
 	halves[1] =
 		(struct branch){node.right_record_type, node.right_record, node.right_record_entry};
 	return true;
@@ -215,7 +216,7 @@ struct tp_list *tp_country_tree_read(int descriptor, const char *name, struct tp
 	} else if (status == MMDB_INVALID_METADATA_ERROR) {
 		tp_fail(error, "it is cut short, still packed, or not in MaxMind's format");
 	} else {
-		tp_fail(error, "%s", MMDB_strerror(status));
+		is_damaged(walk, status);
 	}
 	free(path);
 	free(walk);

@@ -58,8 +58,8 @@ static void mark_cells(struct tp_cell_group *groups, size_t first, size_t last)
 	for (; first / TP_GROUP_CELLS < last / TP_GROUP_CELLS;
 	     first += TP_GROUP_CELLS - first % TP_GROUP_CELLS)
 		groups[first / TP_GROUP_CELLS].cells |= UINT32_MAX << first % TP_GROUP_CELLS;
-	groups[last / TP_GROUP_CELLS].cells |= (UINT32_C(2) << last % TP_GROUP_CELLS) -
-					       (UINT32_C(1) << first % TP_GROUP_CELLS);
+	groups[last / TP_GROUP_CELLS].cells |=
+		(UINT32_C(2) << last % TP_GROUP_CELLS) - (UINT32_C(1) << first % TP_GROUP_CELLS);
 }
 
 static void fill_groups(struct tp_list_index *index, const struct stretch *stretch)
@@ -151,7 +151,9 @@ static size_t search_group(const struct tp_cell_group *group, const struct tp_ad
 		else
 			high = middle;
 	}
-	return tp_address_list_at(ranges, address.family, low).first <= address.value ? low : TP_NOT_LISTED;
+	return tp_address_list_at(ranges, address.family, low).first <= address.value
+		       ? low
+		       : TP_NOT_LISTED;
 }
 
 static bool spans(const struct tp_list_index *index, tp_u128 address)

@@ -113,7 +113,8 @@ struct tp_list *tp_lists_put(struct tp_lists *lists, struct tp_list *list)
 
 	struct tp_list *displaced = *place;
 
-	tp_publish(*place, tp_address_list_count(&list->addresses) > 0 ? tp_list_retain(list) : NULL);
+	tp_publish(*place,
+		   tp_address_list_count(&list->addresses) > 0 ? tp_list_retain(list) : NULL);
 	return displaced;
 }
 
@@ -147,7 +148,8 @@ static bool is_in_feeds(const struct tp_lists *lists, const struct tp_list_choic
 		unsigned feed = (unsigned)__builtin_ctzll(choice->feeds & ~known->asked_feeds);
 
 		known->asked_feeds |= UINT64_C(1) << feed;
-		known->feeds |= (uint64_t)tp_list_value(tp_observe(lists->feeds[feed]), address) << feed;
+		known->feeds |= (uint64_t)tp_list_value(tp_observe(lists->feeds[feed]), address)
+				<< feed;
 	}
 	return (choice->feeds & known->feeds) != 0;
 }

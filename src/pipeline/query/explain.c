@@ -17,6 +17,7 @@ enum {
 
 struct story {
 	struct tp_pipeline *pipeline;
+	const struct tp_blocks *blocks;
 	struct tp_endpoints ends;
 	uint8_t protocol;
 	const struct tp_interface *ingress;
@@ -189,8 +190,11 @@ static void tell_block(const struct story *story)
 	};
 
 	for (size_t i = 0; i < TP_COUNT(ends); i++) {
-		if (tp_lists_blocks(&story->pipeline->snapshot->lists, ends[i].address)) {
-			tell(story, "block", NULL, "the %s, %s, is blocked", ends[i].part,
+		const struct tp_block *block = tp_longest_block(story->blocks, ends[i].address);
+
+		if (block) {
+			tell(story, "block", tp_prefix_text(block->prefix).text,
+			     "the %s, %s, is blocked", ends[i].part,
 			     tp_address_text(ends[i].address).text);
 			return;
 		}
@@ -392,9 +396,10 @@ static bool take_packet(struct story *story, struct tp_params *params)
 	return tp_params_done(params);
 }
 
-static json_t *explain(struct tp_pipeline *pipeline, struct tp_params *params, uint64_t now_ms)
+static json_t *explain(struct tp_pipeline *pipeline, const struct tp_blocks *blocks,
+		       struct tp_params *params, uint64_t now_ms)
 {
-	struct story story = {.pipeline = pipeline};
+	struct story story = {.pipeline = pipeline, .blocks = blocks};
 
 	if (!take_packet(&story, params))
 		return NULL;
@@ -410,7 +415,7 @@ static json_t *explain(struct tp_pipeline *pipeline, struct tp_params *params, u
 
 json_t *tp_query_explain(struct tp_daemon *daemon, struct tp_params *params)
 {
-	return explain(daemon->pipeline, params, tp_clock_ms(daemon->clock));
+	return explain(daemon->pipeline, &daemon->lists.blocks, params, tp_clock_ms(daemon->clock));
 }
 
 json_t *tp_explain_offline(const char *config_path, const char *parameters, struct tp_error *error)
@@ -423,7 +428,7 @@ json_t *tp_explain_offline(const char *config_path, const char *parameters, stru
 		tp_fail(error, "the parameters are not a JSON object");
 	else if (tp_offline_load(offline, config_path, error) &&
 		 tp_offline_start(offline, (struct tp_outlets){0}, false, error))
-		result = explain(offline->pipeline, &params, 0);
+		result = explain(offline->pipeline, &(struct tp_blocks){0}, &params, 0);
 	tp_params_end(&params);
 	json_decref(given);
 	tp_offline_clear(offline);

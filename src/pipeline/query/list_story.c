@@ -27,3 +27,19 @@ char *tp_memberships_text(const struct tp_lists *lists, const struct tp_list_cho
 		add_name(&text, address, "country", tp_country_text(country).text);
 	return text;
 }
+
+static int64_t end_of(const struct tp_block *block)
+{
+	return block->until != 0 ? block->until : INT64_MAX;
+}
+
+const struct tp_block *tp_longest_block(const struct tp_blocks *blocks, struct tp_address address)
+{
+	const struct tp_block *longest = NULL;
+
+	for (size_t i = 0; i < blocks->count; i++)
+		if (tp_prefix_contains(blocks->items[i].prefix, address) &&
+		    (!longest || end_of(&blocks->items[i]) > end_of(longest)))
+			longest = &blocks->items[i];
+	return longest;
+}

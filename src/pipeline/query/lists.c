@@ -61,18 +61,18 @@ static json_t *database_view(const struct tp_list *list, const struct tp_country
 	const struct tp_list_origin *origin = &list->origin;
 	bool is_current = watch->failure.text[0] == '\0';
 
-	return json_pack(
-		"{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:b, s:o, s:o}", "file", list->name,
-		"type", tp_json_string(origin->edition), "built", calendar_view(origin->built),
-		"age",
-		origin->built <= UINT32_MAX ? json_integer(time(NULL) - (time_t)origin->built)
-					    : json_null(),
-		"loaded", calendar_view((uint64_t)watch->loaded), "countries",
-		tp_count_view(country_count(list)), "ranges", "ipv4",
-		tp_count_view(list->addresses.counts[TP_IPV4]), "ipv6",
-		tp_count_view(list->addresses.counts[TP_IPV6]), "current", is_current, "error",
-		is_current ? json_null() : tp_json_string(watch->failure.text), "failures",
-		tp_count_view(watch->failures));
+	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:b, s:o, s:o}", "file",
+			 list->name, "type", tp_json_string(origin->edition), "built",
+			 calendar_view(origin->built), "age",
+			 origin->built <= UINT32_MAX
+				 ? json_integer(time(NULL) - (time_t)origin->built)
+				 : json_null(),
+			 "loaded", calendar_view((uint64_t)watch->loaded), "countries",
+			 tp_count_view(country_count(list)), "ranges", "ipv4",
+			 tp_count_view(list->addresses.counts[TP_IPV4]), "ipv6",
+			 tp_count_view(list->addresses.counts[TP_IPV6]), "current", is_current,
+			 "error", is_current ? json_null() : tp_json_string(watch->failure.text),
+			 "failures", tp_count_view(watch->failures));
 }
 
 json_t *tp_query_countries(struct tp_daemon *daemon, struct tp_params *params)
