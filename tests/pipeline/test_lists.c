@@ -184,9 +184,9 @@ static void a_host_that_changes_country_loses_its_sessions(UNUSED void **state)
 
 static void a_session_that_stays_follows_its_new_policy(UNUSED void **state)
 {
-	struct firewall *firewall =
-		firewall_start(LISTS "'policies': [{'name': 'watch', 'source': ['feed/a'],"
-				     "              'action': 'permit', 'express': 'off'}, " ALL "]");
+	struct firewall *firewall = firewall_start(
+		LISTS "'policies': [{'name': 'watch', 'source': ['feed/a'],"
+		      "              'action': 'permit', 'express': 'off'}, " ALL "]");
 
 	assert_true(passes(firewall, from_client(1)));
 	assert_int_equal(fill(firewall, "a", "10.1.0.1"), 0);
@@ -284,7 +284,8 @@ enum name {
 };
 
 static const char *const names[NAMES] = {
-	"feed/a", "feed/b", "country/DE", "country/FR", "10.1.0.0/29", "10.1.0.6-10.1.0.17", "group",
+	"feed/a", "feed/b", "country/DE", "country/FR", "10.1.0.0/29", "10.1.0.6-10.1.0.17",
+	"group",
 };
 
 struct model {

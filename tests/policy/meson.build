@@ -1,4 +1,4 @@
-foreach name : ['classifier', 'nat', 'nat_ports', 'nat_proxy', 'shadow']
+foreach name : ['classifier', 'list_index', 'nat', 'nat_ports', 'nat_proxy', 'shadow']
   test(
     name,
     executable(
