@@ -26,6 +26,7 @@ enum {
 struct tp_machine {
 	int root;
 	struct tp_config_storage *kept;
+	char buffer[MAX_TEXT + 1]; /* For the file that is being read. */
 };
 
 /* An absolute link in a copy of a machine must not lead out to the machine that reads the copy.
@@ -66,7 +67,8 @@ struct tp_machine *tp_machine_open(const char *root, struct tp_error *error)
 
 	struct tp_machine *machine = tp_allocate(1, sizeof(*machine));
 
-	*machine = (struct tp_machine){folder, tp_storage_create()};
+	machine->root = folder;
+	machine->kept = tp_storage_create();
 	if (isdigit((unsigned char)*tp_machine_text(machine, "/sys/devices/system/cpu/online")))
 		return machine;
 	tp_fail(error, "%s is not a host's root: it lists no CPU in sys/devices/system/cpu/online",
@@ -92,7 +94,7 @@ static const char *read_and_close(struct tp_machine *machine, int file)
 	if (file < 0)
 		return "";
 
-	char *buffer = tp_allocate(MAX_TEXT + 1, 1);
+	char *buffer = machine->buffer;
 	size_t size = 0;
 	ssize_t got;
 
@@ -100,12 +102,9 @@ static const char *read_and_close(struct tp_machine *machine, int file)
 		size += got;
 	close(file);
 	while (size > 0 && isspace((unsigned char)buffer[size - 1]))
-		buffer[--size] = '\0';
-
-	const char *text = tp_storage_copy(machine->kept, buffer);
-
-	free(buffer);
-	return text;
+		size--;
+	buffer[size] = '\0';
+	return tp_storage_copy(machine->kept, buffer);
 }
 
 const char *tp_machine_text(struct tp_machine *machine, const char *path, ...)
