@@ -26,6 +26,9 @@ dpdk = dependency('libdpdk', include_type: 'system')
 # The sanitizers bring their own allocator.
 jemalloc = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : declare_dependency()
 
+# The data plane's layers are libraries only for the tests, so the package's build skips them.
+on_demand = {'build_by_default': false}
+
 # One library for each layer, in the order in which they may include each other.
 subdir('src/base')
 subdir('src/config')

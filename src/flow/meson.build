@@ -6,6 +6,6 @@ flow_sources = files(
   'wheel.c',
 )
 flow = declare_dependency(
-  link_with: static_library('flow', flow_sources, dependencies: flow_needs),
+  link_with: static_library('flow', flow_sources, dependencies: flow_needs, kwargs: on_demand),
   dependencies: flow_needs,
 )

@@ -7,6 +7,6 @@ net_sources = files(
   'routes.c',
 )
 net = declare_dependency(
-  link_with: static_library('net', net_sources, dependencies: net_needs),
+  link_with: static_library('net', net_sources, dependencies: net_needs, kwargs: on_demand),
   dependencies: net_needs,
 )

@@ -50,7 +50,7 @@ pipeline_sources = files(
   'worker.c',
 )
 pipeline = declare_dependency(
-  link_with: static_library('pipeline', pipeline_sources, dependencies: pipeline_needs),
+  link_with: static_library('pipeline', pipeline_sources, dependencies: pipeline_needs, kwargs: on_demand),
   dependencies: pipeline_needs,
 )
 pipeline_main = files('main.c')

@@ -14,6 +14,6 @@ policy_sources = files(
   'shadow.c',
 )
 policy = declare_dependency(
-  link_with: static_library('policy', policy_sources, dependencies: policy_needs),
+  link_with: static_library('policy', policy_sources, dependencies: policy_needs, kwargs: on_demand),
   dependencies: policy_needs,
 )

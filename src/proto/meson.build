@@ -12,6 +12,6 @@ proto_sources = files(
   'tcp_segment.c',
 )
 proto = declare_dependency(
-  link_with: static_library('proto', proto_sources, dependencies: proto_needs),
+  link_with: static_library('proto', proto_sources, dependencies: proto_needs, kwargs: on_demand),
   dependencies: proto_needs,
 )

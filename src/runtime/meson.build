@@ -13,6 +13,6 @@ runtime_sources = files(
   'topology.c',
 )
 runtime = declare_dependency(
-  link_with: static_library('runtime', runtime_sources, dependencies: runtime_needs),
+  link_with: static_library('runtime', runtime_sources, dependencies: runtime_needs, kwargs: on_demand),
   dependencies: runtime_needs,
 )
