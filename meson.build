@@ -18,6 +18,16 @@ add_project_arguments(
   language: 'c',
 )
 
+# A fuzzer is guided by the coverage of every library that it links.
+if get_option('fuzz')
+  add_project_arguments(
+    '-fsanitize=fuzzer-no-link',
+    '-fno-sanitize-recover=all',
+    '-Wno-missing-field-initializers', # Unlike GCC, clang minds a partly positional initialiser.
+    language: 'c',
+  )
+endif
+
 includes = include_directories('src', 'include')
 jansson = dependency('jansson')
 libevent = dependency('libevent_core')

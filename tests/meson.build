@@ -8,3 +8,6 @@ layers = [
 foreach layer : layers
   subdir(layer)
 endforeach
+if get_option('fuzz')
+  subdir('fuzz')
+endif

@@ -4,6 +4,7 @@
 
 TURNPIKE_BUILD=$(realpath --canonicalize-missing "${TURNPIKE_BUILD:-${BASH_SOURCE[0]%/*}/../build}")
 export TURNPIKE_BUILD
+SANITIZED_BUILD=$TURNPIKE_BUILD-sanitized
 cd "${BASH_SOURCE[0]%/*}/.." || exit
 
 # Debian's Python modules belong to this interpreter, which may not be the first on the path.
@@ -17,6 +18,8 @@ BUILD_PACKAGES=(
 	libcurl4-openssl-dev zlib1g-dev
 	libnuma-dev libmaxminddb-dev libcmocka-dev
 )
+# llvm-14 puts names and lines in a report.
+SANITIZER_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)
 # dpdk-dev has testpmd.
 # shellcheck disable=SC2034
 BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables)
@@ -59,10 +62,11 @@ install_packages() {
 
 	require_root "install ${missing[*]}"
 	echo "Installing ${missing[*]}"
+	# Scripts that run side by side take turns, here and in a build.
 	# One unreachable source fails the update, though the others may have all that we need.
-	quietly apt-get update || true
-	DEBIAN_FRONTEND=noninteractive quietly apt-get install --yes --no-install-recommends \
-		--option DPkg::Lock::Timeout=120 "${missing[@]}" </dev/null
+	quietly flock tools apt-get update || true
+	DEBIAN_FRONTEND=noninteractive quietly flock tools apt-get install --yes \
+		--no-install-recommends --option DPkg::Lock::Timeout=120 "${missing[@]}" </dev/null
 }
 
 # build FOLDER [MESON_OPTION...]
@@ -74,5 +78,24 @@ build() {
 	if [[ ! -f $folder/build.ninja ]]; then
 		quietly as_owner meson setup "$@" "$folder" || return
 	fi
-	quietly as_owner meson compile -C "$folder"
+	quietly as_owner flock "$folder" meson compile -C "$folder"
+}
+
+# build_sanitized [NINJA_TARGET...]
+# One build under ASan and UBSan serves the unit tests and the fuzzers, which need clang.
+build_sanitized() {
+	install_packages "${BUILD_PACKAGES[@]}" "${SANITIZER_PACKAGES[@]}" || return
+	echo "Building in ${SANITIZED_BUILD#"$PWD"/}"
+	if [[ ! -f $SANITIZED_BUILD/build.ninja ]]; then
+		quietly as_owner env CC=clang-14 meson setup "$SANITIZED_BUILD" -Dfuzz=true \
+			-Db_sanitize=address,undefined -Db_lundef=false -Dbenchmark=false \
+			-Doptimization=1 -Ddebug=false -Dc_args=-gline-tables-only || return
+	fi
+	quietly as_owner flock "$SANITIZED_BUILD" ninja -C "$SANITIZED_BUILD" "$@"
+}
+
+# Runs a program of that build. This version of ASan cannot cope with every random address layout,
+# and a fixed one also makes a seeded fuzzer repeat itself.
+sanitized() {
+	UBSAN_OPTIONS=print_stacktrace=1 setarch --addr-no-randomize "$@"
 }
