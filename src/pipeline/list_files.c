@@ -69,7 +69,7 @@ static struct tp_list *read_source(const struct tp_feed_config *feed, const char
 				   struct tp_list_report *report, struct tp_error *error)
 {
 	char *path = tp_list_path(folder, feed->file);
-	struct tp_address_list set;
+	struct tp_address_list set = {0};
 	struct tp_error cause;
 	bool is_read = read_list(path, &set, report, &cause) ||
 		       tp_fail(error, "feeds.%s.file: %s: %s", feed->name, path, cause.text);

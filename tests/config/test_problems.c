@@ -195,6 +195,10 @@ static void routes_and_neighbors(void **state UNUSED)
 static void pools_and_translations(void **state UNUSED)
 {
 	assert_reported("'nat': {", "}", in_nat);
+	assert_only_problem(
+		problems_of(document_with("'feeds': {'f': {}}, 'addresses': {'a': ['feed/f']},"
+					  "'nat': {'pools': {'p': {'addresses': ['a']}}}")),
+		"nat.pools.p.addresses", "cannot hold a feed");
 }
 
 static void problems_of_shape_and_meaning_come_together(void **state UNUSED)
