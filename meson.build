@@ -32,6 +32,7 @@ includes = include_directories('src', 'include')
 jansson = dependency('jansson')
 libevent = dependency('libevent_core')
 pcap = dependency('libpcap')
+sodium = dependency('libsodium')
 dpdk = dependency('libdpdk', include_type: 'system')
 # The sanitizers bring their own allocator.
 jemalloc = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : declare_dependency()
@@ -63,7 +64,7 @@ whole_args = [
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
 ]
-whole_needs = [config, ipc, dpdk, numa, pcap, maxminddb, jemalloc]
+whole_needs = [config, ipc, dpdk, numa, pcap, maxminddb, sodium, jemalloc]
 whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',

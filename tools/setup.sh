@@ -16,7 +16,7 @@ BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcurl4-openssl-dev zlib1g-dev
-	libnuma-dev libmaxminddb-dev libcmocka-dev
+	libnuma-dev libmaxminddb-dev libsodium-dev libcmocka-dev
 )
 # llvm-14 puts names and lines in a report.
 SANITIZER_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)

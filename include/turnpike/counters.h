@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "turnpike/drops.h"
+#include "turnpike/screens.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,6 +27,9 @@ struct tp_core_counters {
 	uint64_t host; /* Taken in by the firewall itself. */
 	uint64_t drops[TP_DROPS];
 	uint64_t sessions_opened, sessions_ended;
+	uint64_t sessions_aged; /* Those of the ended that went early, to make room. */
+	uint64_t screened[TP_SCREENS]; /* Packets that tripped each, dropped or not. */
+	uint64_t cookies_sent, cookies_accepted;
 	uint64_t icmp_errors_sent, icmp_errors_suppressed;
 	uint64_t events_lost;
 	struct tp_interface_counters interfaces[TP_INTERFACE_IDS];

@@ -11,6 +11,17 @@
 	X(OVERSIZED, "oversized", "The packet is larger than its interface accepts.") \
 	X(BAD_ADDRESS, "bad-address", "The source or destination is not one that may be routed.") \
 	X(SOURCE_ROUTE, "source-route", "The packet asks to choose its own route.") \
+	X(HEADER_CHAIN, "header-chain", "It has too many IPv6 extension headers.") \
+	X(IP_OPTIONS, "ip-options", "It has IPv4 options, which its zone screens out.") \
+	X(SPOOFED, "spoofed", "The route to its source leads out of another interface.") \
+	X(LAND, "land", "Its source is its destination.") \
+	X(SYN_FLOOD, "syn-flood", "It is a SYN in fragments, in a flood.") \
+	X(UDP_FLOOD, "udp-flood", "Its destination has had all the UDP that a second allows.") \
+	X(ICMP_FLOOD, "icmp-flood", "Its destination has had all the ICMP that a second allows.") \
+	X(PORT_SCAN, "port-scan", "Its source is trying too many ports of its destination.") \
+	X(ADDRESS_SWEEP, "address-sweep", "Its source is trying too many hosts.") \
+	X(SOURCE_SESSIONS, "source-sessions", "Its source has all the sessions that it may.") \
+	X(DESTINATION_SESSIONS, "destination-sessions", "Its server has all the sessions it may.") \
 	X(HOST_DENIED, "host-denied", "It is for the firewall itself, which does not answer it.") \
 	X(NO_ROUTE, "no-route", "No route leads to the destination.") \
 	X(DISCARD_ROUTE, "discard-route", "The route to the destination is a discard route.") \

@@ -4,12 +4,14 @@
 
 #include "base/address.h"
 #include "base/limits.h"
+#include "turnpike/screens.h"
 
 enum tp_event_kind {
 	TP_EVENT_OPEN,
 	TP_EVENT_CLOSE,
 	TP_EVENT_DENY,
 	TP_EVENT_REJECT,
+	TP_EVENT_ALARM, /* Its endpoints are those of one of the packets that it counts. */
 };
 
 enum tp_end_reason {
@@ -18,6 +20,7 @@ enum tp_end_reason {
 	TP_END_REUSED, /* A new connection took its ports. */
 	TP_END_COMMIT, /* A new configuration no longer has room for it. */
 	TP_END_CLEARED, /* By an operator. */
+	TP_END_AGED, /* Early, because the table was filling. */
 	TP_END_SHUTDOWN,
 };
 
@@ -41,6 +44,10 @@ struct tp_event {
 	uint64_t flow_id; /* Equal in a session's events, and below 2^53. 0 without a session. */
 	struct tp_endpoints original, translated; /* As the client sent it; as the server saw it. */
 	uint64_t packets[TP_DIRECTIONS], bytes[TP_DIRECTIONS]; /* Bytes count from the IP header. */
+	struct {
+		enum tp_screen screen;
+		uint64_t packets, dropped; /* Since the last alarm of this screen and zone. */
+	} alarm;
 	char policy[TP_NAME_SIZE], interface[TP_NAME_SIZE];
 	char from_zone[TP_NAME_SIZE], to_zone[TP_NAME_SIZE];
 };

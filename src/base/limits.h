@@ -11,4 +11,5 @@ enum {
 	TP_MAX_SESSIONS = 1 << 28,
 	TP_MAX_TIMEOUT_S = 7 * 24 * 3600,
 	TP_MAX_MTU = 9216,
+	TP_MAX_EXTENSION_HEADERS = 8, /* Of an IPv6 packet. */
 };

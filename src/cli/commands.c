@@ -151,6 +151,11 @@ const struct tp_command tp_commands[] = {
 		.run = tp_command_show_neighbors,
 	},
 	{
+		.name = "show screens",
+		.summary = "List each zone's screens, and what they have seen.",
+		.run = tp_command_show_screens,
+	},
+	{
 		.name = "show interfaces",
 		.summary = "List the interfaces and their traffic.",
 		.run = tp_command_show_interfaces,

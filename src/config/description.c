@@ -69,6 +69,8 @@ static const struct tp_field flow[] = {
 	OPTIONAL("tcp-mss", INTEGER(256, TP_MAX_MTU - 40, 0), "A ceiling on the TCP segment size."),
 	OPTIONAL("icmp-errors-per-second", INTEGER(0, 1000000, 1000),
 		 "The most ICMP errors that the firewall sends."),
+	OPTIONAL("early-ageing", INTEGER(90, 100, 90),
+		 "The percentage of max-sessions above which idle sessions end sooner."),
 	{0},
 };
 
@@ -111,8 +113,21 @@ static const struct tp_choice host_services[] = {{"ping", TP_HOST_PING}, {0}};
 
 #define FLAGS(words) LIST(CHOICE(words, NO_DEFAULT), 0, TP_UNLIMITED)
 
+static const struct tp_choice screen_actions[] = {{"drop", true}, {"alarm", false}, {0}};
+
+#define PLAIN_SCREEN(constant, name, reason, text) \
+	OPTIONAL(name, CHOICE(screen_actions, NO_DEFAULT), text),
+#define COUNTING_SCREEN(constant, name, reason, text, least, greatest, usual) \
+	OPTIONAL(name, EITHER(CHOICE(screen_actions, NO_DEFAULT), RECORD(((const struct tp_field[]){ \
+		OPTIONAL("threshold", INTEGER(least, greatest, usual), "The most that are let be."), \
+		OPTIONAL("action", CHOICE(screen_actions, true), "What happens to more."), \
+		{0}}))), text),
+
+static const struct tp_field screens[] = {TP_SCREEN_LIST(COUNTING_SCREEN, PLAIN_SCREEN) {0}};
+
 static const struct tp_field zone[] = {
 	OPTIONAL("host-inbound", FLAGS(host_services), "What the firewall itself answers here."),
+	OPTIONAL("screens", RECORD(screens), "Defences against what comes in from the zone."),
 	DESCRIPTION,
 	{0},
 };

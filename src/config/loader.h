@@ -61,6 +61,8 @@ void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 
+void tp_load_screens(const struct tp_node *zone, struct tp_screens_config *screens);
+
 /* The name and match that every rule has. `kind` is for messages, such as "policy". */
 void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const char *kind,
 		  struct tp_rule_config *rule);

@@ -36,6 +36,7 @@ config_library = static_library(
     'routing.c',
     'rule.c',
     'schema.c',
+  'screens.c',
     'services.c',
     'settings.c',
     'state_file.c',

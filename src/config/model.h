@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/range_set.h"
 #include "config/list_choice.h"
+#include "turnpike/screens.h"
 
 struct tp_cpu_list {
 	unsigned *cpus;
@@ -51,9 +52,16 @@ enum tp_host_service {
 	TP_HOST_PING = 1 << 0,
 };
 
+struct tp_screens_config {
+	tp_screen_set enabled;
+	tp_screen_set dropping; /* The others only alarm. */
+	uint32_t thresholds[TP_SCREENS];
+};
+
 struct tp_zone_config {
 	const char *name;
 	unsigned host_inbound; /* Bits of tp_host_service. */
+	struct tp_screens_config screens;
 };
 
 struct tp_interface_config {
@@ -215,6 +223,7 @@ enum tp_timeout {
 struct tp_flow_config {
 	uint32_t timeouts_s[TP_TIMEOUTS];
 	unsigned tcp_mss; /* A ceiling; 0 means that only the MTUs set one. */
+	unsigned early_ageing_percent; /* Of max-sessions. */
 	unsigned icmp_errors_per_second; /* 0 sends none. */
 };
 

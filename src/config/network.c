@@ -84,6 +84,7 @@ static void load_zones(struct tp_loader *loader, const struct tp_node *root)
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);) {
 		config->zones[node.index].name = tp_storage_copy(loader->storage, node.key);
 		config->zones[node.index].host_inbound = tp_node_setting(&node, "host-inbound");
+		tp_load_screens(&node, &config->zones[node.index].screens);
 	}
 }
 

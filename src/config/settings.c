@@ -65,6 +65,7 @@ static void load_flow(struct tp_flow_config *flow, const struct tp_node *root)
 
 	for (size_t i = 0; i < TP_TIMEOUTS; i++)
 		flow->timeouts_s[i] = tp_node_setting(&timeouts, timeout_keys[i]);
+	flow->early_ageing_percent = tp_node_setting(&node, "early-ageing");
 	flow->tcp_mss = tp_node_setting(&node, "tcp-mss");
 	flow->icmp_errors_per_second = tp_node_setting(&node, "icmp-errors-per-second");
 }

@@ -207,6 +207,7 @@ const struct tp_method tp_methods[] = {
 	 RELAY(READER, LOOKUP_MS)},
 	{"policies.list", "Policies, with their hits.", RELAY(READER, WALK_MS)},
 	{"pools.list", "NAT pools, with their use.", RELAY(READER, WALK_MS)},
+	{"screens.list", "Each zone's screens, with their counts.", RELAY(READER, LOOKUP_MS)},
 	{"ports.list", "Ports, with their devices and counters.", READ(tp_relay_redacted),
 	 .timeout_ms = LOOKUP_MS},
 	{"routes.list", "The routing table.", RELAY(READER, LOOKUP_MS)},

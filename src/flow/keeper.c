@@ -62,6 +62,7 @@ void tp_keeper_abandon(struct tp_keeper *keeper, tp_session_id id)
 {
 	keeper->table->sessions[id].next = keeper->ended;
 	keeper->ended = id;
+	keeper->ended_count++;
 }
 
 uint32_t tp_session_timeout_s(const struct tp_table *table, tp_session_id id,
@@ -106,7 +107,7 @@ uint32_t tp_session_idle_ms(const struct tp_table *table, tp_session_id id, uint
 void tp_session_set_flags(const struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS])
 {
 	for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++) {
-		unsigned flags = wings[direction].flags & TP_WING_SCALE;
+		unsigned flags = wings[direction].flags & (TP_WING_SCALE | TP_WING_SPLICED);
 
 		if (!(session->holds & TP_HOLDS_ON(direction)))
 			flags |= TP_WING_EXPRESS;
@@ -134,13 +135,16 @@ void tp_keeper_start(struct tp_keeper *keeper, tp_session_id id, const struct tp
 	tp_session_set_flags(&table->sessions[id], wings);
 }
 
+void tp_keeper_remind(struct tp_keeper *keeper, tp_session_id id, uint64_t due_ms)
+{
+	tp_wheel_hasten(&keeper->wheel, keeper->table->sessions, id, due_ms);
+}
+
 void tp_keeper_retime(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
 		      uint64_t seen_ms)
 {
-	struct tp_table *table = keeper->table;
-
-	tp_wheel_hasten(&keeper->wheel, table->sessions, id,
-			seen_ms + (uint64_t)tp_session_timeout_s(table, id, flow) * 1000);
+	tp_keeper_remind(keeper, id,
+			 seen_ms + (uint64_t)tp_session_timeout_s(keeper->table, id, flow) * 1000);
 }
 
 void tp_keeper_end(struct tp_keeper *keeper, tp_session_id id)
@@ -158,28 +162,20 @@ void tp_keeper_end(struct tp_keeper *keeper, tp_session_id id)
 	tp_keeper_abandon(keeper, id);
 }
 
-bool tp_keeper_check_timer(struct tp_keeper *keeper, const struct tp_flow_config *flow,
-			   uint64_t now_ms, tp_session_id *expired)
+bool tp_keeper_check_timer(struct tp_keeper *keeper, tp_session_id id,
+			   const struct tp_flow_config *flow, uint64_t now_ms)
 {
 	struct tp_table *table = keeper->table;
-	tp_session_id id = tp_wheel_due(&keeper->wheel, now_ms);
-
-	*expired = 0;
-	if (id == 0)
-		return false;
-
 	uint64_t timeout_ms = (uint64_t)tp_session_timeout_s(table, id, flow) * 1000;
 	uint32_t idle_ms = tp_session_idle_ms(table, id, now_ms);
 
 	rte_prefetch0(wings_of(table, table->sessions[id].next));
 	rte_prefetch0(wings_of(table, table->sessions[id].next) + 1);
-	if (idle_ms >= timeout_ms) {
-		*expired = id;
-	} else {
-		tp_wheel_remove(&keeper->wheel, table->sessions, id);
-		tp_wheel_add(&keeper->wheel, table->sessions, id, now_ms + timeout_ms - idle_ms);
-	}
-	return true;
+	if (idle_ms >= timeout_ms)
+		return true;
+	tp_wheel_remove(&keeper->wheel, table->sessions, id);
+	tp_wheel_add(&keeper->wheel, table->sessions, id, now_ms + timeout_ms - idle_ms);
+	return false;
 }
 
 static void give_back(struct tp_keeper *keeper, const tp_session_id *ids, unsigned count)
@@ -205,6 +201,7 @@ bool tp_keeper_recycle(struct tp_keeper *keeper)
 			keeper->in_grace = keeper->table->sessions[keeper->in_grace].next;
 		}
 		give_back(keeper, ids, count);
+		keeper->ended_count -= count;
 	}
 	if (keeper->in_grace == 0 && keeper->ended != 0) {
 		keeper->in_grace = keeper->ended;

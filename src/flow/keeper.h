@@ -22,6 +22,7 @@ struct tp_keeper {
 	/* Lists of ended sessions: those whose grace period has yet to begin, and those in theirs.
 	 */
 	tp_session_id ended, in_grace;
+	uint32_t ended_count; /* In both. */
 	uint64_t grace_token;
 	struct tp_wheel wheel;
 };
@@ -37,12 +38,15 @@ void tp_keeper_start(struct tp_keeper *keeper, tp_session_id id, const struct tp
 void tp_session_set_flags(const struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS]);
 void tp_keeper_retime(struct tp_keeper *keeper, tp_session_id id, const struct tp_flow_config *flow,
 		      uint64_t seen_ms);
+/* Has the session come due by this time, whatever its timeout. */
+void tp_keeper_remind(struct tp_keeper *keeper, tp_session_id id, uint64_t due_ms);
 /* Takes a session out of the table. It can still be read until the next tp_keeper_recycle. */
 void tp_keeper_end(struct tp_keeper *keeper, tp_session_id id);
 
-/* Looks at one timer. Returns false when none was due; `*expired` is 0 or a session to end. */
-bool tp_keeper_check_timer(struct tp_keeper *keeper, const struct tp_flow_config *flow,
-			   uint64_t now_ms, tp_session_id *expired);
+/* For a session that the wheel has due. True means that it is to end; otherwise its timer is set.
+ */
+bool tp_keeper_check_timer(struct tp_keeper *keeper, tp_session_id id,
+			   const struct tp_flow_config *flow, uint64_t now_ms);
 /* One bounded step of giving identifiers back. True while more are on their way. */
 bool tp_keeper_recycle(struct tp_keeper *keeper);
 

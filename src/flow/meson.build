@@ -1,6 +1,8 @@
 flow_needs = [net]
 flow_sources = files(
+  'ageing.c',
   'keeper.c',
+  'splice.c',
   'table.c',
   'tcp.c',
   'wheel.c',

@@ -22,6 +22,7 @@ enum tp_wing_flag {
 	TP_WING_SCALE = 0x0f, /* The shift of the windows that this side sends. */
 	TP_WING_EXPRESS = 1 << 4,
 	TP_WING_ANY_SEQUENCE = 1 << 5,
+	TP_WING_SPLICED = 1 << 6, /* Its session has a tp_splice. */
 };
 
 enum tp_wing_owner {
@@ -64,6 +65,7 @@ struct tp_wing6 {
 enum tp_hold_reason {
 	TP_HELD_BY_POLICY,
 	TP_HELD_BY_TCP, /* The connection is opening or closing. */
+	TP_HELD_BY_PROXY, /* The client has had a SYN cookie, and the server has yet to answer. */
 	TP_HOLD_REASONS,
 };
 
@@ -97,7 +99,8 @@ struct tp_session {
 	uint16_t ingress; /* The interface by which the first packet came. */
 	uint8_t holds; /* Bits of TP_HOLD. A wing is express when it has none. */
 	uint8_t epoch; /* Of the snapshot that it was last checked against. */
-	uint8_t relax; /* Bits of tp_relaxed_check. */
+	uint8_t relax : 2; /* Bits of tp_relaxed_check. */
+	uint8_t quotas : 2; /* Whether it counts against its client, and its server. */
 	uint8_t log; /* Bits of tp_log_point. */
 };
 

@@ -7,6 +7,11 @@ static size_t wing_lines_size(const struct tp_table *table)
 	return ((size_t)table->capacity + 1) * TP_DIRECTIONS * sizeof(struct tp_wing);
 }
 
+static size_t splices_size(const struct tp_table *table)
+{
+	return ((size_t)table->capacity + 1) * sizeof(struct tp_splice);
+}
+
 /* Wings, cold records and buckets share one mapping. */
 static size_t mapping_size(const struct tp_table *table)
 {
@@ -22,7 +27,8 @@ size_t tp_table_heap_size(uint32_t capacity)
 size_t tp_table_size(const struct tp_table *table)
 {
 	return mapping_size(table) + tp_table_heap_size(table->capacity) +
-	       (table->wings6 ? wing_lines_size(table) : 0);
+	       (table->wings6 ? wing_lines_size(table) : 0) +
+	       (table->splices ? splices_size(table) : 0);
 }
 
 bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
@@ -57,11 +63,19 @@ bool tp_table_enable_ipv6(struct tp_table *table)
 	return table->wings6 != NULL;
 }
 
+bool tp_table_enable_splices(struct tp_table *table)
+{
+	if (!table->splices)
+		tp_publish(table->splices, tp_memory_map(splices_size(table), table->nodes));
+	return table->splices != NULL;
+}
+
 void tp_table_clear(struct tp_table *table)
 {
 	rte_ring_free(table->free);
 	tp_memory_unmap(table->wings, mapping_size(table));
 	tp_memory_unmap(table->wings6, wing_lines_size(table));
+	tp_memory_unmap(table->splices, splices_size(table));
 	*table = (struct tp_table){0};
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "flow/session.h"
+#include "flow/splice.h"
 #include "runtime/memory.h"
 #include "turnpike/counters.h"
 
@@ -32,6 +33,7 @@ struct tp_table {
 	struct tp_wing *wings;
 	struct tp_wing6 *wings6; /* NULL until IPv6 is enabled. */
 	struct tp_session *sessions; /* From 0 to `capacity`. */
+	struct tp_splice *splices; /* By session. NULL until they are enabled. */
 	uint32_t bucket_count, capacity;
 	struct rte_ring *free; /* Of tp_session_id. */
 	tp_nodes nodes;
@@ -40,8 +42,9 @@ struct tp_table {
 /* False means out of memory. Clear the table in either case. */
 bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
 		   tp_nodes nodes);
-/* Needed before the first IPv6 session. */
+/* Needed before the first IPv6 session, and the first spliced one. */
 bool tp_table_enable_ipv6(struct tp_table *table);
+bool tp_table_enable_splices(struct tp_table *table);
 void tp_table_clear(struct tp_table *table);
 /* All the memory that it has taken, and the part of that which must come from DPDK's heap. */
 size_t tp_table_size(const struct tp_table *table);
@@ -103,6 +106,14 @@ static __rte_always_inline bool tp_wing_has_key(const struct tp_table *table, tp
 	return tp_key_equal(&table->wings[wing].key, &tuple->key) &&
 	       (!(tuple->key.kind & TP_KEY_IPV6) ||
 		tp_ipv6_pair_equal(&table->wings6[wing].key, &tuple->ipv6));
+}
+
+static inline struct tp_address tp_wing_source(const struct tp_table *table, tp_wing_id wing)
+{
+	const union tp_key *key = &table->wings[wing].key;
+
+	return key->kind & TP_KEY_IPV6 ? tp_address_read(TP_IPV6, &table->wings6[wing].key)
+				       : tp_address_read(TP_IPV4, &key->ends.source);
 }
 
 void tp_wing_carry(struct tp_session *sessions, tp_wing_id wing, uint16_t packets, uint32_t bytes);

@@ -11,19 +11,19 @@ static const struct {
 	const char *name, *event_type;
 } kinds[] = {
 	/* Not "flow", which pipelines count once for each session. */
-	[TP_EVENT_OPEN] = {"open", "flow_open"},
-	[TP_EVENT_CLOSE] = {"close", "flow"},
-	[TP_EVENT_DENY] = {"deny", "drop"},
-	[TP_EVENT_REJECT] = {"reject", "drop"},
+	[TP_EVENT_OPEN] = {"open", "flow_open"}, [TP_EVENT_CLOSE] = {"close", "flow"},
+	[TP_EVENT_DENY] = {"deny", "drop"},      [TP_EVENT_REJECT] = {"reject", "drop"},
+	[TP_EVENT_ALARM] = {"alarm", "alert"},
 };
 
 /* Suricata reports a closed connection by its state, and as having timed out. */
 static const struct {
 	const char *name, *flow_reason;
 } endings[] = {
-	[TP_END_TIMEOUT] = {"timeout", "timeout"}, [TP_END_CLOSED] = {"closed", "timeout"},
-	[TP_END_REUSED] = {"reused", "tcp_reuse"}, [TP_END_COMMIT] = {"commit", "forced"},
-	[TP_END_CLEARED] = {"cleared", "forced"},  [TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
+	[TP_END_TIMEOUT] = {"timeout", "timeout"},    [TP_END_CLOSED] = {"closed", "timeout"},
+	[TP_END_REUSED] = {"reused", "tcp_reuse"},    [TP_END_COMMIT] = {"commit", "forced"},
+	[TP_END_CLEARED] = {"cleared", "forced"},     [TP_END_AGED] = {"aged", "timeout"},
+	[TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
 };
 
 /* IANA's keywords. */
@@ -133,6 +133,21 @@ static json_t *translated_endpoints(const struct tp_event *event)
 	return endpoints;
 }
 
+/* Rule sets use generators below a million, so no rule has a screen's numbers. */
+static json_t *alert(const struct tp_event *event)
+{
+	enum {
+		GENERATOR = 1000001,
+		MEDIUM_SEVERITY = 2
+	};
+
+	return json_pack("{s:s, s:i, s:i, s:i, s:s+, s:s, s:i}", "action",
+			 event->alarm.dropped > 0 ? "blocked" : "allowed", "gid", GENERATOR,
+			 "signature_id", event->alarm.screen + 1, "rev", 1, "signature",
+			 "TURNPIKE screen ", tp_screen_name(event->alarm.screen), "category",
+			 "Potentially Bad Traffic", "severity", MEDIUM_SEVERITY);
+}
+
 static json_t *own_fields(const struct tp_event *event)
 {
 	json_t *fields = json_object();
@@ -145,6 +160,11 @@ static json_t *own_fields(const struct tp_event *event)
 		set(fields, "translated", translated_endpoints(event));
 	if (event->kind == TP_EVENT_CLOSE)
 		set(fields, "end-reason", json_string(endings[event->end_reason].name));
+	if (event->kind == TP_EVENT_ALARM) {
+		set(fields, "screen", json_string(tp_screen_name(event->alarm.screen)));
+		set(fields, "packets", json_integer((json_int_t)event->alarm.packets));
+		set(fields, "dropped", json_integer((json_int_t)event->alarm.dropped));
+	}
 	return fields;
 }
 
@@ -164,6 +184,8 @@ json_t *tp_eve_from_event(const struct tp_event *event)
 	set(record, "icmp_type", icmp_type(event));
 	if (event->kind == TP_EVENT_CLOSE)
 		set(record, "flow", ended_flow(event));
+	else if (event->kind == TP_EVENT_ALARM)
+		set(record, "alert", alert(event));
 	else if (event->kind != TP_EVENT_OPEN)
 		set(record, "drop", json_pack("{ss}", "reason", "rules"));
 	set(record, "turnpike", own_fields(event));

@@ -263,7 +263,8 @@ static bool make_safe(struct tp_event *event)
 {
 	event->policy[TP_NAME_SIZE - 1] = event->interface[TP_NAME_SIZE - 1] = '\0';
 	event->from_zone[TP_NAME_SIZE - 1] = event->to_zone[TP_NAME_SIZE - 1] = '\0';
-	return (unsigned)event->kind <= TP_EVENT_REJECT &&
+	return (unsigned)event->kind <= TP_EVENT_ALARM &&
+	       (unsigned)event->alarm.screen < TP_SCREENS &&
 	       (unsigned)event->end_reason <= TP_END_SHUTDOWN &&
 	       has_valid_families(&event->original) && has_valid_families(&event->translated);
 }

@@ -1,14 +1,17 @@
 #include "net/hold.h"
 
-bool tp_hold(struct tp_hold_queue *queue, tp_hop_id hop, struct rte_mbuf *mbuf, uint64_t now_ms)
+bool tp_hold(struct tp_hold_queue *queue, tp_hop_id hop, struct rte_mbuf *mbuf,
+	     struct tp_claimant claimant, uint64_t now_ms)
 {
-	if (queue->buffers + mbuf->nb_segs > TP_HOLD_CAPACITY ||
+	if (!tp_shares_admit(&queue->shares, claimant, queue->buffers + mbuf->nb_segs,
+			     TP_HOLD_CAPACITY) ||
 	    queue->counts[hop] == TP_HOLD_PER_HOP)
 		return false;
 	queue->counts[hop]++;
 	queue->buffers += mbuf->nb_segs;
+	tp_shares_add(&queue->shares, claimant, mbuf->nb_segs);
 	queue->held[queue->count++] =
-		(struct tp_held){mbuf, now_ms + TP_NEIGHBOR_PATIENCE_MS, hop, false};
+		(struct tp_held){mbuf, now_ms + TP_NEIGHBOR_PATIENCE_MS, hop, claimant, false};
 	return true;
 }
 
@@ -30,6 +33,7 @@ unsigned tp_hold_take_due(struct tp_hold_queue *queue, const struct tp_neighbors
 		} else {
 			queue->counts[held.hop]--;
 			queue->buffers -= held.mbuf->nb_segs;
+			tp_shares_add(&queue->shares, held.claimant, -held.mbuf->nb_segs);
 			out[taken++] = held;
 		}
 	}

@@ -17,11 +17,13 @@ struct tp_held {
 	struct rte_mbuf *mbuf;
 	uint64_t until_ms;
 	tp_hop_id hop;
+	struct tp_claimant claimant;
 	bool expired; /* Set on the way out: the next hop is still unknown. */
 };
 
 struct tp_hold_queue {
 	unsigned count, buffers;
+	struct tp_shares shares;
 	struct tp_held held[TP_HOLD_CAPACITY];
 	uint8_t counts[TP_MAX_HOPS];
 };
@@ -33,7 +35,8 @@ static inline bool tp_hold_has(const struct tp_hold_queue *queue, tp_hop_id hop)
 }
 
 /* False means that there is no room, and the caller still owns the packet. */
-bool tp_hold(struct tp_hold_queue *queue, tp_hop_id hop, struct rte_mbuf *mbuf, uint64_t now_ms);
+bool tp_hold(struct tp_hold_queue *queue, tp_hop_id hop, struct rte_mbuf *mbuf,
+	     struct tp_claimant claimant, uint64_t now_ms);
 
 /* Moves out those that need wait no longer. `out` has room for TP_HOLD_CAPACITY. */
 unsigned tp_hold_take_due(struct tp_hold_queue *queue, const struct tp_neighbors *neighbors,

@@ -15,6 +15,8 @@ struct tp_interface {
 	uint16_t port; /* Among those that run. */
 	uint16_t scope; /* For session keys. */
 	uint16_t link_size; /* Of the Ethernet header, with its tag. */
+	tp_screen_set screens; /* Its zone's. */
+	bool checks_each_source; /* It screens for spoofing, and its zone has other interfaces. */
 
 	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
 	const struct tp_zone_config *zone;
@@ -61,12 +63,4 @@ static __rte_always_inline void tp_interface_frame(const struct tp_interface *in
 		mbuf->data_off = offset;
 		tp_chain_trim(mbuf, size);
 	}
-}
-
-static inline uint64_t tp_mac_word(struct tp_mac mac)
-{
-	uint64_t word = 0;
-
-	memcpy(&word, &mac, sizeof(mac));
-	return word;
 }

@@ -25,6 +25,8 @@ struct key {
 struct record {
 	struct key key;
 	bool exists, is_static;
+	bool is_claimed; /* It has never answered. */
+	struct tp_claimant claimant;
 	/* Times at which something falls due, so that zero is always in the past. */
 	uint64_t trusted_until, wanted_until, next_probe, keep_until;
 };
@@ -36,6 +38,7 @@ struct tp_neighbor_records {
 	unsigned holder_count;
 	bool all_resolved;
 	unsigned highest, tended; /* Identifiers. */
+	struct tp_shares shares;
 	struct record of[TP_MAX_HOPS];
 };
 
@@ -60,10 +63,19 @@ static hash_sig_t hash_of(const struct tp_neighbor_records *records, const struc
 				tp_hash_term(secret, 1, key->interface, key->family));
 }
 
+static void end_claim(struct tp_neighbor_records *records, struct record *record)
+{
+	if (record->is_claimed)
+		tp_shares_add(&records->shares, record->claimant, -1);
+	record->is_claimed = false;
+}
+
 static void publish(struct tp_neighbors *neighbors, tp_hop_id hop, const struct tp_mac *mac)
 {
 	tp_hop word = (tp_hop)neighbors->records->of[hop].key.interface << 48;
 
+	if (mac)
+		end_claim(neighbors->records, &neighbors->records->of[hop]);
 	tp_store(neighbors->hops[hop], mac ? word | tp_mac_word(*mac) | TP_HOP_RESOLVED : word);
 }
 
@@ -104,33 +116,66 @@ void tp_neighbors_destroy(struct tp_neighbors *neighbors)
 	free(neighbors);
 }
 
-tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
-			       struct tp_address address)
+static bool has_room(const struct tp_neighbor_records *records, unsigned holder,
+		     const struct tp_claimant *claimant)
+{
+	const unsigned capacity = TP_MAX_HOPS - TP_RESERVED_HOPS;
+	unsigned needed = (unsigned)rte_hash_count(records->index) + 1;
+
+	if (claimant)
+		return tp_shares_admit(&records->shares, *claimant, needed, capacity);
+	return holder == TP_HOUSEKEEPING_HOLDER || needed <= capacity;
+}
+
+static void add(struct tp_neighbors *neighbors, tp_hop_id hop, struct key key,
+		const struct tp_claimant *claimant)
 {
 	struct tp_neighbor_records *records = neighbors->records;
-	struct key key = key_of(interface, address);
+	struct record *record = &records->of[hop];
+
+	*record = (struct record){key, true, .is_static = records->all_resolved};
+	if (claimant) {
+		record->is_claimed = true;
+		record->claimant = *claimant;
+		tp_shares_add(&records->shares, *claimant, +1);
+	}
+	records->highest = RTE_MAX(records->highest, (unsigned)hop);
+	publish(neighbors, hop, records->all_resolved ? &(struct tp_mac){0} : NULL);
+}
+
+static tp_hop_id acquire(struct tp_neighbors *neighbors, unsigned holder, struct key key,
+			 const struct tp_claimant *claimant)
+{
+	struct tp_neighbor_records *records = neighbors->records;
+	hash_sig_t hash = hash_of(records, &key);
 
 	rte_spinlock_lock(&records->lock);
 
-	bool may_add = holder == TP_HOUSEKEEPING_HOLDER ||
-		       rte_hash_count(records->index) < TP_MAX_HOPS - TP_RESERVED_HOPS;
-	int position =
-		may_add ? rte_hash_add_key_with_hash(records->index, &key, hash_of(records, &key))
-			: rte_hash_lookup_with_hash(records->index, &key, hash_of(records, &key));
+	int position = has_room(records, holder, claimant)
+			       ? rte_hash_add_key_with_hash(records->index, &key, hash)
+			       : rte_hash_lookup_with_hash(records->index, &key, hash);
 	tp_hop_id hop = position < 0 ? TP_NO_HOP : (tp_hop_id)(position + 1);
 
 	if (hop != TP_NO_HOP) {
-		if (!records->of[hop].exists) {
-			records->of[hop] =
-				(struct record){key, true, .is_static = records->all_resolved};
-			records->highest = RTE_MAX(records->highest, (unsigned)hop);
-			publish(neighbors, hop, records->all_resolved ? &(struct tp_mac){0} : NULL);
-		}
+		if (!records->of[hop].exists)
+			add(neighbors, hop, key, claimant);
 		records->of[hop].keep_until = 0;
 		tp_neighbors_retain(neighbors, holder, hop);
 	}
 	rte_spinlock_unlock(&records->lock);
 	return hop;
+}
+
+tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
+			       struct tp_address address)
+{
+	return acquire(neighbors, holder, key_of(interface, address), NULL);
+}
+
+tp_hop_id tp_neighbors_claim(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
+			     struct tp_address address, struct tp_claimant claimant)
+{
+	return acquire(neighbors, holder, key_of(interface, address), &claimant);
 }
 
 void tp_neighbors_fix(struct tp_neighbors *neighbors, tp_hop_id hop, struct tp_mac mac)
@@ -147,6 +192,7 @@ static void reset(struct tp_neighbors *neighbors, tp_hop_id hop)
 
 	if (neighbors->records->all_resolved)
 		return;
+	end_claim(neighbors->records, record);
 	*record = (struct record){.key = record->key, .exists = true};
 	publish(neighbors, hop, NULL);
 }
@@ -237,6 +283,7 @@ static void forget_when_stale(struct tp_neighbor_records *records, struct record
 	if (now_ms >= record->keep_until) {
 		rte_hash_del_key_with_hash(records->index, &record->key,
 					   hash_of(records, &record->key));
+		end_claim(records, record);
 		record->exists = false;
 	}
 }

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/atomic.h"
-#include "base/hash.h"
 #include "base/limits.h"
+#include "net/shares.h"
 
 enum {
 	TP_MAX_HOPS = 1 << 16,
@@ -50,6 +50,10 @@ void tp_neighbors_destroy(struct tp_neighbors *neighbors);
 /* Finds or adds the next hop and counts a reference. TP_NO_HOP means that the table is full. */
 tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
 			       struct tp_address address);
+
+/* The same for a flow. Until the next hop answers, it counts towards the claimant's share. */
+tp_hop_id tp_neighbors_claim(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
+			     struct tp_address address, struct tp_claimant claimant);
 
 /* Counts a further reference to a next hop that something else keeps alive meanwhile. */
 static inline void tp_neighbors_retain(struct tp_neighbors *neighbors, unsigned holder,

@@ -4,10 +4,12 @@
 #include "proto/fragment.h"
 
 #include <stdlib.h>
+#include <sys/queue.h>
 
 enum {
 	CHAINS = 2 * TP_REASSEMBLY_DATAGRAMS,
 	EXPIRED_PER_STEP = 8,
+	CONSIDERED_FOR_EVICTION = 32,
 	HEADER_BYTES = 512, /* Kept in the first buffer, however small the fragments were. */
 };
 
@@ -17,8 +19,10 @@ struct piece {
 };
 
 struct datagram {
+	TAILQ_ENTRY(datagram) in_line;
+	struct tp_claimant claimant;
 	struct tp_tuple tuple; /* With the identifier in place of ports. */
-	struct datagram *next, **chain; /* `chain` is NULL while the slot is free. */
+	struct datagram *next, **chain;
 	uint64_t deadline_ms;
 	uint32_t received, total; /* Bytes of data. `total` is 0 until the last piece has come. */
 	struct tp_pieces summary;
@@ -30,16 +34,11 @@ struct tp_reassembly {
 	struct tp_hash_secret secret;
 	struct tp_fragment_sink sink;
 	unsigned buffer_count;
-	/* Slots are used in turn, so those from `oldest` to `newest` are in order of age. */
-	unsigned oldest, newest;
+	struct tp_shares shares; /* Of buffers. */
+	TAILQ_HEAD(, datagram) by_age, spare;
 	struct datagram *chains[CHAINS];
 	struct datagram slots[TP_REASSEMBLY_DATAGRAMS];
 };
-
-static struct datagram *slot_at(struct tp_reassembly *reassembly, unsigned turn)
-{
-	return &reassembly->slots[turn % TP_REASSEMBLY_DATAGRAMS];
-}
 
 static void vacate(struct tp_reassembly *reassembly, struct datagram *datagram)
 {
@@ -48,11 +47,10 @@ static void vacate(struct tp_reassembly *reassembly, struct datagram *datagram)
 	while (*link != datagram)
 		link = &(*link)->next;
 	*link = datagram->next;
-	datagram->chain = NULL;
 	reassembly->buffer_count -= datagram->summary.count;
-	while (reassembly->oldest != reassembly->newest &&
-	       !slot_at(reassembly, reassembly->oldest)->chain)
-		reassembly->oldest++;
+	tp_shares_add(&reassembly->shares, datagram->claimant, -datagram->summary.count);
+	TAILQ_REMOVE(&reassembly->by_age, datagram, in_line);
+	TAILQ_INSERT_HEAD(&reassembly->spare, datagram, in_line);
 }
 
 static void discard(struct tp_reassembly *reassembly, struct datagram *datagram,
@@ -63,9 +61,28 @@ static void discard(struct tp_reassembly *reassembly, struct datagram *datagram,
 	vacate(reassembly, datagram);
 }
 
-static void discard_oldest(struct tp_reassembly *reassembly, enum tp_drop reason)
+/* Among the oldest, the first whose source holds much; or else whose zone does; or else the first.
+ */
+static struct datagram *least_deserving(const struct tp_reassembly *reassembly)
 {
-	discard(reassembly, slot_at(reassembly, reassembly->oldest), reason);
+	const struct tp_shares *shares = &reassembly->shares;
+	struct datagram *oldest = TAILQ_FIRST(&reassembly->by_age), *of_a_crowd = NULL;
+	struct datagram *datagram = oldest;
+
+	for (unsigned i = 0; datagram && i < CONSIDERED_FOR_EVICTION; i++) {
+		if (!tp_source_is_modest(shares, datagram->claimant, TP_REASSEMBLY_BUFFERS))
+			return datagram;
+		if (!of_a_crowd &&
+		    !tp_zone_is_modest(shares, datagram->claimant, TP_REASSEMBLY_BUFFERS))
+			of_a_crowd = datagram;
+		datagram = TAILQ_NEXT(datagram, in_line);
+	}
+	return of_a_crowd ? of_a_crowd : oldest;
+}
+
+static void make_room(struct tp_reassembly *reassembly)
+{
+	discard(reassembly, least_deserving(reassembly), TP_DROP_FRAGMENT_EVICTED);
 }
 
 struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret,
@@ -75,6 +92,10 @@ struct tp_reassembly *tp_reassembly_create(const struct tp_hash_secret *secret,
 
 	reassembly->secret = *secret;
 	reassembly->sink = sink;
+	TAILQ_INIT(&reassembly->by_age);
+	TAILQ_INIT(&reassembly->spare);
+	for (unsigned i = 0; i < TP_REASSEMBLY_DATAGRAMS; i++)
+		TAILQ_INSERT_TAIL(&reassembly->spare, &reassembly->slots[i], in_line);
 	return reassembly;
 }
 
@@ -89,10 +110,12 @@ bool tp_reassembly_expire(struct tp_reassembly *reassembly, uint64_t now_ms)
 {
 	unsigned expired = 0;
 
-	for (; expired < EXPIRED_PER_STEP && reassembly->oldest != reassembly->newest; expired++) {
-		if (slot_at(reassembly, reassembly->oldest)->deadline_ms > now_ms)
+	for (; expired < EXPIRED_PER_STEP; expired++) {
+		struct datagram *oldest = TAILQ_FIRST(&reassembly->by_age);
+
+		if (!oldest || oldest->deadline_ms > now_ms)
 			break;
-		discard_oldest(reassembly, TP_DROP_FRAGMENT_TIMEOUT);
+		discard(reassembly, oldest, TP_DROP_FRAGMENT_TIMEOUT);
 	}
 	return expired > 0;
 }
@@ -115,11 +138,14 @@ static struct datagram *find_or_begin(struct tp_reassembly *reassembly,
 	for (struct datagram *datagram = *chain; datagram; datagram = datagram->next)
 		if (memcmp(&datagram->tuple, &tuple, sizeof(tuple)) == 0)
 			return datagram;
-	if (reassembly->newest - reassembly->oldest == TP_REASSEMBLY_DATAGRAMS)
-		discard_oldest(reassembly, TP_DROP_FRAGMENT_EVICTED);
+	if (TAILQ_EMPTY(&reassembly->spare))
+		make_room(reassembly);
 
-	struct datagram *datagram = slot_at(reassembly, reassembly->newest++);
+	struct datagram *datagram = TAILQ_FIRST(&reassembly->spare);
 
+	TAILQ_REMOVE(&reassembly->spare, datagram, in_line);
+	TAILQ_INSERT_TAIL(&reassembly->by_age, datagram, in_line);
+	datagram->claimant = tp_claimant_of(&reassembly->secret, packet);
 	datagram->tuple = tuple;
 	datagram->next = *chain;
 	datagram->chain = chain;
@@ -230,7 +256,7 @@ struct rte_mbuf *tp_reassembly_add(struct tp_reassembly *reassembly,
 	if (place.end == place.start || (!place.is_last && place.end % 8 != 0))
 		return refuse(reassembly, fragment);
 	if (reassembly->buffer_count == TP_REASSEMBLY_BUFFERS)
-		discard_oldest(reassembly, TP_DROP_FRAGMENT_EVICTED);
+		make_room(reassembly);
 
 	struct datagram *datagram = find_or_begin(reassembly, fragment, place.identifier, now_ms);
 	unsigned at = place_of(datagram, place.start);
@@ -247,6 +273,7 @@ struct rte_mbuf *tp_reassembly_add(struct tp_reassembly *reassembly,
 	}
 	insert_at(datagram, fragment, &place, at);
 	reassembly->buffer_count++;
+	tp_shares_add(&reassembly->shares, datagram->claimant, +1);
 	if (datagram->received != datagram->total)
 		return NULL;
 	if (!tp_fragment_make_whole(&datagram->first, datagram->total)) {

@@ -5,13 +5,13 @@
  * Invariant: no two fragments of a datagram overlap; if they would, all are dropped (RFC 5722). */
 #pragma once
 
-#include "base/hash.h"
+#include "net/shares.h"
 #include "proto/packet.h"
 #include "turnpike/drops.h"
 
 enum {
 	TP_REASSEMBLY_DATAGRAMS = 1024,
-	TP_REASSEMBLY_BUFFERS = 2048, /* Past either limit, the oldest datagram gives way. */
+	TP_REASSEMBLY_BUFFERS = 2048, /* Past either limit, an old datagram gives way. */
 	TP_REASSEMBLY_PIECES = 256, /* For one datagram. */
 	TP_REASSEMBLY_TIMEOUT_MS = 5000,
 };

@@ -14,6 +14,10 @@ struct tp_snapshot *tp_commit_prepare(struct tp_pipeline *pipeline, const struct
 	struct tp_snapshot *snapshot = tp_snapshot_build(
 		config, pipeline->snapshot, &pipeline->hardware, pipeline->neighbors, error);
 
+	if (snapshot && !tp_screen_state_prepare(pipeline, snapshot, error)) {
+		tp_snapshot_free(snapshot, pipeline->neighbors);
+		return NULL;
+	}
 	if (!snapshot || !snapshot->has_ipv6 || pipeline->table.wings6)
 		return snapshot;
 	if (!tp_table_enable_ipv6(&pipeline->table)) {

@@ -130,7 +130,8 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 		.outlets = {daemon, transmit, report},
 	};
 
-	if (getrandom(&needs.seed, sizeof(needs.seed), 0) != sizeof(needs.seed))
+	if (getrandom(&needs.seed, sizeof(needs.seed), 0) != sizeof(needs.seed) ||
+	    getrandom(&needs.cookie_key, sizeof(needs.cookie_key), 0) != sizeof(needs.cookie_key))
 		return tp_fail(error, "no random numbers: %s", strerror(errno));
 	daemon->pipeline = tp_pipeline_create(&needs, error);
 	return daemon->pipeline != NULL;

@@ -1,6 +1,7 @@
 #include "pipeline/detour.h"
 
 #include "pipeline/outbox.h"
+#include "pipeline/screen/arrival.h"
 #include "pipeline/steps.h"
 #include "runtime/objects.h"
 
@@ -16,15 +17,9 @@ static uint16_t period_of(uint64_t now_ms)
 	return (uint16_t)(now_ms / GIVE_UP_PERIOD_MS) | 0x8000;
 }
 
-static TP_RARE void drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
-{
-	tp_role_note_drop(&core->role, mbuf, mbuf->port, reason, tp_ticket_weight(mbuf));
-	rte_pktmbuf_free(mbuf);
-}
-
 static void drop_fragment(void *core, struct rte_mbuf *mbuf, enum tp_drop reason)
 {
-	drop(core, mbuf, reason);
+	tp_express_drop(core, mbuf, reason);
 }
 
 /* The limits on packets away leave room in the ring. */
@@ -57,10 +52,27 @@ static void count_away(struct tp_link *link, struct rte_mbuf *mbuf, int sign)
 
 	link->away += change;
 	link->in_lane[ticket->lane] += change;
+	tp_shares_add(&link->shares[ticket->lane], ticket->claimant, change);
 	if (ticket->lane != TP_LANE_DISCOVERY)
 		slot->away += change;
 	if (ticket->lane == TP_LANE_FRESH)
 		slot->fresh += change;
+}
+
+static bool is_within_share(const struct tp_link *link, struct rte_mbuf *mbuf, enum tp_lane lane,
+			    unsigned limit)
+{
+	return tp_shares_admit(&link->shares[lane], tp_ticket_of(mbuf)->claimant,
+			       link->in_lane[lane] + tp_ticket_weight(mbuf), limit);
+}
+
+/* The fresh lane is shared out among new flows. What follows one of those needs only the room. */
+static bool has_room(const struct tp_link *link, struct rte_mbuf *mbuf, enum tp_lane lane)
+{
+	if (lane == TP_LANE_FRESH)
+		return link->in_lane[lane] + tp_ticket_weight(mbuf) <= TP_FRESH_LIMIT;
+	return is_within_share(link, mbuf, lane,
+			       lane == TP_LANE_KNOWN ? TP_KNOWN_LIMIT : TP_DISCOVERY_LIMIT);
 }
 
 static void send_away(struct tp_express *core, struct tp_link *link, struct rte_mbuf *mbuf,
@@ -68,14 +80,9 @@ static void send_away(struct tp_express *core, struct tp_link *link, struct rte_
 {
 	struct tp_ticket *ticket = tp_ticket_of(mbuf);
 	struct tp_batch *batch = lane == TP_LANE_FRESH ? &link->fresh : &link->known;
-	unsigned weight = tp_ticket_weight(mbuf);
-	bool has_room = lane == TP_LANE_DISCOVERY
-				? link->in_lane[lane] + weight <= TP_DISCOVERY_LIMIT
-				: link->away - link->in_lane[TP_LANE_DISCOVERY] + weight <=
-					  TP_AWAY_LIMIT - TP_DISCOVERY_LIMIT;
 
-	if (!has_room) {
-		drop(core, mbuf, TP_DROP_QUEUE_FULL);
+	if (!has_room(link, mbuf, lane)) {
+		tp_express_drop(core, mbuf, TP_DROP_QUEUE_FULL);
 		return;
 	}
 	ticket->lane = lane;
@@ -94,7 +101,7 @@ static TP_RARE void hand_over(struct tp_express *core, struct rte_mbuf *mbuf, un
 	unsigned given = handover->given + tp_ticket_weight(mbuf);
 
 	if (given - tp_observe(handover->taken) >= TP_HANDOVER_RING) {
-		drop(core, mbuf, TP_DROP_QUEUE_FULL);
+		tp_express_drop(core, mbuf, TP_DROP_QUEUE_FULL);
 		return;
 	}
 	handover->given = given;
@@ -124,7 +131,7 @@ static bool wait_if(struct tp_express *core, struct rte_mbuf *mbuf, struct tp_aw
 		return false;
 	if (core->waiter_weight + tp_ticket_weight(mbuf) > TP_WAITING_ROOM) {
 		if (slot->waiting > 0)
-			drop(core, mbuf, TP_DROP_QUEUE_FULL);
+			tp_express_drop(core, mbuf, TP_DROP_QUEUE_FULL);
 		return slot->waiting > 0;
 	}
 	tp_ticket_of(mbuf)->has_waited = true;
@@ -144,8 +151,8 @@ static void detour_new_flow(struct tp_express *core, const struct tp_packet *pac
 {
 	struct tp_link *link = opener_for(core, packet);
 
-	if (link->in_lane[TP_LANE_FRESH] >= TP_NEW_FLOW_LIMIT)
-		drop(core, packet->mbuf, TP_DROP_NEW_FLOW_SHED);
+	if (!is_within_share(link, packet->mbuf, TP_LANE_FRESH, TP_NEW_FLOW_LIMIT))
+		tp_express_drop(core, packet->mbuf, TP_DROP_NEW_FLOW_SHED);
 	else if (!wait_if(core, packet->mbuf, &link->slots[tp_ticket_of(packet->mbuf)->slot],
 			  false))
 		send_away(core, link, packet->mbuf, TP_LANE_FRESH);
@@ -256,10 +263,20 @@ static void detour_icmp_error(struct tp_express *core, const struct tp_packet *p
 			      tp_wing_id id)
 {
 	if (id == 0)
-		drop(core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
+		tp_express_drop(core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
 	else
 		send_away(core, &core->links[core->role.pipeline->table.wings[id].slow_core],
 			  packet->mbuf, TP_LANE_KNOWN);
+}
+
+/* Clients that have returned a cookie are not forged, so they count as a zone of their own. */
+static struct tp_claimant claimant_of(const struct tp_express *core, const struct tp_packet *packet)
+{
+	struct tp_claimant claimant = tp_claimant_of(&core->role.pipeline->table.secret, packet);
+
+	if (tp_ticket_of(packet->mbuf)->has_cookie)
+		claimant.zone = ~claimant.zone;
+	return claimant;
 }
 
 static void detour_datagram(struct tp_express *core, const struct tp_packet *packet, uint64_t hash,
@@ -271,6 +288,7 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 	findings->wing = wing;
 	findings->epoch = core->role.snapshot->epoch;
 	tp_ticket_of(packet->mbuf)->slot = tp_detour_slot(hash);
+	tp_ticket_of(packet->mbuf)->claimant = claimant_of(core, packet);
 	if (packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))
 		send_away(core, &core->links[0], packet->mbuf, TP_LANE_DISCOVERY);
 	else if (packet->traits & TP_TRAIT_ICMP_ERROR)
@@ -281,21 +299,29 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 		detour_new_flow(core, packet);
 }
 
-/* Starts over with a whole datagram that has been elsewhere. */
-static TP_RARE void resume(struct tp_express *core, struct rte_mbuf *mbuf)
+/* Finds a whole datagram's headers and wing anew. NULL means that it has been dropped. */
+static struct tp_findings *find_again(struct tp_express *core, struct rte_mbuf *mbuf)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
-	struct tp_packet *packet = &tp_findings_of(mbuf)->packet;
-	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, packet);
+	struct tp_findings *found = tp_findings_of(mbuf);
+	enum tp_drop verdict = tp_step_parse_again(&core->role, mbuf, &found->packet);
 
 	if (verdict != TP_PASS) {
-		drop(core, mbuf, verdict);
-		return;
+		tp_express_drop(core, mbuf, verdict);
+		return NULL;
 	}
+	found->hash = tp_table_hash(table, &found->packet.tuple);
+	found->wing = tp_table_find(table, &found->packet.tuple, found->hash);
+	return found;
+}
 
-	uint64_t hash = tp_table_hash(table, &packet->tuple);
+/* Starts over with a datagram that has been elsewhere. */
+static TP_RARE void resume(struct tp_express *core, struct rte_mbuf *mbuf)
+{
+	const struct tp_findings *found = find_again(core, mbuf);
 
-	detour_datagram(core, packet, hash, tp_table_find(table, &packet->tuple, hash));
+	if (found)
+		detour_datagram(core, &found->packet, found->hash, found->wing);
 }
 
 /* Ports spread fragments by their addresses alone, so all of a datagram's come here. Joining them
@@ -306,10 +332,14 @@ static TP_RARE void reassemble(struct tp_express *core, const struct tp_packet *
 	struct rte_mbuf *whole =
 		tp_reassembly_add(core->reassembly, fragment, core->role.now_ms, &pieces);
 
-	if (whole) {
-		tp_ticket_of(whole)->pieces = pieces;
-		resume(core, whole);
-	}
+	if (!whole)
+		return;
+	tp_ticket_of(whole)->pieces = pieces;
+
+	struct tp_findings *found = find_again(core, whole);
+
+	if (found && tp_screen_datagram(core, &found->packet, found->wing))
+		detour_datagram(core, &found->packet, found->hash, found->wing);
 }
 
 TP_INLINE_CALLEES void tp_detour(struct tp_express *core, const struct tp_packet *packet,

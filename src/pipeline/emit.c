@@ -179,6 +179,7 @@ static void send_error(struct tp_slow *core, const struct tp_packet *about,
 
 static void send_rejection(struct tp_slow *core, const struct tp_packet *about)
 {
+	const struct tp_ticket *ticket = tp_ticket_of(about->mbuf);
 	uint8_t protocol = about->tuple.key.protocol;
 	struct tp_packet out;
 
@@ -186,8 +187,8 @@ static void send_rejection(struct tp_slow *core, const struct tp_packet *about)
 		send_error(core, about,
 			   protocol == IPPROTO_UDP ? TP_ICMP_PORT_UNREACHABLE : TP_ICMP_PROHIBITED,
 			   0);
-	} else if (tp_emit_begin(core, tp_ticket_of(about->mbuf)->origin, &out)) {
-		tp_build_tcp_reset(&out, about);
+	} else if (tp_emit_begin(core, ticket->origin, &out)) {
+		tp_build_tcp_reset(&out, about, ticket->has_cookie ? ticket->cookie + 1 : 0);
 		send_whole(core, &out, about->ingress, tp_mac_word(tp_packet_sender(about)));
 	}
 }

@@ -22,9 +22,3 @@ bool tp_emit_send(struct tp_slow *core, const struct tp_packet *packet,
 /* Gives `out` an empty buffer for a packet that this express core is to transmit, if there is one.
  */
 bool tp_emit_begin(struct tp_slow *core, unsigned express_core, struct tp_packet *out);
-
-/* The MAC address that a packet came from. The firewall's own answers go back there. */
-static inline struct tp_mac tp_packet_sender(const struct tp_packet *packet)
-{
-	return *rte_pktmbuf_mtod_offset(packet->mbuf, struct tp_mac *, RTE_ETHER_ADDR_LEN);
-}

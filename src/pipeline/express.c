@@ -5,6 +5,7 @@
 #include "pipeline/detour.h"
 #include "pipeline/forward.h"
 #include "pipeline/intake.h"
+#include "pipeline/screen/arrival.h"
 #include "pipeline/wiretap.h"
 #include "proto/parse_avx2.h"
 
@@ -68,22 +69,24 @@ static TP_INLINE_CALLEES bool try_shortcut(struct tp_express *core, const struct
 					      : take_shortcut(core, flight, TP_SHAPE_TCP6);
 }
 
-/* For any packet at all. */
+/* For any packet at all, and for the flight of one that a screen has dropped. */
 static TP_INLINE_CALLEES void land_anyhow(struct tp_express *core, unsigned port,
 					  const struct tp_flight *flight)
 {
-	const struct tp_table *table = &core->role.pipeline->table;
-	const struct tp_packet *packet = tp_flight_unfold(flight);
-	tp_wing_id id = flight->wing;
+	if (unlikely(!flight->mbuf))
+		return;
 
-	if (!tp_wing_has_key(table, id, &packet->tuple))
-		id = tp_table_find(table, &packet->tuple, flight->hash);
+	const struct tp_table *table = &core->role.pipeline->table;
+	struct tp_packet *packet = tp_flight_unfold(flight);
+	tp_wing_id id = tp_flight_wing(table, flight, packet);
+
 	if (packet->traits == 0 && tp_load(table->wings[id].owner) == core->role.index &&
 	    tp_express_forward(core, packet, id))
 		return;
 	packet->mbuf->port = (uint16_t)port;
 	*tp_ticket_of(packet->mbuf) = (struct tp_ticket){0};
-	tp_detour(core, packet, flight->hash, id);
+	if (id != 0 || packet->ingress->screens == 0 || tp_screen_new_flow(core, packet))
+		tp_detour(core, packet, flight->hash, id);
 }
 
 static __rte_always_inline bool land_as(const struct tp_burst *burst,
@@ -98,7 +101,7 @@ static __rte_always_inline bool land_as(const struct tp_burst *burst,
 	    !tp_detour_settle(burst->core, wing, flight->hash))
 		return false;
 	if (likely((!tp_shape_is_tcp(shape) || packet.traits == 0) &&
-		   tp_forward(burst, &packet, wing, flight->wing)))
+		   tp_forward(burst, &packet, wing, flight->wing, NULL)))
 		return true;
 	return tp_shape_is_tcp(shape) && wing->slow_core == burst->core->own_slow_core &&
 	       try_shortcut(burst->core, flight);
@@ -146,6 +149,8 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 	const struct tp_flight *end = tp_intake(core, port, mbufs, count, flights);
 
 	look_up(core, flights, end);
+	if (core->role.snapshot->screened_ports >> port & 1)
+		tp_screen_burst(core, flights, end);
 	land(core, port, flights, end);
 	core->expects_detours = core->has_departures;
 	flush(core);
@@ -155,8 +160,17 @@ TP_RARE bool tp_express_forward(struct tp_express *core, const struct tp_packet 
 				tp_wing_id wing)
 {
 	const struct tp_burst burst = tp_burst_begin(core);
+	struct tp_wing *line = &burst.table.wings[wing];
+	bool is_spliced = tp_observe(line->flags) & TP_WING_SPLICED;
 
-	return tp_forward(&burst, packet, &burst.table.wings[wing], wing);
+	return tp_forward(&burst, packet, line, wing,
+			  is_spliced ? &burst.table.splices[tp_session_of(wing)] : NULL);
+}
+
+TP_RARE void tp_express_drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
+{
+	tp_role_note_drop(&core->role, mbuf, mbuf->port, reason, tp_ticket_weight(mbuf));
+	rte_pktmbuf_free(mbuf);
 }
 
 bool tp_express_turn(struct tp_express *core, uint64_t now_ms)

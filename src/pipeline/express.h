@@ -33,6 +33,7 @@ struct tp_link {
 	struct tp_rings rings;
 	unsigned away, in_lane[TP_LANES];
 	struct tp_batch known, fresh;
+	struct tp_shares shares[TP_LANES];
 	struct tp_away_slot slots[TP_AWAY_SLOTS];
 };
 
@@ -68,6 +69,7 @@ struct tp_express {
 	unsigned own_slow_core;
 	unsigned outbox_counts[TP_NO_PORT + 1];
 	_Alignas(64) struct rte_mbuf *outboxes[TP_NO_PORT + 1][TP_BURST];
+	struct tp_sampler sampler;
 	struct tp_handover handovers[TP_MAX_CORES]; /* From each other express core. */
 	struct tp_waiter waiters[TP_WAITING_ROOM];
 	struct tp_link links[]; /* By slow core. */
@@ -83,7 +85,10 @@ bool tp_express_turn(struct tp_express *core, uint64_t now_ms);
 void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
 			unsigned count);
 
-/* For the detour. */
+/* For the detour and the screens. */
+
+/* Counts and frees a packet that has a ticket. */
+void tp_express_drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason);
 
 /* Forwards a packet without traits on a wing that this core holds. False means that the packet
  * needs the slow path, and that nothing has changed. */

@@ -5,6 +5,8 @@
 #include "pipeline/host.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/report.h"
+#include "pipeline/screen/opening.h"
+#include "pipeline/screen/syn_proxy.h"
 #include "pipeline/session_packet.h"
 #include "pipeline/steps.h"
 
@@ -22,7 +24,7 @@ static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_
 	return tp_step_checksum_holds(&core->role, packet) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
 }
 
-static void open_and_forward(struct tp_slow *core, const struct tp_packet *packet, uint64_t hash,
+static void open_and_forward(struct tp_slow *core, struct tp_packet *packet, uint64_t hash,
 			     const struct tp_decision *decision)
 {
 	tp_session_id id;
@@ -30,6 +32,8 @@ static void open_and_forward(struct tp_slow *core, const struct tp_packet *packe
 
 	if (verdict == TP_PASS)
 		verdict = tp_session_open(core, packet, hash, decision, &id);
+	if (verdict == TP_PASS && tp_ticket_of(packet->mbuf)->has_cookie)
+		tp_proxy_begin(core, id, packet);
 	if (verdict == TP_PASS)
 		tp_session_first_packet(core, packet, tp_wing_of(id, TP_TO_SERVER));
 	else if (verdict == TP_DROP_SESSION_CLASH && !tp_ticket_of(packet->mbuf)->is_retry)
@@ -58,6 +62,8 @@ TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *p
 {
 	enum tp_drop verdict = check_beginning(core, packet, decision);
 
+	if (verdict == TP_PASS && packet->ingress->screens != 0)
+		verdict = tp_screen_opening(&core->role, packet, decision);
 	if (verdict != TP_PASS) {
 		tp_emit_drop(core, packet->mbuf, verdict);
 	} else if (decision->verdict == TP_PASS && decision->is_for_host) {

@@ -97,7 +97,7 @@ static __rte_always_inline bool tp_flight_has_wing(const struct tp_table *table,
 }
 
 /* Any packet in full, where a slow core will look for it. */
-static inline const struct tp_packet *tp_flight_unfold(const struct tp_flight *flight)
+static inline struct tp_packet *tp_flight_unfold(const struct tp_flight *flight)
 {
 	struct tp_packet *packet = &tp_findings_of(flight->mbuf)->packet;
 
@@ -113,4 +113,14 @@ static inline const struct tp_packet *tp_flight_unfold(const struct tp_flight *f
 	packet->transport = (uint16_t)tp_ip_header_size(tp_shape_family(flight->shape));
 	packet->traits = flight->traits;
 	return packet;
+}
+
+/* What the table has for a flight's packet, or 0. */
+static inline tp_wing_id tp_flight_wing(const struct tp_table *table,
+					const struct tp_flight *flight,
+					const struct tp_packet *packet)
+{
+	return tp_wing_has_key(table, flight->wing, &packet->tuple)
+		       ? flight->wing
+		       : tp_table_find(table, &packet->tuple, flight->hash);
 }

@@ -59,22 +59,29 @@ static __rte_always_inline void tp_take_exit(const struct tp_burst *burst,
 	tp_outbox_put(burst->core, exit.interface->port, packet->mbuf);
 }
 
-/* For a packet without traits. False means that it needs the slow path, and nothing has changed. */
+/* For a packet without traits. False means that nothing has changed, and that it needs the slow
+ * path, or else the session's `splice` where NULL was given. */
 static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
 					   const struct tp_packet *packet, struct tp_wing *wing,
-					   tp_wing_id id)
+					   tp_wing_id id, const struct tp_splice *splice)
 {
+	bool is_tcp = packet->tuple.key.protocol == IPPROTO_TCP;
+	unsigned deciding = TP_WING_EXPRESS | (is_tcp && !splice ? TP_WING_SPLICED : 0);
 	struct tp_exit exit;
 
-	if (unlikely(!(tp_observe(wing->flags) & TP_WING_EXPRESS)) ||
+	if (unlikely((tp_observe(wing->flags) & deciding) != TP_WING_EXPRESS) ||
 	    !tp_find_exit(burst, packet, wing, &exit))
 		return false;
-	if (packet->tuple.key.protocol == IPPROTO_TCP) {
+	if (is_tcp) {
 		struct tp_segment segment = tp_segment_read(packet);
 
+		if (splice)
+			tp_splice_view(splice, tp_direction_of(id), &segment);
 		if (unlikely(!tp_window_admits(wing, &burst->table.wings[id ^ 1], &segment)))
 			return false;
 		tp_window_advance(wing, &segment);
+		if (splice)
+			tp_splice_rewrite(splice, tp_direction_of(id), packet);
 	}
 	burst->counters->express++;
 	tp_take_exit(burst, packet, wing, id, exit);
@@ -92,7 +99,7 @@ static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burs
 	const unsigned other_holds = ~TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	struct tp_exit exit;
 
-	if (session->epoch != core->role.snapshot->epoch ||
+	if (session->epoch != core->role.snapshot->epoch || wing->flags & TP_WING_SPLICED ||
 	    session->holds & other_holds & TP_HOLDS_ON(tp_direction_of(id)) ||
 	    !tp_find_exit(burst, packet, wing, &exit) ||
 	    !tp_step_checksum_holds(&core->role, packet) ||

@@ -3,12 +3,17 @@
 #include "flow/tcp.h"
 #include "pipeline/recheck.h"
 #include "pipeline/report.h"
+#include "pipeline/screen/opening.h"
 
+/* `first` is NULL for a session that is open already, and so has had its share. */
 static tp_hop_id acquire_hop(struct tp_slow *core, struct tp_path path,
-			     struct tp_address destination)
+			     struct tp_address destination, const struct tp_packet *first)
 {
 	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
 
+	if (path.gateway == TP_NO_HOP && first)
+		return tp_neighbors_claim(neighbors, core->holder, path.interface, destination,
+					  tp_ticket_of(first->mbuf)->claimant);
 	if (path.gateway == TP_NO_HOP)
 		return tp_neighbors_acquire(neighbors, core->holder, path.interface, destination);
 	tp_neighbors_retain(neighbors, core->holder, path.gateway);
@@ -121,9 +126,9 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_NEW;
 	wings[TP_TO_SERVER].slow_core = wings[TP_TO_CLIENT].slow_core = (uint8_t)core->role.index;
 	wings[TP_TO_SERVER].hop = acquire_hop(core, decision->paths[TP_TO_SERVER],
-					      decision->translation.endpoints.destination);
+					      decision->translation.endpoints.destination, first);
 	wings[TP_TO_CLIENT].hop =
-		acquire_hop(core, decision->paths[TP_TO_CLIENT], decision->original.source);
+		acquire_hop(core, decision->paths[TP_TO_CLIENT], decision->original.source, first);
 
 	enum tp_drop verdict =
 		wings[TP_TO_SERVER].hop != TP_NO_HOP && wings[TP_TO_CLIENT].hop != TP_NO_HOP
@@ -138,6 +143,7 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	if (decision->protocol == IPPROTO_TCP)
 		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	follow_decision(session, core->role.snapshot, decision);
+	tp_screen_set_quotas(pipeline, *id, decision->ingress->screens);
 	policy_use_of(core, session)->hits++;
 	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
 	core->role.counters->sessions_opened++;
@@ -155,6 +161,7 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 		tp_report_session(&core->role, id, TP_EVENT_CLOSE,
 				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);
 	tp_keeper_end(&core->keeper, id);
+	tp_screen_set_quotas(pipeline, id, 0);
 	settle_with(core, id, policy_use_of(core, session));
 	release_port(pipeline, id);
 	release_hops(core, &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)]);
@@ -171,7 +178,7 @@ void tp_session_end_if_unused(struct tp_slow *core, tp_session_id id)
 static bool reroute(struct tp_slow *core, struct tp_wing *wing, struct tp_path path,
 		    struct tp_address destination)
 {
-	tp_hop_id before = wing->hop, after = acquire_hop(core, path, destination);
+	tp_hop_id before = wing->hop, after = acquire_hop(core, path, destination, NULL);
 
 	if (after == TP_NO_HOP)
 		return false;
@@ -203,6 +210,7 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_
 	struct tp_policy_use *before = policy_use_of(core, session);
 
 	follow_decision(session, snapshot, decision);
+	tp_screen_set_quotas(pipeline, id, decision->ingress->screens);
 
 	struct tp_policy_use *after = policy_use_of(core, session);
 

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/express.h"
 #include "pipeline/lifecycle.h"
+#include "pipeline/screen/alarm.h"
 #include "pipeline/slow.h"
 
 #include <stdlib.h>
@@ -83,6 +84,10 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 	    (pipeline->snapshot->has_ipv6 && !tp_table_enable_ipv6(&pipeline->table)))
 		return tp_fail(error, "dataplane.max-sessions: no memory for %u sessions",
 			       max_sessions);
+	pipeline->screens.cookie_key = needs->cookie_key;
+	pipeline->screens.core_count = needs->plan->count;
+	if (!tp_screen_state_prepare(pipeline, pipeline->snapshot, error))
+		return false;
 	return create_roles(pipeline, needs) ||
 	       tp_fail(error, "no memory for the cores and their rings");
 }
@@ -111,6 +116,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 		tp_express_destroy(pipeline->express[i]);
 	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors);
 	tp_neighbors_destroy(pipeline->neighbors);
+	tp_screen_state_clear(pipeline);
 	tp_table_clear(&pipeline->table);
 	free(pipeline->readers);
 	free(pipeline);
@@ -136,4 +142,5 @@ void tp_pipeline_end_sessions(struct tp_pipeline *pipeline)
 			tp_session_end(pipeline->slow[table->wings[tp_wing_of(id, TP_TO_SERVER)]
 							      .slow_core],
 				       id, TP_END_SHUTDOWN);
+	tp_alarms_flush(&pipeline->slow[0]->role);
 }

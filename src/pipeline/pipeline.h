@@ -5,6 +5,7 @@
 
 #include "flow/table.h"
 #include "pipeline/recorder.h"
+#include "pipeline/screen/state.h"
 #include "pipeline/snapshot.h"
 #include "policy/nat_ports.h"
 #include "runtime/cores.h"
@@ -33,6 +34,7 @@ struct tp_pipeline_needs {
 	const struct tp_mac *port_macs;
 	struct tp_outlets outlets;
 	uint64_t seed; /* Of every keyed hash. */
+	struct tp_cookie_key cookie_key;
 	bool ignore_links; /* No MTUs, and no neighbours to resolve. */
 	bool ignore_checksums;
 };
@@ -63,6 +65,7 @@ struct tp_pipeline {
 	struct rte_rcu_qsbr *readers;
 	int64_t unix_offset_ms; /* From the cores' clock to the calendar's. Housekeeping keeps it.
 				 */
+	struct tp_screen_state screens;
 	_Alignas(64) struct tp_nat_exhaustion exhaustion;
 };
 
@@ -81,6 +84,10 @@ struct tp_role {
 	unsigned core; /* Its place in the plan. */
 };
 
+/* Raises the alarm of the screen, if any, whose drop this is. In screen/alarm.c. */
+void tp_alarm_on_drop(const struct tp_role *role, const struct rte_mbuf *mbuf, unsigned port,
+		      enum tp_drop reason);
+
 /* Counts and records a dropped frame, which stands for `weight` received ones. It does not free it.
  */
 static inline void tp_role_note_drop(const struct tp_role *role, const struct rte_mbuf *mbuf,
@@ -88,6 +95,8 @@ static inline void tp_role_note_drop(const struct tp_role *role, const struct rt
 {
 	role->counters->drops[reason] += weight;
 	tp_record(role->recorder, mbuf, port, reason, role->now_ms);
+	if (role->snapshot->screened_ports >> port & 1)
+		tp_alarm_on_drop(role, mbuf, port, reason);
 }
 
 /* How many packet buffers the pipeline can hold on to, and how much of DPDK's heap it needs. */
@@ -100,5 +109,6 @@ struct tp_pipeline *tp_pipeline_create(const struct tp_pipeline_needs *needs,
 void tp_pipeline_destroy(struct tp_pipeline *pipeline);
 /* Plays every core in turn until none has anything left to do at this time. */
 void tp_pipeline_settle(struct tp_pipeline *pipeline, uint64_t now_ms);
-/* Ends every session, so that those which are logged get their closing event. */
+/* Ends every session, so that those which are logged get their closing event, and tells the last
+ * alarms. */
 void tp_pipeline_end_sessions(struct tp_pipeline *pipeline);

@@ -42,6 +42,9 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 	tp_decide(snapshot, ingress, &request, &out->precedent, &out->decision);
 	if (out->decision.verdict != TP_PASS)
 		return tp_drop_name(out->decision.verdict);
+	if (ingress->zone->screens.dropping & TP_SCREEN_BIT(LAND) &&
+	    tp_address_equal(out->decision.original.source, out->decision.original.destination))
+		return tp_drop_name(TP_DROP_LAND);
 	if (out->decision.is_for_host || !tp_nat_allows_precedent(&out->decision.translation))
 		return "nat-changed";
 	return out->decision.egress->scope == out->precedent.egress_scope ? NULL : "zone-changed";

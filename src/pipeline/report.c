@@ -24,7 +24,7 @@ static uint64_t unix_ms(const struct tp_pipeline *pipeline, uint64_t clock_ms)
 	return clock_ms + (uint64_t)tp_load(pipeline->unix_offset_ms);
 }
 
-static void send_event(const struct tp_role *role, struct tp_event *event)
+void tp_report_event(const struct tp_role *role, struct tp_event *event)
 {
 	const struct tp_outlets *outlets = &role->pipeline->outlets;
 
@@ -81,7 +81,7 @@ TP_RARE void tp_report_session(const struct tp_role *role, tp_session_id id,
 	tp_describe_session(role->pipeline, role->snapshot, id, &event);
 	event.kind = kind;
 	event.end_reason = reason;
-	send_event(role, &event);
+	tp_report_event(role, &event);
 }
 
 TP_RARE void tp_report_denial(const struct tp_role *role, const struct tp_decision *decision,
@@ -99,5 +99,5 @@ TP_RARE void tp_report_denial(const struct tp_role *role, const struct tp_decisi
 	};
 
 	name_places(&event, decision->policy, decision->ingress, decision->egress);
-	send_event(role, &event);
+	tp_report_event(role, &event);
 }

@@ -15,3 +15,5 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 			 tp_session_id id, struct tp_event *event);
 const struct tp_interface *tp_session_egress(const struct tp_pipeline *pipeline,
 					     const struct tp_snapshot *snapshot, tp_session_id id);
+/* Gives an event the time, and sends it. */
+void tp_report_event(const struct tp_role *role, struct tp_event *event);

@@ -4,12 +4,13 @@
 #include "pipeline/emit.h"
 #include "pipeline/host.h"
 #include "pipeline/lifecycle.h"
+#include "pipeline/screen/syn_proxy.h"
 #include "pipeline/steps.h"
 
 /* A packet on its way through its session. */
 struct passage {
 	struct tp_slow *core;
-	const struct tp_packet *packet;
+	struct tp_packet *packet;
 	struct tp_table *table;
 	tp_wing_id id;
 	struct tp_wing *wing;
@@ -18,8 +19,8 @@ struct passage {
 	const struct tp_interface *egress;
 };
 
-static __rte_always_inline struct passage passage_of(struct tp_slow *core,
-						     const struct tp_packet *packet, tp_wing_id id)
+static __rte_always_inline struct passage passage_of(struct tp_slow *core, struct tp_packet *packet,
+						     tp_wing_id id)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	struct tp_wing *wing = &pipeline->table.wings[id];
@@ -46,7 +47,8 @@ static TP_RARE void hold(const struct passage *passage)
 
 	if (tp_neighbors_want(neighbors, hop, core->role.now_ms, &probe))
 		tp_host_probe(core, &probe);
-	if (tp_hold(&core->hold, hop, passage->packet->mbuf, core->role.now_ms)) {
+	if (tp_hold(&core->hold, hop, passage->packet->mbuf,
+		    tp_ticket_of(passage->packet->mbuf)->claimant, core->role.now_ms)) {
 		tp_neighbors_retain(neighbors, core->holder, hop);
 		return;
 	}
@@ -80,19 +82,46 @@ static void send_on(const struct passage *passage)
 		passage->core->role.counters->slow += weight;
 }
 
+static const struct tp_splice *splice_of(const struct passage *passage)
+{
+	return passage->wing->flags & TP_WING_SPLICED
+		       ? &passage->table->splices[tp_session_of(passage->id)]
+		       : NULL;
+}
+
+/* Tracking sees what the server does. So where a SYN cookie has come between the hosts, a client's
+ * segment is adapted before it is tracked, and a server's after. False means that it is taken. */
+static bool adapt(const struct passage *passage, enum tp_direction direction)
+{
+	tp_session_id id = tp_session_of(passage->id);
+
+	if (likely(!splice_of(passage) && !tp_proxy_is_waiting(passage->session)) ||
+	    direction != tp_direction_of(passage->id))
+		return true;
+	if (splice_of(passage))
+		tp_splice_rewrite(splice_of(passage), direction, passage->packet);
+	else if (direction == TP_TO_SERVER)
+		tp_proxy_from_client(passage->core, id, passage->packet);
+	else
+		return tp_proxy_from_server(passage->core, id, passage->packet);
+	return true;
+}
+
 /* False means that the session has ended, and that the caller still owns the packet. */
 static bool forward(const struct passage *passage)
 {
 	struct tp_slow *core = passage->core;
 	const struct tp_packet *packet = passage->packet;
 
-	if (!clear_to_leave(passage))
+	if (!clear_to_leave(passage) || !adapt(passage, TP_TO_SERVER))
 		return true;
 	switch (packet->tuple.key.protocol == IPPROTO_TCP
 			? tp_step_track(&core->role, &core->keeper, packet, passage->id,
 					passage->egress)
 			: TP_TCP_PASS) {
 	case TP_TCP_PASS:
+		if (!adapt(passage, TP_TO_CLIENT))
+			break;
 		tp_step_translate(passage->table, passage->wing, passage->id, packet,
 				  core->role.now_ms);
 		send_on(passage);
@@ -117,8 +146,11 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 	const uint8_t *quoted = packet->network + packet->quoted_transport;
 	uint32_t sequence =
 		rte_be_to_cpu_32(tp_get32(quoted + offsetof(struct rte_tcp_hdr, sent_seq)));
+	const struct tp_splice *splice = splice_of(passage);
 	struct tp_tuple rewritten;
 
+	if (splice && tp_direction_of(passage->id) == TP_TO_SERVER)
+		sequence -= splice->offset;
 	if (!tp_is_unicast(tp_packet_source(packet))) {
 		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_BAD_ADDRESS);
 	} else if (packet->tuple.key.protocol == IPPROTO_TCP &&
@@ -126,6 +158,8 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 					 sequence)) {
 		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
 	} else if (clear_to_leave(passage)) {
+		if (splice)
+			tp_splice_rewrite_quote(splice, tp_direction_of(passage->id), packet);
 		tp_wing_rewritten(passage->table, passage->id, &rewritten);
 		tp_rewrite_icmp_error(packet, &rewritten);
 		send_on(passage);
@@ -150,7 +184,7 @@ static bool belongs_elsewhere(const struct tp_slow *core, const struct tp_packet
 	       (!(packet->traits & TP_TRAIT_ICMP_ERROR) && tp_wing_claim(wing, origin) != origin);
 }
 
-bool tp_session_packet(struct tp_slow *core, const struct tp_packet *packet, tp_wing_id wing)
+bool tp_session_packet(struct tp_slow *core, struct tp_packet *packet, tp_wing_id wing)
 {
 	if (belongs_elsewhere(core, packet, &core->role.pipeline->table.wings[wing])) {
 		tp_emit_return(core, packet->mbuf, TP_OUTCOME_RETRY);
@@ -170,7 +204,7 @@ bool tp_session_packet(struct tp_slow *core, const struct tp_packet *packet, tp_
 	return true;
 }
 
-void tp_session_first_packet(struct tp_slow *core, const struct tp_packet *packet, tp_wing_id wing)
+void tp_session_first_packet(struct tp_slow *core, struct tp_packet *packet, tp_wing_id wing)
 {
 	struct passage passage = passage_of(core, packet, wing);
 

@@ -2,9 +2,12 @@
 
 #include "base/heap.h"
 #include "pipeline/emit.h"
+#include "pipeline/expiry.h"
 #include "pipeline/first_packet.h"
 #include "pipeline/host.h"
 #include "pipeline/lifecycle.h"
+#include "pipeline/screen/alarm.h"
+#include "pipeline/screen/opening.h"
 #include "pipeline/session_packet.h"
 #include "pipeline/steps.h"
 #include "pipeline/sweep.h"
@@ -12,7 +15,6 @@
 #include <stdlib.h>
 
 enum {
-	TIMERS_PER_TURN = TP_BURST, /* So that sessions can end as fast as they open. */
 	PROBES_PER_TURN = 16,
 };
 
@@ -76,6 +78,8 @@ static void look_ahead(struct tp_slow *core, struct job *job)
 		return;
 	}
 	decide(core, job);
+	if (job->decision.ingress->screens != 0)
+		tp_screen_prefetch(&core->role, &job->decision);
 	job->reply_hash = job->found->hash;
 	if (job->decision.verdict == TP_PASS && !job->decision.is_for_host) {
 		struct tp_tuple reply = {0};
@@ -200,21 +204,6 @@ static void tend_neighbors(struct tp_slow *core)
 		tp_host_probe(core, &probes[i]);
 }
 
-/* Returns whether timers are still due. */
-static bool expire_sessions(struct tp_slow *core)
-{
-	for (unsigned i = 0; i < TIMERS_PER_TURN; i++) {
-		tp_session_id expired;
-
-		if (!tp_keeper_check_timer(&core->keeper, &core->role.snapshot->config->flow,
-					   core->role.now_ms, &expired))
-			return false;
-		if (expired != 0)
-			tp_session_end(core, expired, TP_END_TIMEOUT);
-	}
-	return true;
-}
-
 bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
@@ -223,9 +212,11 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 	core->role.now_ms = now_ms;
 	core->role.snapshot = tp_observe(pipeline->snapshot);
 	if (time_has_passed || core->has_timers_due)
-		busy = core->has_timers_due = expire_sessions(core);
-	if (time_has_passed && core->role.index == 0)
+		busy = core->has_timers_due = tp_expire_sessions(core);
+	if (time_has_passed && core->role.index == 0) {
 		tend_neighbors(core);
+		tp_alarms_report(&core->role, &core->alarm_cursor);
+	}
 	if (core->sweep.number != tp_observe(pipeline->sweep.number)) {
 		tp_sweep_step(core);
 		busy = true;

@@ -27,6 +27,8 @@ struct tp_slow {
 	unsigned holder; /* Of references to next hops. */
 	bool has_timers_due; /* Left over from the last turn. */
 	bool has_learned; /* A neighbour has spoken in this turn. */
+	tp_session_id ageing_cursor;
+	size_t alarm_cursor;
 	uint64_t error_credit, error_credit_ms; /* For ICMP errors. */
 	/* Housekeeping reads and resets `ended` once `number` has caught up with the pipeline's. */
 	struct {
@@ -49,6 +51,15 @@ void tp_slow_destroy(struct tp_slow *core);
 /* Serves all packets of known sessions, one burst of new flows if `take_new`, and some timers.
  * Returns whether there was anything to do. */
 bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new);
+
+/* Whether a session is live, and this core's. */
+static inline bool tp_slow_keeps(const struct tp_slow *core, tp_session_id id)
+{
+	const struct tp_table *table = core->keeper.table;
+
+	return tp_observe(table->sessions[id].opened_ms) != 0 &&
+	       table->wings[tp_wing_of(id, TP_TO_SERVER)].slow_core == core->role.index;
+}
 
 /* `index` is the policy's in this snapshot. */
 static inline struct tp_policy_use *

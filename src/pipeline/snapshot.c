@@ -93,6 +93,28 @@ static void note_disabled_ports(struct tp_snapshot *snapshot, const struct tp_ha
 	}
 }
 
+static void apply_screens(struct tp_snapshot *snapshot)
+{
+	const struct tp_config *config = snapshot->config;
+	unsigned *members = tp_allocate(config->zone_count, sizeof(*members));
+
+	snapshot->least_mtu = TP_MAX_MTU;
+	for (size_t i = 0; i < config->interface_count; i++)
+		members[config->interfaces[i].zone]++;
+	for (size_t i = 0; i < config->interface_count; i++) {
+		struct tp_interface *interface =
+			&snapshot->interfaces[snapshot->interface_numbers.ids[i]];
+
+		interface->screens = interface->zone->screens.enabled;
+		interface->checks_each_source = interface->screens & TP_SCREEN_BIT(SPOOFING) &&
+						members[interface->config->zone] > 1;
+		snapshot->screens |= interface->screens;
+		snapshot->screened_ports |= (uint64_t)(interface->screens != 0) << interface->port;
+		snapshot->least_mtu = RTE_MIN(snapshot->least_mtu, interface->mtu);
+	}
+	free(members);
+}
+
 static bool is_in_service(const struct tp_snapshot *snapshot, struct tp_path path)
 {
 	unsigned port = snapshot->interfaces[path.interface].port;
@@ -179,6 +201,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	for (unsigned i = 0; i < config->interface_count; i++)
 		build_interface(snapshot, i, hardware);
 	note_disabled_ports(snapshot, hardware);
+	apply_screens(snapshot);
 	build_policies(snapshot);
 	tp_lists_init(&snapshot->lists, config, previous ? &previous->lists : NULL);
 	tp_nat_build(&snapshot->nat, &config->nat);

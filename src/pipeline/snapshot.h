@@ -33,6 +33,9 @@ struct tp_snapshot {
 	struct tp_interface *interfaces;
 	const struct tp_config *config;
 	uint64_t disabled_ports; /* A bit for each running port. */
+	uint64_t screened_ports; /* Likewise, for those that carry a zone with screens. */
+	tp_screen_set screens; /* Of all zones. */
+	uint32_t least_mtu;
 	uint8_t epoch;
 	bool has_ipv6;
 	struct tp_routes routes;

@@ -38,9 +38,7 @@ void tp_sweep_step(struct tp_slow *core)
 	for (unsigned handled = 0; core->sweep.cursor < last && handled < HANDLED_PER_STEP;) {
 		tp_session_id id = ++core->sweep.cursor;
 
-		if (concerns(&pipeline->sweep, id) &&
-		    tp_observe(table->sessions[id].opened_ms) != 0 &&
-		    table->wings[tp_wing_of(id, TP_TO_SERVER)].slow_core == core->role.index) {
+		if (concerns(&pipeline->sweep, id) && tp_slow_keeps(core, id)) {
 			handle(core, id);
 			handled++;
 		}

@@ -20,11 +20,14 @@ enum tp_lane {
 	TP_LANES,
 };
 
-/* A reassembled datagram counts as its fragments, because it holds their buffers. */
+/* A reassembled datagram counts as its fragments, because it holds their buffers. Senders share
+ * the first three limits as net/shares.h has it. */
 enum {
-	TP_DISCOVERY_LIMIT = 128,
-	TP_NEW_FLOW_LIMIT = 1024, /* Past this many in the fresh lane, new flows are shed. */
-	TP_AWAY_LIMIT = 3072, /* In all lanes together. */
+	TP_KNOWN_LIMIT = 3072,
+	TP_DISCOVERY_LIMIT = 384,
+	TP_NEW_FLOW_LIMIT = 1536, /* Past this many in the fresh lane, new flows are shed. */
+	TP_FRESH_LIMIT = 2560, /* With the packets that follow them. */
+	TP_AWAY_LIMIT = TP_KNOWN_LIMIT + TP_DISCOVERY_LIMIT + TP_FRESH_LIMIT,
 	TP_AWAY_RING = 4096,
 	TP_RETURN_RING = 8192, /* It also carries the packets that slow cores make. */
 };
@@ -41,6 +44,9 @@ struct tp_ticket {
 	uint8_t lane, outcome;
 	uint8_t origin; /* That express core. */
 	bool has_waited, is_retry;
+	bool has_cookie; /* It is a SYN made from the acknowledgement of `cookie`. */
+	struct tp_claimant claimant;
+	uint32_t cookie;
 };
 
 /* What the express core found out about a packet, so that the slow core need not. */

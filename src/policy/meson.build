@@ -1,5 +1,5 @@
 maxminddb = dependency('libmaxminddb')
-policy_needs = [flow, maxminddb]
+policy_needs = [flow, maxminddb, sodium]
 policy_sources = files(
   'classifier.c',
   'country_file.c',
@@ -11,6 +11,11 @@ policy_sources = files(
   'nat.c',
   'nat_ports.c',
   'nat_proxy.c',
+  'screen_cookie.c',
+  'screen_quota.c',
+  'screen_rates.c',
+  'screen_spread.c',
+  'screens.c',
   'shadow.c',
 )
 policy = declare_dependency(

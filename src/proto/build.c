@@ -1,14 +1,10 @@
 #include "proto/build.h"
 
 #include "proto/checksum.h"
-#include "proto/tcp_segment.h"
 
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
-
-enum {
-	OWN_TTL = 64
-};
+#include <netinet/tcp.h>
 
 static const struct icmp_code {
 	uint8_t type, code;
@@ -72,7 +68,7 @@ void tp_build_icmp_error(struct tp_packet *out, const struct tp_packet *about,
 {
 	enum tp_family family = source.family;
 	struct tp_ip_fields fields = {source, tp_packet_source(about), tp_icmp_protocol(family),
-				      OWN_TTL};
+				      TP_OWN_TTL};
 	unsigned room = tp_minimum_mtu(family) - tp_ip_header_size(family) - TP_ICMP_HEADER;
 	unsigned quoted = RTE_MIN(about->length, room);
 	struct tp_icmp_header *icmp = (void *)tp_build_ip(out, &fields, TP_ICMP_HEADER + quoted);
@@ -86,27 +82,83 @@ void tp_build_icmp_error(struct tp_packet *out, const struct tp_packet *about,
 	tp_packet_set_icmp_checksum(out);
 }
 
-void tp_build_tcp_reset(struct tp_packet *out, const struct tp_packet *syn)
+/* Each is padded to a word. Returns their size. */
+static unsigned write_syn_options(uint8_t *options, struct tp_syn_options offer)
 {
-	struct tp_ip_fields fields = {tp_packet_destination(syn), tp_packet_source(syn),
-				      IPPROTO_TCP, OWN_TTL};
-	struct rte_tcp_hdr *tcp = (void *)tp_build_ip(out, &fields, TP_TCP_HEADER);
+	uint8_t *next = options;
 
-	tcp->src_port = syn->tuple.key.ends.destination_port;
-	tcp->dst_port = syn->tuple.key.ends.source_port;
-	tcp->recv_ack = rte_cpu_to_be_32(tp_segment_read(syn).end);
-	tcp->data_off = TP_TCP_HEADER / 4 << 4;
-	tcp->tcp_flags = TP_TCP_RST | TP_TCP_ACK;
-	tcp->cksum = (uint16_t)~tp_sum_fold(tp_sum_pseudo_header(fields.source.family, out->network,
-								 IPPROTO_TCP, TP_TCP_HEADER) +
-					    tp_sum_chain(out->mbuf, out->transport, TP_TCP_HEADER));
+	tp_put32(next, rte_cpu_to_be_32(TCPOPT_MAXSEG << 24 | TCPOLEN_MAXSEG << 16 | offer.mss));
+	next += sizeof(uint32_t);
+	if (offer.permits_sack) {
+		tp_put32(next, RTE_BE32(TCPOPT_NOP << 24 | TCPOPT_NOP << 16 |
+					TCPOPT_SACK_PERMITTED << 8 | TCPOLEN_SACK_PERMITTED));
+		next += sizeof(uint32_t);
+	}
+	if (offer.window_scale != TP_NO_WINDOW_SCALE) {
+		tp_put32(next, rte_cpu_to_be_32(TCPOPT_NOP << 24 | TCPOPT_WINDOW << 16 |
+						TCPOLEN_WINDOW << 8 | offer.window_scale));
+		next += sizeof(uint32_t);
+	}
+	return (unsigned)(next - options);
+}
+
+void tp_turn_into_segment(struct tp_packet *packet, const struct tp_tcp_fields *fields)
+{
+	const union tp_key key = packet->tuple.key;
+	enum tp_family family = tp_key_family(&key);
+	uint8_t *header = packet->network + tp_ip_header_size(family);
+	struct rte_tcp_hdr *tcp = (void *)header;
+	unsigned size = TP_TCP_HEADER;
+	struct tp_endpoints ends;
+
+	if (fields->flags & TP_TCP_SYN)
+		size += write_syn_options(header + TP_TCP_HEADER, fields->options);
+	*tcp = (struct rte_tcp_hdr){
+		.src_port = key.ends.source_port,
+		.dst_port = key.ends.destination_port,
+		.sent_seq = rte_cpu_to_be_32(fields->sequence),
+		.recv_ack = rte_cpu_to_be_32(fields->acknowledged),
+		.data_off = (uint8_t)(size / 4 << 4),
+		.tcp_flags = fields->flags,
+		.rx_win = rte_cpu_to_be_16(fields->window),
+	};
+	tp_tuple_to_endpoints(&packet->tuple, &ends);
+	packet->length = tp_ip_header_size(family) + size;
+	write_ip_header(
+		packet,
+		&(struct tp_ip_fields){ends.source, ends.destination, IPPROTO_TCP, fields->ttl}, 0);
+	packet->tuple.key = key;
+	packet->traits = fields->flags == TP_TCP_ACK ? 0 : TP_TRAIT_TCP_CONTROL;
+	tcp->cksum = (uint16_t)~tp_sum_fold(
+		tp_sum_pseudo_header(family, packet->network, IPPROTO_TCP, size) +
+		tp_sum_bytes(header, size));
+	if (unlikely(packet->mbuf->nb_segs > 1))
+		tp_chain_trim(packet->mbuf, packet->mbuf->data_len);
+	packet->mbuf->data_len = (uint16_t)(tp_packet_link_size(packet) + packet->length);
+	packet->mbuf->pkt_len = packet->mbuf->data_len;
+}
+
+void tp_build_segment(struct tp_packet *out, const struct tp_tcp_fields *fields)
+{
+	out->network = rte_pktmbuf_mtod(out->mbuf, uint8_t *);
+	tp_turn_into_segment(out, fields);
+}
+
+void tp_build_tcp_reset(struct tp_packet *out, const struct tp_packet *syn, uint32_t sequence)
+{
+	out->tuple = syn->tuple;
+	tp_tuple_reverse(&out->tuple);
+	tp_build_segment(out, &(struct tp_tcp_fields){.sequence = sequence,
+						      .acknowledged = tp_segment_read(syn).end,
+						      .flags = TP_TCP_RST | TP_TCP_ACK,
+						      .ttl = TP_OWN_TTL});
 }
 
 void tp_turn_into_echo_reply(struct tp_packet *request)
 {
 	enum tp_family family = tp_packet_family(request);
 	struct tp_ip_fields fields = {tp_packet_destination(request), tp_packet_source(request),
-				      tp_icmp_protocol(family), OWN_TTL};
+				      tp_icmp_protocol(family), TP_OWN_TTL};
 	/* The request's identifier is unique enough for a reply that needs fragmenting. */
 	rte_be16_t identifier = ((struct rte_ipv4_hdr *)request->network)->packet_id;
 	unsigned options = request->transport - tp_ip_header_size(family);

@@ -4,7 +4,11 @@
  * header goes into the headroom afterwards. */
 #pragma once
 
-#include "proto/packet.h"
+#include "proto/tcp_segment.h"
+
+enum {
+	TP_OWN_TTL = 64
+};
 
 enum tp_icmp_error {
 	TP_ICMP_NO_ROUTE,
@@ -20,6 +24,13 @@ struct tp_ip_fields {
 	uint8_t protocol, ttl;
 };
 
+struct tp_tcp_fields {
+	uint32_t sequence, acknowledged;
+	uint16_t window;
+	uint8_t flags, ttl;
+	struct tp_syn_options options; /* Only for a SYN. */
+};
+
 /* Writes an IP header and returns the `payload_size` zeroed bytes after it. */
 uint8_t *tp_build_ip(struct tp_packet *out, const struct tp_ip_fields *fields,
 		     unsigned payload_size);
@@ -27,7 +38,11 @@ uint8_t *tp_build_ip(struct tp_packet *out, const struct tp_ip_fields *fields,
 /* Quotes as much of `about` as any link carries. `mtu` is for TP_ICMP_TOO_BIG, and otherwise 0. */
 void tp_build_icmp_error(struct tp_packet *out, const struct tp_packet *about,
 			 struct tp_address source, enum tp_icmp_error error, unsigned mtu);
-/* The reset with which the destination would refuse this SYN. */
-void tp_build_tcp_reset(struct tp_packet *out, const struct tp_packet *syn);
-/* Unlike the others, this turns the request itself into the reply. */
+/* A segment without data, for the tuple that `out` has. */
+void tp_build_segment(struct tp_packet *out, const struct tp_tcp_fields *fields);
+/* The reset with which the destination would refuse this SYN, from this sequence number. */
+void tp_build_tcp_reset(struct tp_packet *out, const struct tp_packet *syn, uint32_t sequence);
+
+/* Unlike the others, these two write over a packet, and leave its link header as it is. */
 void tp_turn_into_echo_reply(struct tp_packet *request);
+void tp_turn_into_segment(struct tp_packet *packet, const struct tp_tcp_fields *fields);

@@ -51,6 +51,12 @@ static inline unsigned tp_packet_link_size(const struct tp_packet *packet)
 	return (unsigned)(packet->network - rte_pktmbuf_mtod(packet->mbuf, uint8_t *));
 }
 
+/* The MAC address that a packet came from. The firewall's own answers go back there. */
+static inline struct tp_mac tp_packet_sender(const struct tp_packet *packet)
+{
+	return *rte_pktmbuf_mtod_offset(packet->mbuf, struct tp_mac *, RTE_ETHER_ADDR_LEN);
+}
+
 static inline uint8_t tp_packet_ttl(const struct tp_packet *packet)
 {
 	if (tp_packet_family(packet) == TP_IPV6)

@@ -6,7 +6,6 @@
 #include <netinet/ip6.h>
 
 enum {
-	MAX_EXTENSION_HEADERS = 8,
 	QUOTED_TRANSPORT_BYTES = 8, /* What RFC 792 promises of the packet in an error. */
 };
 
@@ -16,6 +15,7 @@ struct payload {
 	uint8_t protocol;
 	bool is_fragment, is_later_fragment;
 	unsigned fragment_link;
+	struct tp_extensions extensions;
 };
 
 static enum tp_drop check_ipv4_options(const uint8_t *option, const uint8_t *end)
@@ -68,15 +68,19 @@ static enum tp_drop find_ipv6_payload(const uint8_t *bytes, uint32_t size, struc
 	if (size < TP_IPV6_HEADER || bytes[0] >> 4 != 6)
 		return TP_DROP_MALFORMED;
 	*out = (struct payload){.offset = TP_IPV6_HEADER, .protocol = bytes[link]};
-	for (unsigned seen = 0; is_extension_header(out->protocol) && !out->is_fragment; seen++) {
+	while (is_extension_header(out->protocol) && !out->is_fragment) {
 		const uint8_t *header = bytes + out->offset;
+		const struct ip6_rthdr *routing = (const void *)header;
+		unsigned seen = out->extensions.count++;
 
-		if (seen == MAX_EXTENSION_HEADERS || out->offset + 8 > size ||
-		    (out->protocol == IPPROTO_HOPOPTS && seen > 0))
+		if (seen == TP_MAX_EXTENSION_HEADERS)
+			return TP_DROP_HEADER_CHAIN;
+		if (out->offset + 8 > size || (out->protocol == IPPROTO_HOPOPTS && seen > 0))
 			return TP_DROP_MALFORMED;
-		if (out->protocol == IPPROTO_ROUTING &&
-		    header[offsetof(struct ip6_rthdr, ip6r_segleft)] > 0)
+		if (out->protocol == IPPROTO_ROUTING && routing->ip6r_segleft > 0)
 			return TP_DROP_SOURCE_ROUTE;
+		if (out->protocol == IPPROTO_ROUTING && routing->ip6r_type == IPV6_RTHDR_TYPE_0)
+			out->extensions.has_routing_type_0 = true;
 		if (out->protocol == IPPROTO_FRAGMENT) {
 			uint16_t place = tp_get16(header + offsetof(struct ip6_frag, ip6f_offlg));
 
@@ -147,6 +151,24 @@ bool tp_parse_excerpt(enum tp_family family, const uint8_t *bytes, uint32_t size
 	    payload.offset + QUOTED_TRANSPORT_BYTES <= size)
 		read_ports(&tuple->key, bytes + payload.offset);
 	return true;
+}
+
+bool tp_parse_frame_excerpt(const uint8_t *frame, uint32_t size, struct tp_tuple *tuple)
+{
+	unsigned link_size = tp_frame_link_size(frame, size);
+
+	for (enum tp_family family = 0; family < TP_FAMILIES && size > link_size; family++)
+		if (tp_get16(frame + link_size - sizeof(rte_be16_t)) == tp_ethertype(family))
+			return tp_parse_excerpt(family, frame + link_size, size - link_size, tuple);
+	return false;
+}
+
+struct tp_extensions tp_parse_extensions(const struct tp_packet *packet)
+{
+	struct payload payload = {0};
+
+	find_ipv6_payload(packet->network, packet->transport, &payload);
+	return payload.extensions;
 }
 
 static enum tp_drop parse_quote(struct tp_packet *packet, uint32_t contiguous)

@@ -22,6 +22,16 @@ enum tp_drop tp_parse(struct tp_packet *packet, enum tp_family family, struct tp
  * there are zero. False means that not even the IP header is. */
 bool tp_parse_excerpt(enum tp_family family, const uint8_t *bytes, uint32_t size,
 		      struct tp_tuple *tuple);
+/* The same, from the first bytes of an Ethernet frame. */
+bool tp_parse_frame_excerpt(const uint8_t *frame, uint32_t size, struct tp_tuple *tuple);
+
+struct tp_extensions {
+	unsigned count;
+	bool has_routing_type_0;
+};
+
+/* What lies before the transport header of a parsed IPv6 packet. */
+struct tp_extensions tp_parse_extensions(const struct tp_packet *packet);
 
 /* A bit for each value of the TP_TCP_CONTROL flags that a TCP can send. */
 enum {

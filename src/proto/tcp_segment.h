@@ -33,6 +33,22 @@ static __rte_always_inline struct tp_segment tp_segment_read(const struct tp_pac
 	};
 }
 
+/* What a SYN offers, or is taken to. */
+struct tp_syn_options {
+	uint16_t mss;
+	uint8_t window_scale; /* Or TP_NO_WINDOW_SCALE. */
+	bool permits_sack;
+};
+
+static inline unsigned tp_scale_in_use(unsigned offered)
+{
+	return offered == TP_NO_WINDOW_SCALE ? 0 : offered;
+}
+
+/* The next option of this kind after `previous`, which starts as NULL. It lies whole in the header.
+ */
+uint8_t *tp_segment_option(const struct tp_packet *packet, uint8_t kind, uint8_t *previous);
+struct tp_syn_options tp_segment_syn_options(const struct tp_packet *packet);
 /* The shift that a SYN offers, or TP_NO_WINDOW_SCALE. */
 unsigned tp_segment_window_scale(const struct tp_packet *packet);
 /* Lowers a SYN's maximum segment size to `limit`. */

@@ -85,6 +85,14 @@ static inline void tp_address_write(void *to, struct tp_address address)
 	}
 }
 
+static inline uint64_t tp_mac_word(struct tp_mac mac)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, &mac, sizeof(mac));
+	return word;
+}
+
 /* Where an IP header's source address is. The destination follows it. */
 static inline unsigned tp_source_offset(enum tp_family family)
 {

@@ -22,9 +22,12 @@ static unsigned pass_time(uint64_t span_ms)
 	unsigned ended = 0;
 
 	now_ms += span_ms;
-	for (tp_session_id id; tp_keeper_check_timer(&keeper, &flow, now_ms, &id); ended += id != 0)
-		if (id != 0)
+	for (tp_session_id id; (id = tp_wheel_due(&keeper.wheel, now_ms)) != 0;) {
+		if (tp_keeper_check_timer(&keeper, id, &flow, now_ms)) {
 			tp_keeper_end(&keeper, id);
+			ended++;
+		}
+	}
 	return ended;
 }
 

@@ -87,9 +87,8 @@ static void try_to_open(struct core *core, unsigned flow)
 
 static void expire(struct core *core)
 {
-	for (tp_session_id id;
-	     tp_keeper_check_timer(&core->keeper, &flow_config, core->now_ms, &id);) {
-		if (id == 0)
+	for (tp_session_id id; (id = tp_wheel_due(&core->keeper.wheel, core->now_ms)) != 0;) {
+		if (!tp_keeper_check_timer(&core->keeper, id, &flow_config, core->now_ms))
 			continue;
 		__atomic_fetch_sub(&sessions_of_flow[table.wings[tp_wing_of(id, 0)].key.words[0]],
 				   1, __ATOMIC_RELAXED);

@@ -12,6 +12,7 @@ static struct tp_hold_queue queue;
 static struct tp_neighbors *neighbors;
 static struct rte_mbuf packets[TP_HOLD_CAPACITY + 1];
 static struct tp_held due[TP_HOLD_CAPACITY];
+static const struct tp_claimant anybody;
 
 static int set_up(void **state UNUSED)
 {
@@ -36,7 +37,7 @@ static unsigned take_after(uint64_t wait_ms)
 static void an_answer_frees_that_hops_packets_in_order(void **state UNUSED)
 {
 	for (unsigned i = 0; i < 30; i++)
-		assert_true(tp_hold(&queue, 1 + i % 3, &packets[i], NOW_MS));
+		assert_true(tp_hold(&queue, 1 + i % 3, &packets[i], anybody, NOW_MS));
 	assert_int_equal(take_after(0), 0);
 	for (tp_hop_id hop = 3; hop > 0; hop--) {
 		assert_true(tp_hold_has(&queue, hop));
@@ -51,7 +52,7 @@ static void an_answer_frees_that_hops_packets_in_order(void **state UNUSED)
 static void each_packet_expires_at_its_own_time(void **state UNUSED)
 {
 	for (unsigned i = 0; i < 3; i++)
-		assert_true(tp_hold(&queue, 1, &packets[i], NOW_MS + i));
+		assert_true(tp_hold(&queue, 1, &packets[i], anybody, NOW_MS + i));
 	assert_int_equal(take_after(TP_NEIGHBOR_PATIENCE_MS - 1), 0);
 	for (unsigned i = 0; i < 3; i++) {
 		assert_int_equal(take_after(TP_NEIGHBOR_PATIENCE_MS + i), 1);
@@ -62,16 +63,21 @@ static void each_packet_expires_at_its_own_time(void **state UNUSED)
 static void one_hop_cannot_fill_the_queue(void **state UNUSED)
 {
 	for (unsigned i = 0; i <= TP_HOLD_PER_HOP; i++)
-		assert_int_equal(tp_hold(&queue, 1, &packets[i], NOW_MS), i < TP_HOLD_PER_HOP);
-	assert_true(tp_hold(&queue, 2, &packets[TP_HOLD_PER_HOP], NOW_MS));
+		assert_int_equal(tp_hold(&queue, 1, &packets[i], anybody, NOW_MS),
+				 i < TP_HOLD_PER_HOP);
+	assert_true(tp_hold(&queue, 2, &packets[TP_HOLD_PER_HOP], anybody, NOW_MS));
 }
 
 static void a_full_queue_refuses_until_packets_leave(void **state UNUSED)
 {
-	for (unsigned i = 0; i <= TP_HOLD_CAPACITY; i++)
-		assert_int_equal(tp_hold(&queue, 1 + i, &packets[i], NOW_MS), i < TP_HOLD_CAPACITY);
+	for (unsigned i = 0; i <= TP_HOLD_CAPACITY; i++) {
+		struct tp_claimant each_its_own = {(uint8_t)i, (uint8_t)i};
+
+		assert_int_equal(tp_hold(&queue, 1 + i, &packets[i], each_its_own, NOW_MS),
+				 i < TP_HOLD_CAPACITY);
+	}
 	assert_int_equal(take_after(TP_NEIGHBOR_PATIENCE_MS), TP_HOLD_CAPACITY);
-	assert_true(tp_hold(&queue, 1, &packets[0], NOW_MS + TP_NEIGHBOR_PATIENCE_MS));
+	assert_true(tp_hold(&queue, 1, &packets[0], anybody, NOW_MS + TP_NEIGHBOR_PATIENCE_MS));
 }
 
 int main(void)

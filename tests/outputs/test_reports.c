@@ -40,6 +40,9 @@ static struct tp_shared *start_dataplane(void)
 	counters->cores[1].sessions_opened = 9;
 	counters->cores[1].sessions_ended = 2;
 	counters->cores[1].icmp_errors_sent = 3;
+	counters->cores[1].sessions_aged = 1;
+	counters->cores[0].cookies_sent = counters->cores[0].screened[TP_SCREEN_SYN_FLOOD] = 8;
+	counters->cores[0].cookies_accepted = 2;
 	counters->cores[1].events_lost = 5;
 	return dataplane;
 }
@@ -51,6 +54,10 @@ static void status_adds_up_the_cores(void **state)
 
 	(void)state;
 	json_object_del(report, "control");
+	assert_int_equal(json_integer_value(
+				 json_object_get(json_object_get(report, "screened"), "syn-flood")),
+			 8);
+	json_object_del(report, "screened");
 	assert_json(report,
 		    "{'version':'" TP_VERSION "','revision':4,'dataplane':{'state':'forwarding',"
 		    "'pid':99,'uptime':7,'hugepages':false,'heap':{'allocated':1,'resident':2},"
@@ -60,9 +67,10 @@ static void status_adds_up_the_cores(void **state)
 		    "'slow':0,'host':0,'dropped':1}},{'cpu':3,'node':1,'roles':['slow'],'packets':{"
 		    "'received':0,'express':0,'slow':10,'host':4,'dropped':5}}],'management-cpus':["
 		    "0,66]},"
-		    "'sessions':{'active':7,'max':100,'opened':9,'table-bytes':25600},"
+		    "'sessions':{'active':7,'max':100,'opened':9,'aged':1,'table-bytes':25600},"
 		    "'packets':{'received':100,'express':80,'slow':10,'host':4,'dropped':6},"
 		    "'icmp-errors':{'sent':3,'suppressed':0},'events':{'lost':6},"
+		    "'syn-cookies':{'sent':8,'accepted':2},"
 		    "'outputs':{'ring':{'lost':5},'file':{'lost':1}}}");
 	json_decref(report);
 	tp_shared_close(dataplane);

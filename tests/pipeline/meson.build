@@ -22,7 +22,10 @@ foreach name : [
   'order',
   'overload',
   'routing',
+  'screens',
   'sessions',
+  'shares',
+  'syn_cookies',
   'tcp',
   'worker',
 ]

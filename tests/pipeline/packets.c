@@ -41,6 +41,11 @@ static unsigned get16(const uint8_t *at)
 	return at[0] << 8 | at[1];
 }
 
+static uint32_t get32(const uint8_t *at)
+{
+	return get16(at) << 16 | get16(at + 2);
+}
+
 static bool is_ipv6(const char *address)
 {
 	return strchr(address, ':') != NULL;
@@ -167,6 +172,17 @@ static uint8_t *put_tcp(uint8_t *tcp, const struct packet *packet)
 	if (packet->scale != 0) {
 		put32(option, 0x01030300 | packet->scale);
 		option += 4;
+	}
+	if (packet->permits_sack) {
+		put32(option, 0x01010402);
+		option += 4;
+	}
+	if (packet->sack[0] != packet->sack[1]) {
+		put32(option, 0x01050a00); /* Its numbers straddle the checksum's words. */
+		put32(option + 3, packet->sack[0]);
+		put32(option + 7, packet->sack[1]);
+		option[11] = 1;
+		option += 12;
 	}
 	tcp[12] = (uint8_t)((option - tcp) / 4 << 4);
 	return option;
@@ -380,6 +396,31 @@ uint32_t mark_of(const struct datagram *datagram)
 		transport + (layout.protocol == IPPROTO_TCP ? (transport[12] >> 4) * 4 : 8);
 
 	return get16(payload) << 16 | get16(payload + 2);
+}
+
+struct packet segment_of(const struct datagram *datagram)
+{
+	const uint8_t *tcp = datagram->bytes + layout_of(datagram).transport;
+	const uint8_t *data = tcp + (tcp[12] >> 4) * 4;
+	struct packet segment = {
+		source_of(datagram),
+		destination_of(datagram),
+		IPPROTO_TCP,
+		.size = (uint16_t)(datagram->bytes + datagram->size - data),
+		.flags = tcp[13],
+		.window = (uint16_t)get16(tcp + 14),
+		.sequence = get32(tcp + 4),
+		.acknowledged = get32(tcp + 8),
+	};
+
+	for (const uint8_t *option = tcp + 20; option<data; option += *option> 1 ? option[1] : 1) {
+		segment.mss = *option == 2 ? (uint16_t)get16(option + 2) : segment.mss;
+		segment.scale = *option == 3 ? option[2] : segment.scale;
+		segment.permits_sack |= *option == 4;
+		for (unsigned i = 0; *option == 5 && i < 2; i++)
+			segment.sack[i] = get32(option + 2 + 4 * i);
+	}
+	return segment;
 }
 
 bool checksums_hold(const struct datagram *datagram)

@@ -32,6 +32,8 @@ struct packet {
 	uint8_t flags, scale; /* TCP, as is the rest. A scale or MSS of 0 is no option. */
 	uint16_t window, mss;
 	uint32_t sequence, acknowledged;
+	bool permits_sack;
+	uint32_t sack[2]; /* One block, if it is not empty. */
 };
 
 /* What follows the link header. */
@@ -85,6 +87,8 @@ struct layout layout_of(const struct datagram *datagram);
 struct end source_of(const struct datagram *datagram);
 struct end destination_of(const struct datagram *datagram);
 uint32_t mark_of(const struct datagram *datagram);
+/* A TCP segment, with its ends, flags, numbers, window, options and size. */
+struct packet segment_of(const struct datagram *datagram);
 bool checksums_hold(const struct datagram *datagram);
 /* Whether it is this error, quoting at least the headers of `about`. `mtu` is for TOO_BIG. */
 bool is_error_about(const struct datagram *datagram, enum icmp_error error, unsigned mtu,

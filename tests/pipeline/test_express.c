@@ -61,19 +61,20 @@ static void it_ends_with_its_session_on_every_core_though_the_rings_are_full(UNU
 		(struct setup){.express_cores = 2, .has_all_buffers = true}, NO_CHANGES);
 	struct packet packet = open_flow(firewall, 1);
 
-	for (unsigned i = 0; i < 2 * (TP_NEW_FLOW_LIMIT + 1); i++)
+	for (unsigned i = 0; i < 2 * (tp_common_part(TP_NEW_FLOW_LIMIT) + 1); i++)
 		firewall_receive_packet(firewall, i % 2,
 					udp(end_at("10.1.9.9", 1000 + i), servers[TP_IPV4]));
 	assert_int_equal(totals_of(firewall).drops[TP_DROP_NEW_FLOW_SHED], 2);
 
-	firewall->pipeline->sweep = (struct tp_sweep){1, &(struct tp_session_filter){0}};
+	firewall->pipeline->sweep =
+		(struct tp_sweep){1, .to_clear = &(struct tp_session_filter){0}};
 	while (firewall->pipeline->slow[0]->sweep.number == 0)
 		tp_slow_turn(firewall->pipeline->slow[0], firewall->now_ms, false);
 	firewall_forget(firewall);
 	firewall_receive_packet(firewall, 0, packet);
 	firewall_receive_packet(firewall, 1, answer_to(packet));
 	assert_int_equal(firewall->frame_count, 0);
-	assert_int_equal(totals_of(firewall).drops[TP_DROP_NEW_FLOW_SHED], 4);
+	assert_int_equal(session_count(firewall), 0);
 }
 
 static struct tp_wiretap *start_tap(struct firewall *firewall, const char *filter)

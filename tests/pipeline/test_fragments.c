@@ -216,14 +216,14 @@ static void fragments_leave_while_a_flood_waits_to_be_transmitted(UNUSED void **
 	struct packet packet = udp_of_size(clients[TP_IPV4], dmz_hosts[TP_IPV4], 1480);
 
 	assert_fate(send_packet(firewall, packet), TP_PASS);
-	for (unsigned i = 0; i < TP_NEW_FLOW_LIMIT; i++)
+	for (unsigned i = 0; i < tp_common_part(TP_NEW_FLOW_LIMIT); i++)
 		firewall_receive_packet(firewall, 0, udp(end_at("10.1.9.9", 1024 + i), packet.to));
 	while (tp_slow_turn(firewall->pipeline->slow[0], firewall->now_ms, true))
 		continue;
 	firewall_receive_packet(firewall, 0, packet);
 	firewall_forget(firewall);
 	firewall_settle(firewall);
-	assert_int_equal(firewall->frame_count, TP_NEW_FLOW_LIMIT + 2);
+	assert_int_equal(firewall->frame_count, tp_common_part(TP_NEW_FLOW_LIMIT) + 2);
 	assert_int_equal(totals_of(firewall).dropped, 0);
 }
 

@@ -72,13 +72,14 @@ static void a_flood_towards_silent_neighbors_costs_an_open_session_nothing(UNUSE
 	struct firewall *firewall = firewall_start_with(roomy, EXPRESS_MODE, "off");
 	struct packet packet = open_session(firewall);
 
-	for (unsigned i = 0; i < TP_AWAY_LIMIT; i++) {
+	for (unsigned i = 0; i < TP_KNOWN_LIMIT; i++) {
 		struct packet flood = udp(end_at("10.1.9.9", 1024 + i), end_at("", 80));
 
 		snprintf(flood.to.address, sizeof(flood.to.address), "203.0.113.%u", 10 + i % 200);
 		send_packet(firewall, flood);
 	}
-	assert_only_drops(firewall, TP_DROP_NEIGHBOR_QUEUE_FULL, TP_AWAY_LIMIT - TP_HOLD_CAPACITY);
+	assert_only_drops(firewall, TP_DROP_NEIGHBOR_QUEUE_FULL,
+			  TP_KNOWN_LIMIT - tp_common_part(TP_HOLD_CAPACITY));
 	assert_true(passes(firewall, packet));
 }
 
@@ -106,12 +107,12 @@ static void new_flows_past_their_limit_are_shed(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(NO_CHANGES);
 
-	for (unsigned i = 0; i < TP_NEW_FLOW_LIMIT + EXCESS; i++)
+	for (unsigned i = 0; i < tp_common_part(TP_NEW_FLOW_LIMIT) + EXCESS; i++)
 		firewall_receive_packet(firewall, 0, new_flow(i));
 	firewall_settle(firewall);
 	assert_only_drops(firewall, TP_DROP_NEW_FLOW_SHED, EXCESS);
-	assert_int_equal(session_count(firewall), TP_NEW_FLOW_LIMIT);
-	assert_true(passes(firewall, new_flow(TP_NEW_FLOW_LIMIT)));
+	assert_int_equal(session_count(firewall), tp_common_part(TP_NEW_FLOW_LIMIT));
+	assert_true(passes(firewall, new_flow(tp_common_part(TP_NEW_FLOW_LIMIT))));
 }
 
 static void a_full_way_to_the_slow_core_still_has_room_for_arp(UNUSED void **state)
@@ -119,18 +120,18 @@ static void a_full_way_to_the_slow_core_still_has_room_for_arp(UNUSED void **sta
 	struct firewall *firewall = firewall_start_with(roomy, EXPRESS_MODE, "off");
 	struct datagram question =
 		build_discovery(true, "10.0.1.9", (const uint8_t[]){2, 0, 0, 0, 1, 9}, "10.0.1.8");
-	unsigned room = TP_AWAY_LIMIT - TP_DISCOVERY_LIMIT;
+	unsigned room = tp_common_part(TP_KNOWN_LIMIT);
 
 	receive_marked(firewall, 0, open_session(firewall), room + EXCESS);
 	assert_only_drops(firewall, TP_DROP_QUEUE_FULL, EXCESS);
-	for (unsigned i = 0; i < TP_DISCOVERY_LIMIT + EXCESS; i++) {
+	for (unsigned i = 0; i < tp_common_part(TP_DISCOVERY_LIMIT) + EXCESS; i++) {
 		struct rte_mbuf *mbuf = firewall_frame(firewall, INSIDE, &question);
 
 		tp_express_receive(firewall->pipeline->express[0], LAN, &mbuf, 1);
 	}
 	firewall_settle(firewall);
 	assert_only_drops(firewall, TP_DROP_QUEUE_FULL, 2 * EXCESS);
-	assert_int_equal(totals_of(firewall).host, TP_DISCOVERY_LIMIT);
+	assert_int_equal(totals_of(firewall).host, tp_common_part(TP_DISCOVERY_LIMIT));
 	assert_marks_count_to(firewall, room);
 }
 
@@ -177,7 +178,8 @@ static void a_full_neighbor_table_refuses_only_new_next_hops(UNUSED void **state
 {
 	struct firewall *firewall = firewall_start("'dataplane': {'max-sessions': 70000}");
 	struct packet packet = udp(clients[TP_IPV6], end_at("", 80));
-	unsigned room = TP_MAX_HOPS - TP_RESERVED_HOPS - firewall->config->neighbor_count;
+	unsigned room =
+		tp_common_part(TP_MAX_HOPS - TP_RESERVED_HOPS) - firewall->config->neighbor_count;
 
 	for (unsigned i = 0; i < room + EXCESS; i++) {
 		snprintf(packet.to.address, sizeof(packet.to.address), "2001:db8:f::%x:%x",
@@ -189,7 +191,7 @@ static void a_full_neighbor_table_refuses_only_new_next_hops(UNUSED void **state
 	}
 	firewall_settle(firewall);
 	assert_int_equal(totals_of(firewall).drops[TP_DROP_NEIGHBOR_TABLE_FULL], EXCESS);
-	assert_int_equal(session_count(firewall), TP_HOLD_CAPACITY);
+	assert_int_equal(session_count(firewall), tp_common_part(TP_HOLD_CAPACITY));
 	assert_true(passes(firewall, new_flow(0)));
 	/* A commit can still add one. */
 	firewall_commit(firewall, "'neighbors': [{'interface': 'dmz', 'address': '10.0.2.9', "

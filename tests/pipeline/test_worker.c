@@ -178,7 +178,7 @@ static void assert_session_survives_flood(const char *express)
 	assert_int_equal(seen, packet.mark);
 	assert_true(totals_of(firewall).drops[TP_DROP_NEW_FLOW_SHED] > 0);
 	/* More than were left waiting at the end: new flows are not starved either. */
-	assert_true(totals_of(firewall).opened > 1 + TP_NEW_FLOW_LIMIT);
+	assert_true(totals_of(firewall).opened > 1 + tp_common_part(TP_NEW_FLOW_LIMIT));
 }
 
 static void a_flood_costs_an_express_session_nothing(UNUSED void **state)

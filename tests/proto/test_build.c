@@ -55,7 +55,7 @@ static void a_reset_acknowledges_the_syn_and_its_data(void **state UNUSED)
 		struct tp_packet reset = {.mbuf = rte_pktmbuf_alloc(sample_buffers)};
 
 		((struct rte_tcp_hdr *)tp_packet_transport(&syn))->tcp_flags = TP_TCP_SYN;
-		tp_build_tcp_reset(&reset, &syn);
+		tp_build_tcp_reset(&reset, &syn, 0);
 		reset = receive_answer(&reset, &syn);
 		assert_int_equal(tp_segment_read(&reset).flags, TP_TCP_RST | TP_TCP_ACK);
 		assert_int_equal(tp_segment_read(&reset).acknowledged, 1 + round);

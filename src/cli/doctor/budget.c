@@ -7,6 +7,8 @@
 enum {
 	SESSION_BYTES = 256,
 	IPV6_SESSION_BYTES = 384,
+	SPLICE_BYTES = 16, /* More for each session, as is the next. */
+	QUOTA_BYTES = 32,
 	FIXED_BYTES = 64 << 20,
 	LEAST_BUFFER_ROOM = 2048,
 	BUFFER_OVERHEAD = 1536,
@@ -28,6 +30,17 @@ static bool has_ipv6(const struct tp_config *config)
 			if (config->interfaces[i].addresses[j].address.family == TP_IPV6)
 				return true;
 	return false;
+}
+
+static uint64_t session_bytes(const struct tp_config *config)
+{
+	tp_screen_set screens = 0;
+
+	for (size_t i = 0; i < config->zone_count; i++)
+		screens |= config->zones[i].screens.enabled;
+	return (has_ipv6(config) ? IPV6_SESSION_BYTES : SESSION_BYTES) +
+	       (screens & TP_SCREEN_BIT(SYN_FLOOD) ? SPLICE_BYTES : 0) +
+	       (screens & TP_QUOTA_SCREENS ? QUOTA_BYTES : 0);
 }
 
 static uint64_t buffer_bytes(const struct tp_config *config)
@@ -70,8 +83,7 @@ struct tp_budget tp_budget_of(const struct tp_config *config, unsigned cards, un
 	uint64_t buffers = buffer_count(config, cards, cores_of(config, cards, nodes));
 
 	return (struct tp_budget){
-		.table = (uint64_t)config->dataplane.max_sessions *
-			 (has_ipv6(config) ? IPV6_SESSION_BYTES : SESSION_BYTES),
+		.table = (uint64_t)config->dataplane.max_sessions * session_bytes(config),
 		.buffers = FIXED_BYTES + buffers * buffer_bytes(config),
 	};
 }

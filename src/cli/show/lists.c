@@ -38,6 +38,27 @@ enum tp_exit tp_command_show_policies(const struct tp_invocation *invocation)
 	return show(invocation, "policies.list", print_policies);
 }
 
+static void print_screens(const json_t *result)
+{
+	static const struct tp_field fields[] = {
+		{{"ZONE", TP_LEFT}, .key = "zone"},
+		{{"SCREEN", TP_LEFT}, .key = "screen"},
+		{{"ACTION", TP_LEFT}, .key = "action"},
+		{{"THRESHOLD", TP_RIGHT}, .key = "threshold"},
+		{{"PACKETS", TP_RIGHT}, .key = "packets"},
+		{{"DROPPED", TP_RIGHT}, .key = "dropped"},
+		{{"LAST-ALARM", TP_LEFT}, .key = "last-alarm"},
+		{.key = NULL},
+	};
+
+	tp_print_rows(json_object_get(result, "screens"), fields, "No zone has screens.");
+}
+
+enum tp_exit tp_command_show_screens(const struct tp_invocation *invocation)
+{
+	return show(invocation, "screens.list", print_screens);
+}
+
 static void print_pools(const json_t *result)
 {
 	static const struct tp_field fields[] = {

@@ -73,9 +73,17 @@ static const struct family families[] = {
 	 {BY("outcome", "sent", "icmp-errors/sent"),
 	  BY("outcome", "suppressed", "icmp-errors/suppressed")}},
 
+	{"screened_total", "Packets that tripped a screen, dropped or not.", &status,
+	 {{.path = "screened", .each = "screen"}}},
+	{"syn_cookies_total", "SYN cookies.", &status,
+	 {BY("outcome", "sent", "syn-cookies/sent"),
+	  BY("outcome", "accepted", "syn-cookies/accepted")}},
+
 	{"sessions", "Sessions in the table.", &status, ONLY("sessions/active")},
 	{"sessions_limit", "Sessions that the table can hold.", &status, ONLY("sessions/max")},
 	{"sessions_opened_total", "Sessions opened.", &status, ONLY("sessions/opened")},
+	{"sessions_aged_total", "Sessions ended early, to make room.", &status,
+	 ONLY("sessions/aged")},
 	{"session_table_bytes", "Memory of the session table.", &status,
 	 ONLY("sessions/table-bytes")},
 

@@ -12,7 +12,8 @@ enum {
 struct totals {
 	uint64_t received, express, slow, host, dropped;
 	uint64_t drops[TP_DROPS];
-	uint64_t sessions_opened, sessions_ended;
+	uint64_t sessions_opened, sessions_ended, sessions_aged;
+	uint64_t screened[TP_SCREENS], cookies_sent, cookies_accepted;
 	uint64_t icmp_errors_sent, icmp_errors_suppressed;
 	uint64_t events_lost;
 };
@@ -48,6 +49,11 @@ static void add_core(struct totals *totals, const struct tp_core_counters *core)
 	}
 	totals->sessions_opened += tp_load(core->sessions_opened);
 	totals->sessions_ended += tp_load(core->sessions_ended);
+	totals->sessions_aged += tp_load(core->sessions_aged);
+	for (enum tp_screen screen = 0; screen < TP_SCREENS; screen++)
+		totals->screened[screen] += tp_load(core->screened[screen]);
+	totals->cookies_sent += tp_load(core->cookies_sent);
+	totals->cookies_accepted += tp_load(core->cookies_accepted);
 	totals->icmp_errors_sent += tp_load(core->icmp_errors_sent);
 	totals->icmp_errors_suppressed += tp_load(core->icmp_errors_suppressed);
 	totals->events_lost += tp_load(core->events_lost);
@@ -149,8 +155,9 @@ static json_t *sessions_report(const struct tp_counters *live, const struct tota
 	uint64_t max = live ? tp_load(live->max_sessions) : 0;
 	uint64_t table_bytes = live ? tp_load(live->session_table_bytes) : 0;
 
-	return json_pack("{so so so so}", "active", number(active), "max", number(max), "opened",
-			 number(totals->sessions_opened), "table-bytes", number(table_bytes));
+	return json_pack("{so so so so so}", "active", number(active), "max", number(max), "opened",
+			 number(totals->sessions_opened), "aged", number(totals->sessions_aged),
+			 "table-bytes", number(table_bytes));
 }
 
 static json_t *control_report(void)
@@ -162,6 +169,22 @@ static json_t *icmp_errors_report(const struct totals *totals)
 {
 	return json_pack("{so so}", "sent", number(totals->icmp_errors_sent), "suppressed",
 			 number(totals->icmp_errors_suppressed));
+}
+
+static json_t *screened_report(const struct totals *totals)
+{
+	json_t *report = json_object();
+
+	for (enum tp_screen screen = 0; screen < TP_SCREENS; screen++)
+		json_object_set_new(report, tp_screen_name(screen),
+				    number(totals->screened[screen]));
+	return report;
+}
+
+static json_t *cookies_report(const struct totals *totals)
+{
+	return json_pack("{so so}", "sent", number(totals->cookies_sent), "accepted",
+			 number(totals->cookies_accepted));
 }
 
 static json_t *events_report(json_t *outputs)
@@ -190,6 +213,8 @@ json_t *tp_status_report(struct tp_shared *memory, json_t *outputs, uint64_t now
 	json_object_set_new(report, "sessions", sessions_report(live, &totals));
 	json_object_set_new(report, "packets", packets_report(&totals));
 	json_object_set_new(report, "icmp-errors", icmp_errors_report(&totals));
+	json_object_set_new(report, "screened", screened_report(&totals));
+	json_object_set_new(report, "syn-cookies", cookies_report(&totals));
 	json_object_set_new(outputs, "ring", json_pack("{so}", "lost", number(totals.events_lost)));
 	json_object_set_new(report, "events", events_report(outputs));
 	json_object_set_new(report, "outputs", outputs);

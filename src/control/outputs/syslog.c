@@ -19,6 +19,7 @@
 enum {
 	DEFAULT_PORT = 514,
 	DEFAULT_FACILITY = 16, /* local0 */
+	SEVERITY_WARNING = 4,
 	SEVERITY_NOTICE = 5,
 	SEVERITY_INFO = 6,
 	MAX_QUEUE_BYTES = 4 << 20,
@@ -270,6 +271,13 @@ void tp_syslog_configure(struct tp_syslog *sender, const json_t *section)
 	sender->waiting = 0;
 }
 
+static unsigned severity_of(enum tp_event_kind kind)
+{
+	if (kind == TP_EVENT_ALARM)
+		return SEVERITY_WARNING;
+	return kind == TP_EVENT_DENY || kind == TP_EVENT_REJECT ? SEVERITY_NOTICE : SEVERITY_INFO;
+}
+
 void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const char *line)
 {
 	if (sender->collector.size == 0)
@@ -279,8 +287,7 @@ void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const
 		return;
 	}
 
-	bool is_refusal = event->kind == TP_EVENT_DENY || event->kind == TP_EVENT_REJECT;
-	unsigned priority = sender->facility * 8 + (is_refusal ? SEVERITY_NOTICE : SEVERITY_INFO);
+	unsigned priority = sender->facility * 8 + severity_of(event->kind);
 	char *message = tp_format("<%u>1 %sZ %s turnpike - %s - %s", priority,
 				  tp_eve_time(event->time_ms).text, sender->host,
 				  tp_eve_kind_name(event->kind), line);

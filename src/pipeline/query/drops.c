@@ -48,18 +48,6 @@ static int oldest_first(const void *left, const void *right)
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static bool read_tuple(const struct tp_drop_record *record, struct tp_tuple *tuple)
-{
-	unsigned link_size = tp_frame_link_size(record->bytes, record->size);
-
-	for (enum tp_family family = 0; family < TP_FAMILIES && record->size > link_size; family++)
-		if (tp_get16(record->bytes + link_size - sizeof(rte_be16_t)) ==
-		    tp_ethertype(family))
-			return tp_parse_excerpt(family, record->bytes + link_size,
-						record->size - link_size, tuple);
-	return false;
-}
-
 /* The policy is not recorded, but found again: it is the one that would drop the packet now. */
 static const char *dropping_policy(const struct tp_snapshot *snapshot,
 				   const struct tp_interface *ingress, const struct tp_tuple *tuple,
@@ -86,7 +74,7 @@ static json_t *drop_view(const struct tp_pipeline *pipeline, const struct drop *
 	struct tp_tuple tuple = {0};
 	struct tp_endpoints ends;
 
-	if (read_tuple(record, &tuple)) {
+	if (tp_parse_frame_excerpt(record->bytes, record->size, &tuple)) {
 		tp_tuple_to_endpoints(&tuple, &ends);
 		json_object_update_new(view,
 				       json_pack("{s:o, s:s?}", "protocol",

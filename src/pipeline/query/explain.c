@@ -7,6 +7,8 @@
 #include "pipeline/query/query.h"
 #include "pipeline/query/session_view.h"
 #include "pipeline/query/views.h"
+#include "pipeline/screen/opening.h"
+#include "policy/screens.h"
 #include "proto/icmp.h"
 
 #include <stdlib.h>
@@ -62,6 +64,18 @@ static void conclude(const struct story *story, enum tp_drop reason, bool is_for
 		json_object_update_new(story->result,
 				       json_pack("{s:s, s:s}", "reason", tp_drop_name(reason),
 						 "description", tp_drop_text(reason)));
+}
+
+/* Returns why the zone drops a packet that trips these, or TP_PASS. */
+static enum tp_drop tell_screens(const struct story *story, tp_screen_set tripped)
+{
+	const struct tp_zone_config *zone = story->ingress->zone;
+
+	for (enum tp_screen screen = 0; screen < TP_SCREENS; screen++)
+		if ((tripped & zone->screens.enabled) >> screen & 1)
+			tell(story, "screen", tp_screen_name(screen), "zone %s %s", zone->name,
+			     zone->screens.dropping >> screen & 1 ? "drops it" : "raises an alarm");
+	return tp_screens_verdict(zone, tripped);
 }
 
 static void tell_route(const struct story *story, const char *step, enum tp_direction direction,
@@ -248,6 +262,8 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 	if (decision->policy)
 		tell_policy(story);
 	verdict = decision->verdict;
+	if (verdict == TP_PASS)
+		verdict = tell_screens(story, tp_screen_limits_reached(story->pipeline, decision));
 	if (verdict == TP_DROP_BLOCKED)
 		tell_block(story);
 	else if (decision->is_for_host)
@@ -354,7 +370,14 @@ static void tell_all(struct story *story, uint64_t now_ms)
 	     story->ingress->zone->name, was_named ? "" : ", where its source is");
 
 	struct tp_tuple tuple = tuple_at(story, story->ingress);
+	enum tp_drop verdict = tell_screens(
+		story, tp_screens_of_addresses(&snapshot->routes, story->ingress,
+					       story->ends.source, story->ends.destination));
 
+	if (verdict != TP_PASS) {
+		conclude(story, verdict, false);
+		return;
+	}
 	if (tell_session(story, &tuple, now_ms))
 		return;
 	if (tuple.key.kind & TP_KEY_ICMP_REPLY)

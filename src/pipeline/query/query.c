@@ -23,6 +23,7 @@ static const struct {
 	{"pools.list", tp_query_pools},
 	{"ports.list", tp_query_ports},
 	{"routes.list", tp_query_routes},
+	{"screens.list", tp_query_screens},
 	{"sessions.clear", tp_query_sessions_clear},
 	{"sessions.list", tp_query_sessions_list},
 	{"sessions.top", tp_query_sessions_top},

@@ -24,7 +24,10 @@ static json_t *wing_view(const struct picture *picture, enum tp_direction direct
 static json_t *holds_view(unsigned holds)
 {
 	static const char *const names[TP_HOLD_REASONS] = {
-		[TP_HELD_BY_POLICY] = "policy", [TP_HELD_BY_TCP] = "tcp-state"};
+		[TP_HELD_BY_POLICY] = "policy",
+		[TP_HELD_BY_TCP] = "tcp-state",
+		[TP_HELD_BY_PROXY] = "syn-proxy",
+	};
 	json_t *view = json_array();
 
 	for (unsigned reason = 0; reason < TP_HOLD_REASONS; reason++)

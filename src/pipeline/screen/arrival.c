@@ -1,0 +1,160 @@
+#include "pipeline/screen/arrival.h"
+
+#include "pipeline/screen/alarm.h"
+#include "pipeline/screen/syn_flood.h"
+#include "policy/screens.h"
+
+/* Neighbour discovery has no route and no rate: its own lane bounds it. */
+enum {
+	DISCOVERY = TP_TRAIT_ARP | TP_TRAIT_ND
+};
+
+static tp_screen_set of_addresses(const struct tp_express *core, const struct tp_packet *packet)
+{
+	return tp_screens_of_addresses(&core->role.snapshot->routes, packet->ingress,
+				       tp_packet_source(packet), tp_packet_destination(packet));
+}
+
+/* A session's packets count against the host that they really reach, and apart from those without
+ * one. So neither new flows nor the hosts that share a NAT address use up another's allowance. */
+static uint64_t victim_of(const struct tp_table *table, const struct tp_packet *packet,
+			  tp_wing_id wing, enum tp_screen screen)
+{
+	struct tp_address host = tp_packet_destination(packet);
+
+	if (wing != 0)
+		host = tp_address_read(host.family,
+				       host.family == TP_IPV4
+					       ? (void *)&table->wings[wing].rewritten.destination
+					       : &table->wings6[wing].rewritten.words[2]);
+	return tp_host_hash(&table->secret, packet->ingress->scope, screen * 2 + (wing != 0),
+			    host.value);
+}
+
+/* `cell` is the one that has declined to skip the packet, or NULL for a packet that stands alone.
+ */
+static tp_screen_set of_rate(struct tp_express *core, const struct tp_packet *packet,
+			     tp_wing_id wing, enum tp_screen screen, struct tp_sampler_cell *cell)
+{
+	const struct tp_pipeline *pipeline = core->role.pipeline;
+
+	if (!(packet->ingress->screens >> screen & 1))
+		return 0;
+
+	uint64_t victim = victim_of(&pipeline->table, packet, wing, screen);
+	uint32_t threshold = packet->ingress->zone->screens.thresholds[screen];
+	struct tp_rates *rates = pipeline->screens.rates;
+	bool is_admitted = cell ? tp_sampler_admit(&core->sampler, cell, rates, victim, threshold,
+						   core->role.now_ms)
+				: tp_rates_admit(rates, victim, 1, threshold, core->role.now_ms);
+
+	return is_admitted ? 0 : 1U << screen;
+}
+
+/* A datagram in fragments counts towards a flood once, when it is whole. */
+static tp_screen_set of_unusual(struct tp_express *core, const struct tp_packet *packet,
+				tp_wing_id wing)
+{
+	tp_screen_set tripped =
+		packet->traits & TP_TRAIT_OPTIONS ? tp_screens_of_headers(packet) : 0;
+
+	if (packet->traits & (DISCOVERY | TP_TRAIT_FRAGMENT))
+		return tripped;
+	if (packet->traits & TP_TRAIT_ICMP_ERROR || tp_key_is_icmp(&packet->tuple.key))
+		return tripped | of_rate(core, packet, wing, TP_SCREEN_ICMP_FLOOD, NULL);
+	if (packet->tuple.key.protocol == IPPROTO_UDP)
+		return tripped | of_rate(core, packet, wing, TP_SCREEN_UDP_FLOOD, NULL);
+	return tripped;
+}
+
+/* A wing's key keeps out other zones' packets, so only a zone of several interfaces has to look at
+ * each source. Packets without a session are looked at later, in any zone. */
+static tp_screen_set of_session_source(const struct tp_express *core,
+				       const struct tp_packet *packet, tp_wing_id wing)
+{
+	return wing != 0 && packet->ingress->checks_each_source
+		       ? of_addresses(core, packet) & TP_SCREEN_BIT(SPOOFING)
+		       : 0;
+}
+
+/* False means that the packet has been dropped. */
+static bool survives(struct tp_express *core, const struct tp_packet *packet, tp_screen_set tripped,
+		     unsigned weight)
+{
+	enum tp_drop verdict = tp_alarm_judge(&core->role, packet, tripped);
+
+	if (verdict != TP_PASS) {
+		tp_role_note_drop(&core->role, packet->mbuf, packet->ingress->port, verdict,
+				  weight);
+		rte_pktmbuf_free(packet->mbuf);
+	}
+	return verdict == TP_PASS;
+}
+
+static TP_INLINE_CALLEES void look_closely(struct tp_express *core, struct tp_flight *flight,
+					   struct tp_sampler_cell *due)
+{
+	const struct tp_packet *packet = tp_flight_unfold(flight);
+	tp_wing_id wing = tp_flight_wing(&core->role.pipeline->table, flight, packet);
+	tp_screen_set tripped = of_session_source(core, packet, wing);
+
+	if (due)
+		tripped |= of_rate(core, packet, wing, TP_SCREEN_UDP_FLOOD, due);
+	if (flight->shape == TP_SHAPE_OTHER)
+		tripped |= of_unusual(core, packet, wing);
+	if (!survives(core, packet, tripped, 1)) {
+		flight->mbuf = NULL;
+		flight->shape = TP_SHAPE_OTHER;
+	}
+}
+
+/* The cell of a plain UDP packet, if it is due for a look. */
+static __rte_always_inline struct tp_sampler_cell *
+count_udp(struct tp_express *core, const struct tp_flight *flight, enum tp_family family)
+{
+	if (!(flight->ingress->screens & TP_SCREEN_BIT(UDP_FLOOD)))
+		return NULL;
+
+	/* The header ends with the destination. */
+	uint32_t address = tp_get32(flight->network + tp_ip_header_size(family) - sizeof(address));
+	struct tp_sampler_cell *cell = tp_sampler_cell(&core->sampler, address);
+
+	return likely(tp_sampler_skips(cell)) ? NULL : cell;
+}
+
+TP_INLINE_CALLEES void tp_screen_burst(struct tp_express *core, struct tp_flight *flights,
+				       const struct tp_flight *end)
+{
+	for (struct tp_flight *flight = flights; flight < end; flight++) {
+		struct tp_sampler_cell *due = NULL;
+
+		if (flight->shape == TP_SHAPE_UDP4)
+			due = count_udp(core, flight, TP_IPV4);
+		else if (flight->shape == TP_SHAPE_UDP6)
+			due = count_udp(core, flight, TP_IPV6);
+		if (unlikely(due || flight->ingress->checks_each_source ||
+			     flight->shape == TP_SHAPE_OTHER))
+			look_closely(core, flight, due);
+	}
+}
+
+TP_INLINE_CALLEES bool tp_screen_new_flow(struct tp_express *core, struct tp_packet *packet)
+{
+	if (packet->traits & DISCOVERY)
+		return true;
+	if (!survives(core, packet, of_addresses(core, packet), tp_ticket_weight(packet->mbuf)))
+		return false;
+	return !(packet->ingress->screens & TP_SCREEN_BIT(SYN_FLOOD)) ||
+	       packet->tuple.key.protocol != IPPROTO_TCP ||
+	       packet->traits & (TP_TRAIT_FRAGMENT | TP_TRAIT_ICMP_ERROR) ||
+	       tp_screen_handshake(core, packet);
+}
+
+bool tp_screen_datagram(struct tp_express *core, struct tp_packet *packet, tp_wing_id wing)
+{
+	tp_screen_set tripped =
+		of_session_source(core, packet, wing) | of_unusual(core, packet, wing);
+
+	return survives(core, packet, tripped, tp_ticket_weight(packet->mbuf)) &&
+	       (wing != 0 || tp_screen_new_flow(core, packet));
+}

@@ -1,0 +1,141 @@
+#include "pipeline/screen/syn_flood.h"
+
+#include "pipeline/outbox.h"
+#include "pipeline/screen/alarm.h"
+#include "pipeline/screen/syn_proxy.h"
+#include "pipeline/steps.h"
+
+/* Counts a SYN. A flood holds through the next second too, so one that lasts gets nothing past. */
+static bool is_flooded(struct tp_zone_watch *watch, uint32_t threshold, uint64_t now_ms)
+{
+	uint64_t second = now_ms / 1000, until_ms = (second + 2) * 1000;
+
+	if (tp_load(watch->syn_second) < second) {
+		tp_store(watch->syn_second, second);
+		tp_store(watch->syn_count, 0);
+	}
+	if (tp_load(watch->syn_count) < threshold)
+		tp_store(watch->syn_count, tp_load(watch->syn_count) + 1);
+	else if (tp_load(watch->flooded_until_ms) < until_ms)
+		tp_store(watch->flooded_until_ms, until_ms);
+	return now_ms < tp_load(watch->flooded_until_ms);
+}
+
+/* The server is not known yet, so the segments must fit whichever interface leads to it. */
+static uint16_t fitting_mss(const struct tp_snapshot *snapshot, enum tp_family family)
+{
+	unsigned fitting = snapshot->least_mtu - tp_ip_header_size(family) - TP_TCP_HEADER;
+	unsigned ceiling = snapshot->config->flow.tcp_mss;
+
+	return (uint16_t)RTE_MIN(fitting, ceiling != 0 ? ceiling : UINT16_MAX);
+}
+
+static enum tp_drop check_syn(const struct tp_role *role, const struct tp_packet *syn)
+{
+	struct tp_address source = tp_packet_source(syn), destination = tp_packet_destination(syn);
+
+	if (syn->traits & TP_TRAIT_REASSEMBLED)
+		return TP_DROP_SYN_FLOOD;
+	if (!tp_is_unicast(source) || !tp_is_unicast(destination))
+		return TP_DROP_BAD_ADDRESS;
+	if (tp_lists_blocks(&role->snapshot->lists, source) ||
+	    tp_lists_blocks(&role->snapshot->lists, destination))
+		return TP_DROP_BLOCKED;
+	return tp_step_checksum_holds(role, syn) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
+}
+
+/* The window is closed, so the client sends no data before there is a server to take it. */
+static void send_cookie(struct tp_express *core, struct tp_packet *packet)
+{
+	const struct tp_role *role = &core->role;
+	enum tp_family family = tp_packet_family(packet);
+	uint32_t initial = tp_segment_read(packet).sequence;
+	struct tp_syn_options offer = tp_segment_syn_options(packet), answer = offer;
+	uint64_t sender = tp_mac_word(tp_packet_sender(packet));
+
+	answer.mss = fitting_mss(role->snapshot, family);
+	offer.mss = RTE_MIN(offer.mss, answer.mss);
+	if (offer.window_scale != TP_NO_WINDOW_SCALE)
+		answer.window_scale = TP_COOKIE_WINDOW_SCALE;
+
+	struct tp_tcp_fields fields = {
+		.sequence = tp_cookie_make(&role->pipeline->screens.cookie_key, &packet->tuple,
+					   initial, offer, role->now_ms),
+		.acknowledged = initial + 1,
+		.flags = TP_TCP_SYN | TP_TCP_ACK,
+		.ttl = TP_OWN_TTL,
+		.options = answer,
+	};
+
+	tp_tuple_reverse(&packet->tuple);
+	tp_turn_into_segment(packet, &fields);
+	tp_step_frame(role->counters, packet->ingress, packet, sender, tp_ethertype(family));
+	role->counters->host++;
+	role->counters->cookies_sent++;
+	tp_outbox_put(core, packet->ingress->port, packet->mbuf);
+}
+
+static void answer_syn(struct tp_express *core, struct tp_packet *syn)
+{
+	enum tp_drop verdict = check_syn(&core->role, syn);
+
+	if (verdict == TP_PASS) {
+		tp_alarm_raise(&core->role, syn, TP_SCREEN_SYN_FLOOD);
+		send_cookie(core, syn);
+	} else {
+		tp_express_drop(core, syn->mbuf, verdict);
+	}
+}
+
+/* A client whose acknowledgement was lost goes on to probe the window, from one number earlier. */
+static void redeem_cookie(struct tp_express *core, struct tp_packet *packet)
+{
+	const struct tp_role *role = &core->role;
+	struct tp_segment segment = tp_segment_read(packet);
+	struct tp_ticket *ticket = tp_ticket_of(packet->mbuf);
+	uint32_t cookie = segment.acknowledged - 1, initial = segment.sequence - 1;
+	const struct tp_cookie_key *key = &role->pipeline->screens.cookie_key;
+
+	if (!tp_cookie_holds(key, &packet->tuple, initial, cookie, role->now_ms) &&
+	    (segment.end != segment.sequence ||
+	     !tp_cookie_holds(key, &packet->tuple, ++initial, cookie, role->now_ms)))
+		return;
+	if (!tp_step_checksum_holds(role, packet))
+		return;
+
+	unsigned scale = tp_cookie_offer(cookie).window_scale;
+
+	ticket->has_cookie = true;
+	ticket->cookie = cookie;
+	role->counters->cookies_accepted++;
+	tp_proxy_turn_into_syn(packet, initial, cookie,
+			       tp_window_shifted(segment.window, (int)tp_scale_in_use(scale)));
+}
+
+bool tp_screen_handshake(struct tp_express *core, struct tp_packet *packet)
+{
+	const struct tp_screens_config *screens = &packet->ingress->zone->screens;
+	struct tp_zone_watch *watch = core->role.pipeline->screens.watches[packet->ingress->scope];
+	bool has_cookies = screens->dropping & TP_SCREEN_BIT(SYN_FLOOD);
+	unsigned flags = tp_segment_read(packet).flags;
+	uint64_t now_ms = core->role.now_ms;
+
+	if (flags == TP_TCP_SYN) {
+		if (!is_flooded(watch, screens->thresholds[TP_SCREEN_SYN_FLOOD], now_ms))
+			return true;
+		if (has_cookies)
+			answer_syn(core, packet);
+		else
+			tp_alarm_raise(&core->role, packet, TP_SCREEN_SYN_FLOOD);
+		return !has_cookies;
+	}
+
+	/* When none can be out, guessing one gains nothing. */
+	uint64_t flooded_until_ms = tp_load(watch->flooded_until_ms);
+
+	if (has_cookies && flooded_until_ms != 0 &&
+	    now_ms < flooded_until_ms + 2 * (uint64_t)TP_COOKIE_PERIOD_MS &&
+	    !(flags & (TP_TCP_SYN | TP_TCP_RST)) && !(packet->traits & TP_TRAIT_REASSEMBLED))
+		redeem_cookie(core, packet);
+	return true;
+}

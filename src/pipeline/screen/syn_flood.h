@@ -1,0 +1,9 @@
+/* The express core's half of the SYN flood screen. While a zone is flooded, the core that receives
+ * a SYN answers it with a cookie, in the same buffer. The acknowledgement of a cookie is turned
+ * back into the SYN, and goes on like any first packet; syn_proxy.h has the rest. */
+#pragma once
+
+#include "pipeline/express.h"
+
+/* For a whole TCP segment with a ticket and no session. False means that it has been taken. */
+bool tp_screen_handshake(struct tp_express *core, struct tp_packet *packet);
