@@ -17,10 +17,11 @@ struct tp_splice {
 	uint16_t window; /* The client's, for a SYN. */
 };
 
+/* An open window stays open, however small. */
 static inline uint16_t tp_window_shifted(uint16_t window, int shift)
 {
 	if (shift < 0)
-		return window >> -shift;
+		return (uint16_t)RTE_MAX(window >> -shift, window != 0);
 	return (uint16_t)RTE_MIN((uint32_t)window << shift, (uint32_t)UINT16_MAX);
 }
 

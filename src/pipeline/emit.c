@@ -196,7 +196,12 @@ static void send_rejection(struct tp_slow *core, const struct tp_packet *about)
 TP_RARE void tp_emit_refusal(struct tp_slow *core, const struct tp_packet *packet,
 			     enum tp_drop reason, unsigned mtu)
 {
-	switch (reason) {
+	/* A client that has had a cookie will not repeat its SYN, and only a reset ends its wait.
+	 */
+	bool is_owed_reset = tp_ticket_of(packet->mbuf)->has_cookie &&
+			     reason != TP_DROP_POLICY_DENY && reason != TP_DROP_BLOCKED;
+
+	switch (is_owed_reset ? TP_DROP_POLICY_REJECT : reason) {
 	case TP_DROP_POLICY_REJECT:
 		send_rejection(core, packet);
 		break;

@@ -20,13 +20,12 @@ static bool check_timers(struct tp_slow *core)
 		if (id == 0)
 			return false;
 
-		bool has_expired =
-			tp_keeper_check_timer(&core->keeper, id, flow, core->role.now_ms);
+		bool is_waiting = tp_proxy_is_waiting(&core->keeper.table->sessions[id]);
 
-		if (unlikely(tp_proxy_is_waiting(&core->keeper.table->sessions[id])) &&
-		    !tp_proxy_keep_trying(core, id))
-			has_expired = true;
-		if (has_expired)
+		if (unlikely(is_waiting) && !tp_session_bring_up_to_date(core, id))
+			continue;
+		if (tp_keeper_check_timer(&core->keeper, id, flow, core->role.now_ms) ||
+		    (unlikely(is_waiting) && !tp_proxy_keep_trying(core, id)))
 			tp_session_end(core, id, TP_END_TIMEOUT);
 	}
 	return true;

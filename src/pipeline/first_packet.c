@@ -65,7 +65,7 @@ TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *p
 	if (verdict == TP_PASS && packet->ingress->screens != 0)
 		verdict = tp_screen_opening(&core->role, packet, decision);
 	if (verdict != TP_PASS) {
-		tp_emit_drop(core, packet->mbuf, verdict);
+		tp_emit_refusal(core, packet, verdict, 0);
 	} else if (decision->verdict == TP_PASS && decision->is_for_host) {
 		tp_host_answer_ping(core, packet);
 	} else if (decision->verdict == TP_PASS) {

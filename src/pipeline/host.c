@@ -33,6 +33,14 @@ void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe)
 	send_discovery(core, 0, interface, &question, (struct tp_mac){0});
 }
 
+void tp_host_want(struct tp_slow *core, tp_hop_id hop)
+{
+	struct tp_neighbor_probe probe;
+
+	if (tp_neighbors_want(core->role.pipeline->neighbors, hop, core->role.now_ms, &probe))
+		tp_host_probe(core, &probe);
+}
+
 static bool answers_for(const struct tp_snapshot *snapshot, const struct tp_interface *interface,
 			struct tp_address address)
 {

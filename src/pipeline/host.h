@@ -7,3 +7,5 @@ void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet);
 void tp_host_answer_ping(struct tp_slow *core, struct tp_packet *packet);
 /* Asks a neighbour for its MAC address. */
 void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe);
+/* The same for a next hop, if that is unknown and has not just been asked for. */
+void tp_host_want(struct tp_slow *core, tp_hop_id hop);

@@ -4,6 +4,7 @@
 #include "pipeline/recheck.h"
 #include "pipeline/report.h"
 #include "pipeline/screen/opening.h"
+#include "pipeline/screen/syn_proxy.h"
 
 /* `first` is NULL for a session that is open already, and so has had its share. */
 static tp_hop_id acquire_hop(struct tp_slow *core, struct tp_path path,
@@ -157,6 +158,9 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	const struct tp_session *session = &pipeline->table.sessions[id];
 
+	if (unlikely(tp_proxy_is_waiting(session)) && reason != TP_END_REUSED &&
+	    reason != TP_END_SHUTDOWN)
+		tp_proxy_give_up(core, id);
 	if (session->log & TP_LOG_CLOSE)
 		tp_report_session(&core->role, id, TP_EVENT_CLOSE,
 				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);

@@ -43,10 +43,8 @@ static TP_RARE void hold(const struct passage *passage)
 	struct tp_slow *core = passage->core;
 	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
 	tp_hop_id hop = passage->wing->hop;
-	struct tp_neighbor_probe probe;
 
-	if (tp_neighbors_want(neighbors, hop, core->role.now_ms, &probe))
-		tp_host_probe(core, &probe);
+	tp_host_want(core, hop);
 	if (tp_hold(&core->hold, hop, passage->packet->mbuf,
 		    tp_ticket_of(passage->packet->mbuf)->claimant, core->role.now_ms)) {
 		tp_neighbors_retain(neighbors, core->holder, hop);

@@ -43,7 +43,7 @@ static inline struct tp_sampler_cell *tp_sampler_cell(struct tp_sampler *sampler
 /* If not, the packet must be given to tp_sampler_admit. */
 static inline bool tp_sampler_skips(struct tp_sampler_cell *cell)
 {
-	return cell->to_skip-- > 0;
+	return !__builtin_sub_overflow(cell->to_skip, (uint8_t)1, &cell->to_skip);
 }
 
 bool tp_sampler_admit(struct tp_sampler *sampler, struct tp_sampler_cell *cell,

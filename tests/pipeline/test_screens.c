@@ -227,6 +227,20 @@ static void a_source_on_the_wrong_interface_of_its_zone_is_spoofed(UNUSED void *
 	}
 }
 
+static void the_sender_of_an_icmp_error_can_be_spoofed_too(UNUSED void **state)
+{
+	struct firewall *firewall =
+		firewall_start("'zones': {'outside': {'screens': {'spoofing': 'drop'}}}");
+
+	assert_true(passes(firewall, udp(clients[TP_IPV4], servers[TP_IPV4])));
+
+	struct datagram forged = build_error("10.2.0.1", NO_ROUTE, only_output(firewall));
+	struct datagram honest = build_error("198.51.100.1", NO_ROUTE, only_output(firewall));
+
+	assert_fate(send_on(firewall, OUTSIDE, &forged), TP_DROP_SPOOFED);
+	assert_fate(send_on(firewall, OUTSIDE, &honest), TP_PASS);
+}
+
 static void a_flood_is_held_to_its_rate_and_harms_no_other_host(UNUSED void **state)
 {
 	enum {
@@ -372,6 +386,7 @@ int main(void)
 		FIREWALL_TEST(what_is_always_dropped_raises_its_alarm),
 		FIREWALL_TEST(a_flood_is_one_alarm_in_each_period_and_all_of_it_is_told),
 		FIREWALL_TEST(a_source_on_the_wrong_interface_of_its_zone_is_spoofed),
+		FIREWALL_TEST(the_sender_of_an_icmp_error_can_be_spoofed_too),
 		FIREWALL_TEST(a_flood_is_held_to_its_rate_and_harms_no_other_host),
 		FIREWALL_TEST(a_flood_at_a_nat_address_leaves_the_hosts_behind_it_alone),
 		FIREWALL_TEST(a_datagram_in_fragments_counts_once_towards_a_flood),

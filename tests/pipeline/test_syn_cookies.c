@@ -353,6 +353,107 @@ static void a_syn_that_deserves_no_cookie_gets_none(UNUSED void **state)
 	assert_int_equal(totals_of(firewall).host, 0);
 }
 
+static void one_tuple_cannot_carry_a_flood(UNUSED void **state)
+{
+	for (unsigned shared = 0; shared < 2; shared++) {
+		struct firewall *firewall = firewall_start_with(
+			(struct setup){.shared_cores = shared}, COOKIES_ABOVE, 5);
+		struct packet first = offer(TP_IPV4, 0);
+
+		for (unsigned i = 0; i < 100; i++, first.sequence += i % 2)
+			assert_fate(send_packet(firewall, first),
+				    i < 5 ? TP_PASS : TP_DROP_SYN_FLOOD);
+		firewall_wait(firewall, 1000);
+		assert_int_equal(exchange(firewall, first).flags, SYN);
+	}
+}
+
+static bool has_reset(const struct firewall *firewall, struct packet client)
+{
+	for (size_t i = 0; i < firewall->frame_count; i++) {
+		const struct datagram *datagram = &firewall->frames[i].datagram;
+
+		if (datagram->ethertype == RTE_ETHER_TYPE_IPV4 && output(firewall, i).flags & RST &&
+		    same_end(destination_of(datagram), client.from) &&
+		    output(firewall, i).sequence == client.acknowledged)
+			return true;
+	}
+	return false;
+}
+
+static void a_waiting_client_is_reset_however_its_connection_fails(UNUSED void **state)
+{
+	struct firewall *firewall =
+		firewall_start(COOKIES_ABOVE ", 'dataplane': {'max-sessions': 1}", 0);
+	struct packet first = offer(TP_IPV4, 7);
+	struct packet client = reach_server(firewall, first).client;
+
+	first.from.port++;
+
+	struct packet latecomer = get_cookie(firewall, first).client;
+
+	assert_fate(send_packet(firewall, latecomer), TP_DROP_TABLE_FULL);
+	assert_true(has_reset(firewall, latecomer));
+	firewall_commit(firewall, "'policies': [{'name': 'no', 'action': 'deny'}]");
+	firewall_settle(firewall);
+	assert_true(has_reset(firewall, client));
+
+	/* Neither host's MAC address is known, and only the client tells it. */
+	struct datagram here =
+		build_discovery(false, "10.0.1.9", (const uint8_t[]){2, 0, 0, 0, 1, 9}, "10.0.1.1");
+
+	firewall = firewall_start(COOKIES_ABOVE, 0);
+	client = get_cookie(firewall, syn(end_at("10.0.1.9", 7), end_at("203.0.113.9", 80))).client;
+	send_packet(firewall, client);
+	assert_true(is_discovery_of(&firewall->frames[0].datagram, true, "10.0.1.9"));
+	send_on(firewall, INSIDE, &here);
+	firewall_wait(firewall, 4000);
+	assert_true(has_reset(firewall, client));
+	assert_int_equal(session_count(firewall), 0);
+}
+
+static void a_syn_that_found_no_room_to_wait_is_made_good_by_the_timer(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(COOKIES_ABOVE, 0);
+	struct datagram here = build_discovery(false, "203.0.113.9",
+					       (const uint8_t[]){2, 0, 0, 0, 3, 9}, "203.0.113.1");
+	struct packet first = offer(TP_IPV4, 7);
+
+	first.to = end_at("203.0.113.9", 80);
+	for (unsigned i = 0; i < TP_HOLD_PER_HOP; i++)
+		send_packet(firewall, udp(end_at(first.from.address, 1 + i), first.to));
+
+	struct connection connection = get_cookie(firewall, first);
+
+	assert_fate(send_packet(firewall, connection.client), TP_DROP_NEIGHBOR_QUEUE_FULL);
+	send_on(firewall, OUTSIDE, &here);
+	firewall_forget(firewall);
+	firewall_wait(firewall, 1500);
+	connection.syn = output(firewall, 0);
+	connection.server = reply_to(connection.syn, server_initial + 1, ACK);
+	assert_fate(send_packet(firewall, acceptance(&connection, 7, true)), TP_PASS);
+	converse(&connection);
+}
+
+static void a_cookie_holds_when_its_screen_turns_to_alarms(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(COOKIES_ABOVE, 0);
+	struct packet client = get_cookie(firewall, offer(TP_IPV4, 7)).client;
+
+	firewall_commit(firewall, "'zones': {'inside': {'screens': {'syn-flood': 'alarm'}}}");
+	assert_int_equal(exchange(firewall, client).flags, SYN);
+}
+
+static void a_tiny_window_stays_open(UNUSED void **state)
+{
+	struct connection connection =
+		establish(firewall_start(COOKIES_ABOVE, 0), offer(TP_IPV4, 7), 0, true);
+
+	for (connection.server.window = 0; connection.server.window < 2; connection.server.window++)
+		assert_int_equal(exchange(connection.firewall, connection.server).window,
+				 connection.server.window);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -367,6 +468,11 @@ int main(void)
 		FIREWALL_TEST(an_error_quotes_the_number_that_the_server_sent),
 		FIREWALL_TEST(a_splice_outlasts_its_screen),
 		FIREWALL_TEST(a_syn_that_deserves_no_cookie_gets_none),
+		FIREWALL_TEST(one_tuple_cannot_carry_a_flood),
+		FIREWALL_TEST(a_waiting_client_is_reset_however_its_connection_fails),
+		FIREWALL_TEST(a_syn_that_found_no_room_to_wait_is_made_good_by_the_timer),
+		FIREWALL_TEST(a_cookie_holds_when_its_screen_turns_to_alarms),
+		FIREWALL_TEST(a_tiny_window_stays_open),
 	};
 
 	return cmocka_run_group_tests(tests, start_eal, NULL);

@@ -67,14 +67,27 @@ static tp_screen_set of_unusual(struct tp_express *core, const struct tp_packet 
 	return tripped;
 }
 
-/* A wing's key keeps out other zones' packets, so only a zone of several interfaces has to look at
- * each source. Packets without a session are looked at later, in any zone. */
-static tp_screen_set of_session_source(const struct tp_express *core,
-				       const struct tp_packet *packet, tp_wing_id wing)
+static __rte_always_inline bool is_bare_syn(const uint8_t *header)
 {
-	return wing != 0 && packet->ingress->checks_each_source
-		       ? of_addresses(core, packet) & TP_SCREEN_BIT(SPOOFING)
-		       : 0;
+	return (((const struct rte_tcp_hdr *)header)->tcp_flags & TP_TCP_CONTROL) == TP_TCP_SYN;
+}
+
+/* A wing's key keeps out other zones' packets, so only a zone of several interfaces has to look at
+ * each source. The key of an ICMP error is what it quotes. */
+static tp_screen_set of_session(const struct tp_express *core, const struct tp_packet *packet,
+				tp_wing_id wing)
+{
+	tp_screen_set tripped = 0;
+
+	if (wing == 0)
+		return 0;
+	if (packet->ingress->checks_each_source || packet->traits & TP_TRAIT_ICMP_ERROR)
+		tripped = of_addresses(core, packet) & TP_SCREEN_BIT(SPOOFING);
+	if (packet->ingress->screens & TP_SCREEN_BIT(SYN_FLOOD) &&
+	    packet->traits & TP_TRAIT_TCP_CONTROL && is_bare_syn(tp_packet_transport(packet)) &&
+	    tp_syn_comes_too_soon(&core->role, packet, wing))
+		tripped |= TP_SCREEN_BIT(SYN_FLOOD);
+	return tripped;
 }
 
 /* False means that the packet has been dropped. */
@@ -96,7 +109,7 @@ static TP_INLINE_CALLEES void look_closely(struct tp_express *core, struct tp_fl
 {
 	const struct tp_packet *packet = tp_flight_unfold(flight);
 	tp_wing_id wing = tp_flight_wing(&core->role.pipeline->table, flight, packet);
-	tp_screen_set tripped = of_session_source(core, packet, wing);
+	tp_screen_set tripped = of_session(core, packet, wing);
 
 	if (due)
 		tripped |= of_rate(core, packet, wing, TP_SCREEN_UDP_FLOOD, due);
@@ -108,33 +121,61 @@ static TP_INLINE_CALLEES void look_closely(struct tp_express *core, struct tp_fl
 	}
 }
 
-/* The cell of a plain UDP packet, if it is due for a look. */
-static __rte_always_inline struct tp_sampler_cell *
-count_udp(struct tp_express *core, const struct tp_flight *flight, enum tp_family family)
+/* `address` is part of the destination. */
+static __rte_always_inline void count_udp(struct tp_express *core, struct tp_flight *flight,
+					  uint32_t address, bool checks_each_source)
 {
-	if (!(flight->ingress->screens & TP_SCREEN_BIT(UDP_FLOOD)))
-		return NULL;
-
-	/* The header ends with the destination. */
-	uint32_t address = tp_get32(flight->network + tp_ip_header_size(family) - sizeof(address));
 	struct tp_sampler_cell *cell = tp_sampler_cell(&core->sampler, address);
 
-	return likely(tp_sampler_skips(cell)) ? NULL : cell;
+	if (unlikely(!tp_sampler_skips(cell)))
+		look_closely(core, flight, cell);
+	else if (checks_each_source)
+		look_closely(core, flight, NULL);
 }
 
-TP_INLINE_CALLEES void tp_screen_burst(struct tp_express *core, struct tp_flight *flights,
+/* The guess at a wing may miss one that lies outside its home bucket. */
+static __rte_always_inline bool may_be_repeated_syn(const struct tp_express *core,
+						    const struct tp_flight *flight)
+{
+	return flight->traits != 0 &&
+	       is_bare_syn(flight->network + tp_ip_header_size(tp_shape_family(flight->shape))) &&
+	       (flight->wing != 0 ||
+		tp_load(tp_table_home(&core->role.pipeline->table, flight->hash)->passed) != 0);
+}
+
+/* For a run of flights from one interface, whose screens are constants here. Returns its end. */
+static __rte_always_inline struct tp_flight *screen_run(struct tp_express *core,
+							struct tp_flight *flight,
+							const struct tp_flight *end,
+							bool counts_udp, bool checks_each_source)
+{
+	const struct tp_interface *ingress = flight->ingress;
+
+	do {
+		if (likely(counts_udp && flight->shape == TP_SHAPE_UDP4))
+			count_udp(core, flight, flight->key.ends.destination, checks_each_source);
+		else if (counts_udp && flight->shape == TP_SHAPE_UDP6)
+			count_udp(core, flight, tp_get32(flight->network + TP_IPV6_HEADER - 4),
+				  checks_each_source);
+		else if (checks_each_source || unlikely(flight->shape == TP_SHAPE_OTHER) ||
+			 unlikely(may_be_repeated_syn(core, flight)))
+			look_closely(core, flight, NULL);
+	} while (++flight < end && likely(flight->ingress == ingress));
+	return flight;
+}
+
+TP_INLINE_CALLEES void tp_screen_burst(struct tp_express *core, struct tp_flight *flight,
 				       const struct tp_flight *end)
 {
-	for (struct tp_flight *flight = flights; flight < end; flight++) {
-		struct tp_sampler_cell *due = NULL;
+	while (flight < end) {
+		bool counts_udp = flight->ingress->screens & TP_SCREEN_BIT(UDP_FLOOD);
 
-		if (flight->shape == TP_SHAPE_UDP4)
-			due = count_udp(core, flight, TP_IPV4);
-		else if (flight->shape == TP_SHAPE_UDP6)
-			due = count_udp(core, flight, TP_IPV6);
-		if (unlikely(due || flight->ingress->checks_each_source ||
-			     flight->shape == TP_SHAPE_OTHER))
-			look_closely(core, flight, due);
+		if (unlikely(flight->ingress->checks_each_source))
+			flight = screen_run(core, flight, end, counts_udp, true);
+		else if (counts_udp)
+			flight = screen_run(core, flight, end, true, false);
+		else
+			flight = screen_run(core, flight, end, false, false);
 	}
 }
 
@@ -152,8 +193,7 @@ TP_INLINE_CALLEES bool tp_screen_new_flow(struct tp_express *core, struct tp_pac
 
 bool tp_screen_datagram(struct tp_express *core, struct tp_packet *packet, tp_wing_id wing)
 {
-	tp_screen_set tripped =
-		of_session_source(core, packet, wing) | of_unusual(core, packet, wing);
+	tp_screen_set tripped = of_session(core, packet, wing) | of_unusual(core, packet, wing);
 
 	return survives(core, packet, tripped, tp_ticket_weight(packet->mbuf)) &&
 	       (wing != 0 || tp_screen_new_flow(core, packet));

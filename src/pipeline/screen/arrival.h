@@ -1,5 +1,6 @@
 /* The screens that an express core applies as packets arrive, before they can cost a slow core
- * anything. Each packet meets them once, whichever path it then takes. */
+ * anything. A packet meets them whichever path it then takes. A datagram in fragments meets them in
+ * each, and again when it is whole. */
 #pragma once
 
 #include "pipeline/express.h"
@@ -7,7 +8,7 @@
 
 /* Floods, headers, and spoofing between a zone's interfaces: all that holds for open sessions too.
  * The flight of a packet that it drops is left without a buffer, and with TP_SHAPE_OTHER. */
-void tp_screen_burst(struct tp_express *core, struct tp_flight *flights,
+void tp_screen_burst(struct tp_express *core, struct tp_flight *flight,
 		     const struct tp_flight *end);
 
 /* For a packet with a ticket and no session: its addresses, and SYN cookies. False means that it

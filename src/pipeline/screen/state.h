@@ -25,7 +25,7 @@ struct tp_zone_watch {
 	/* The express cores share these. */
 	uint64_t syn_second;
 	uint32_t syn_count;
-	uint64_t flooded_until_ms;
+	uint64_t flooded_until_ms, cookies_until_ms;
 
 	/* What alarms have told so far. The first slow core's. */
 	_Alignas(64) struct tp_told {
@@ -52,7 +52,7 @@ void tp_screen_state_clear(struct tp_pipeline *pipeline);
 
 /* A keyed hash for one zone's view of an address. `aspect` tells apart what is counted of it. */
 static inline uint64_t tp_host_hash(const struct tp_hash_secret *secret, uint16_t scope,
-				    unsigned aspect, tp_u128 address)
+				    uint64_t aspect, tp_u128 address)
 {
 	return tp_hash_finish(
 		secret, tp_hash_term(secret, 0, (uint64_t)address, (uint64_t)(address >> 64)) +

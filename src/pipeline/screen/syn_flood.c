@@ -5,10 +5,21 @@
 #include "pipeline/screen/syn_proxy.h"
 #include "pipeline/steps.h"
 
-/* Counts a SYN. A flood holds through the next second too, so one that lasts gets nothing past. */
-static bool is_flooded(struct tp_zone_watch *watch, uint32_t threshold, uint64_t now_ms)
+enum {
+	REPEAT_MS = 900 /* A TCP waits a second before it repeats a SYN. */
+};
+
+static struct tp_zone_watch *watch_of(const struct tp_role *role, const struct tp_packet *packet)
 {
-	uint64_t second = now_ms / 1000, until_ms = (second + 2) * 1000;
+	return role->pipeline->screens.watches[packet->ingress->scope];
+}
+
+/* Counts a SYN. A flood holds through the next second too, so one that lasts gets nothing past. */
+static bool is_flooded(const struct tp_role *role, const struct tp_packet *syn)
+{
+	struct tp_zone_watch *watch = watch_of(role, syn);
+	uint32_t threshold = syn->ingress->zone->screens.thresholds[TP_SCREEN_SYN_FLOOD];
+	uint64_t now_ms = role->now_ms, second = now_ms / 1000, until_ms = (second + 2) * 1000;
 
 	if (tp_load(watch->syn_second) < second) {
 		tp_store(watch->syn_second, second);
@@ -77,14 +88,18 @@ static void send_cookie(struct tp_express *core, struct tp_packet *packet)
 
 static void answer_syn(struct tp_express *core, struct tp_packet *syn)
 {
+	struct tp_zone_watch *watch = watch_of(&core->role, syn);
+	uint64_t lapse_ms = (core->role.now_ms / TP_COOKIE_PERIOD_MS + 2) * TP_COOKIE_PERIOD_MS;
 	enum tp_drop verdict = check_syn(&core->role, syn);
 
-	if (verdict == TP_PASS) {
-		tp_alarm_raise(&core->role, syn, TP_SCREEN_SYN_FLOOD);
-		send_cookie(core, syn);
-	} else {
+	if (verdict != TP_PASS) {
 		tp_express_drop(core, syn->mbuf, verdict);
+		return;
 	}
+	if (tp_load(watch->cookies_until_ms) < lapse_ms)
+		tp_store(watch->cookies_until_ms, lapse_ms);
+	tp_alarm_raise(&core->role, syn, TP_SCREEN_SYN_FLOOD);
+	send_cookie(core, syn);
 }
 
 /* A client whose acknowledgement was lost goes on to probe the window, from one number earlier. */
@@ -114,28 +129,25 @@ static void redeem_cookie(struct tp_express *core, struct tp_packet *packet)
 
 bool tp_screen_handshake(struct tp_express *core, struct tp_packet *packet)
 {
-	const struct tp_screens_config *screens = &packet->ingress->zone->screens;
-	struct tp_zone_watch *watch = core->role.pipeline->screens.watches[packet->ingress->scope];
-	bool has_cookies = screens->dropping & TP_SCREEN_BIT(SYN_FLOOD);
 	unsigned flags = tp_segment_read(packet).flags;
-	uint64_t now_ms = core->role.now_ms;
 
-	if (flags == TP_TCP_SYN) {
-		if (!is_flooded(watch, screens->thresholds[TP_SCREEN_SYN_FLOOD], now_ms))
-			return true;
-		if (has_cookies)
+	if (flags == TP_TCP_SYN && is_flooded(&core->role, packet)) {
+		if (packet->ingress->zone->screens.dropping & TP_SCREEN_BIT(SYN_FLOOD)) {
 			answer_syn(core, packet);
-		else
-			tp_alarm_raise(&core->role, packet, TP_SCREEN_SYN_FLOOD);
-		return !has_cookies;
+			return false;
+		}
+		tp_alarm_raise(&core->role, packet, TP_SCREEN_SYN_FLOOD);
 	}
-
-	/* When none can be out, guessing one gains nothing. */
-	uint64_t flooded_until_ms = tp_load(watch->flooded_until_ms);
-
-	if (has_cookies && flooded_until_ms != 0 &&
-	    now_ms < flooded_until_ms + 2 * (uint64_t)TP_COOKIE_PERIOD_MS &&
-	    !(flags & (TP_TCP_SYN | TP_TCP_RST)) && !(packet->traits & TP_TRAIT_REASSEMBLED))
+	/* While no cookie is out, guessing one gains nothing. */
+	if (!(flags & (TP_TCP_SYN | TP_TCP_RST)) && !(packet->traits & TP_TRAIT_REASSEMBLED) &&
+	    core->role.now_ms < tp_load(watch_of(&core->role, packet)->cookies_until_ms))
 		redeem_cookie(core, packet);
 	return true;
+}
+
+bool tp_syn_comes_too_soon(const struct tp_role *role, const struct tp_packet *syn, tp_wing_id wing)
+{
+	uint32_t seen_ms = tp_load(role->pipeline->table.wings[wing].seen_ms);
+
+	return is_flooded(role, syn) && (int32_t)((uint32_t)role->now_ms - seen_ms) < REPEAT_MS;
 }

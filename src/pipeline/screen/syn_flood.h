@@ -7,3 +7,7 @@
 
 /* For a whole TCP segment with a ticket and no session. False means that it has been taken. */
 bool tp_screen_handshake(struct tp_express *core, struct tp_packet *packet);
+/* Counts a SYN on the ports of a session. It can get no cookie, so in a flood it must keep to the
+ * pace of a real TCP, or else one tuple could carry the whole flood. */
+bool tp_syn_comes_too_soon(const struct tp_role *role, const struct tp_packet *syn,
+			   tp_wing_id wing);

@@ -1,6 +1,7 @@
 #include "pipeline/screen/syn_proxy.h"
 
 #include "pipeline/emit.h"
+#include "pipeline/host.h"
 #include "pipeline/steps.h"
 
 enum {
@@ -34,6 +35,12 @@ void tp_proxy_begin(struct tp_slow *core, tp_session_id id, const struct tp_pack
 	table->sessions[id].tcp.initial[TP_TO_SERVER] = segment.sequence;
 	table->sessions[id].holds |= TP_HOLD(TP_HELD_BY_PROXY, TP_BOTH_DIRECTIONS);
 	tp_keeper_remind(&core->keeper, id, core->role.now_ms + FIRST_RETRY_MS);
+
+	/* The cookie needed no next hop, but a reset will, and cannot wait for one. */
+	tp_hop_id back = table->wings[tp_wing_of(id, TP_TO_CLIENT)].hop;
+
+	if (!(tp_load(core->role.pipeline->neighbors->hops[back]) & TP_HOP_RESOLVED))
+		tp_host_want(core, back);
 }
 
 void tp_proxy_from_client(struct tp_slow *core, tp_session_id id, struct tp_packet *packet)
@@ -46,29 +53,35 @@ void tp_proxy_from_client(struct tp_slow *core, tp_session_id id, struct tp_pack
 					  ? segment.sequence == initial
 					  : segment.acknowledged == splice->cookie + 1;
 
-	if (is_same_connection && !(segment.flags & TP_TCP_RST))
+	if (is_same_connection && !(segment.flags & TP_TCP_RST) &&
+	    !tp_ticket_of(packet->mbuf)->has_cookie)
 		tp_proxy_turn_into_syn(packet, initial, splice->cookie, splice->window);
 }
 
-/* Sends a segment as if it had come in on this wing. One that cannot go now is lost, and TCP
- * recovers from that. Only an acknowledgement tells tracking anything new. */
+/* Sends a segment as if it had come in on this wing. One that cannot go now is lost. A reset is not
+ * tracked, because it is no part of the connection with the server. */
 static void speak(struct tp_slow *core, tp_wing_id id, const struct tp_tcp_fields *fields)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	struct tp_wing *wing = &pipeline->table.wings[id];
 	tp_hop hop = tp_load(pipeline->neighbors->hops[wing->hop]);
 	const struct tp_interface *egress = &core->role.snapshot->interfaces[tp_hop_interface(hop)];
-	struct tp_packet out;
+	struct tp_packet out = {
+		.ingress =
+			&core->role.snapshot
+				 ->interfaces[pipeline->table.sessions[tp_session_of(id)].ingress]};
 
 	/* Only the client's wing is sure to have an express core yet. */
 	const struct tp_wing *first = &pipeline->table.wings[id - tp_direction_of(id)];
 
-	if (!(hop & TP_HOP_RESOLVED) ||
+	if (!(hop & TP_HOP_RESOLVED))
+		tp_host_want(core, wing->hop);
+	if (!(hop & TP_HOP_RESOLVED) || !egress->config ||
 	    !tp_emit_begin(core, tp_load(first->owner) & TP_OWNER_CORE, &out))
 		return;
 	tp_wing_tuple(&pipeline->table, id, &out.tuple);
 	tp_build_segment(&out, fields);
-	if (fields->flags == TP_TCP_ACK)
+	if (fields->flags != TP_TCP_RST)
 		tp_step_track(&core->role, &core->keeper, &out, id, egress);
 	tp_step_translate(&pipeline->table, wing, id, &out, core->role.now_ms);
 	tp_emit_send(core, &out, egress, hop);
@@ -98,15 +111,14 @@ static void join(struct tp_slow *core, tp_session_id id, struct tp_packet *packe
 	struct tp_tcp_fields to_server = {
 		.sequence = answer.acknowledged,
 		.acknowledged = answer.sequence + 1,
-		.window = both_scale ? RTE_MAX(splice->window >> client.window_scale, 1)
-				     : splice->window,
+		.window = tp_window_shifted(splice->window, both_scale ? -client.window_scale : 0),
 		.flags = TP_TCP_ACK,
 		.ttl = TP_OWN_TTL,
 	};
 	struct tp_tcp_fields to_client = {
 		.sequence = splice->cookie + 1,
 		.acknowledged = answer.acknowledged,
-		.window = answer.window >> promised,
+		.window = tp_window_shifted(answer.window, -promised),
 		.flags = TP_TCP_ACK,
 		.ttl = tp_packet_ttl(packet),
 	};
@@ -163,14 +175,8 @@ bool tp_proxy_keep_trying(struct tp_slow *core, tp_session_id id)
 		core->role.snapshot->config->flow.timeouts_s[TP_TIMEOUT_TCP_OPENING] *
 		UINT64_C(1000);
 
-	if (session->tcp.state == TP_TCP_CLOSED)
-		return false; /* The client has given up. */
-	if (age_ms >= patience_ms) {
-		struct tp_tcp_fields reset = reset_at(splice->cookie + 1);
-
-		speak(core, tp_wing_of(id, TP_TO_CLIENT), &reset);
+	if (session->tcp.state == TP_TCP_CLOSED || age_ms >= patience_ms)
 		return false;
-	}
 
 	struct tp_tcp_fields syn = syn_for(session->tcp.initial[TP_TO_SERVER], splice->cookie,
 					   splice->window, TP_OWN_TTL);
@@ -179,4 +185,13 @@ bool tp_proxy_keep_trying(struct tp_slow *core, tp_session_id id)
 	tp_keeper_remind(&core->keeper, id,
 			 session->opened_ms + RTE_MIN(2 * age_ms + FIRST_RETRY_MS, patience_ms));
 	return true;
+}
+
+void tp_proxy_give_up(struct tp_slow *core, tp_session_id id)
+{
+	const struct tp_table *table = &core->role.pipeline->table;
+	struct tp_tcp_fields reset = reset_at(table->splices[id].cookie + 1);
+
+	if (table->sessions[id].tcp.state != TP_TCP_CLOSED)
+		speak(core, tp_wing_of(id, TP_TO_CLIENT), &reset);
 }

@@ -3,7 +3,7 @@
  * client would, and then splices the two and opens the client's window.
  *
  * Until then the session has TP_HELD_BY_PROXY. Neither wing has been express, so both may be
- * written. The two calls for packets are only for that time, and for packets that are clear to
+ * written. The calls that take a session are only for that time, and for packets that are clear to
  * leave. */
 #pragma once
 
@@ -20,9 +20,11 @@ void tp_proxy_begin(struct tp_slow *core, tp_session_id id, const struct tp_pack
 void tp_proxy_from_client(struct tp_slow *core, tp_session_id id, struct tp_packet *packet);
 /* After tracking has passed it. False means that it is not for the client, and has been taken. */
 bool tp_proxy_from_server(struct tp_slow *core, tp_session_id id, struct tp_packet *packet);
-/* For when the session's timer has been looked at. False means that the server has had its time,
- * that the client has been told, and that the session is to end. */
+/* For when the session's timer has been looked at. False means that the session is to end. */
 bool tp_proxy_keep_trying(struct tp_slow *core, tp_session_id id);
+/* For a session that is about to end. Its client thinks that it is connected, and may never speak.
+ */
+void tp_proxy_give_up(struct tp_slow *core, tp_session_id id);
 
 static inline bool tp_proxy_is_waiting(const struct tp_session *session)
 {
