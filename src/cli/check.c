@@ -1,6 +1,7 @@
 #include "cli/check.h"
 
 #include "cli/query.h"
+#include "config/feed_use.h"
 #include "config/schema.h"
 
 json_t *tp_read_valid_config(const char *path, struct tp_problems *problems)
@@ -29,9 +30,10 @@ enum tp_exit tp_command_check(const struct tp_invocation *invocation)
 	json_t *document = tp_read_valid_config(invocation->operands[0], &problems);
 	bool valid = document != NULL;
 	json_t *verdict =
-		json_pack("{sb so}", "valid", valid, "problems", tp_problems_to_json(&problems));
+		json_pack("{sb so so*}", "valid", valid, "problems", tp_problems_to_json(&problems),
+			  "warnings", tp_feed_warnings(document, invocation->state_dir, false));
 
-	tp_present(invocation, verdict, print_verdict);
+	tp_present(invocation, tp_report_warnings(verdict), print_verdict);
 	tp_problems_clear(&problems);
 	json_decref(document);
 	return valid ? TP_EXIT_SUCCESS : TP_EXIT_FAILURE;

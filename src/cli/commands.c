@@ -116,6 +116,51 @@ const struct tp_command tp_commands[] = {
 		.operands = {"[FROM|FILE]", "[TO]"},
 	},
 	{
+		.name = "feed load",
+		.summary = "Replace a feed's set with the list in FILE.",
+		.details = "FILE may be gzip, and - is standard input. Earlier additions and "
+			   "removals are forgotten. Sessions that are now denied end. A file that "
+			   "is empty or no list changes nothing.",
+		.run = tp_command_feed_load,
+		.operands = {"FEED", "FILE"},
+	},
+	{
+		.name = "feed add",
+		.summary = "Add addresses, prefixes or ranges to a feed.",
+		.details = "They stay in the feed when it is refreshed.",
+		.run = tp_command_feed_add,
+		.operands = {"FEED", "ENTRY..."},
+	},
+	{
+		.name = "feed remove",
+		.summary = "Take addresses, prefixes or ranges out of a feed.",
+		.details = "They stay out of the feed when it is refreshed.",
+		.run = tp_command_feed_remove,
+		.operands = {"FEED", "ENTRY..."},
+	},
+	{
+		.name = "feed refresh",
+		.summary = "Read a feed's file or URL now.",
+		.run = tp_command_feed_refresh,
+		.operands = {"FEED"},
+		.options = {tp_refresh_options},
+	},
+	{
+		.name = "block",
+		.summary = "Bar an address or a prefix, and end its sessions.",
+		.details = "It needs no policy and no commit, and outlasts a restart. A second "
+			   "block of the same address takes the place of the first.",
+		.run = tp_command_block,
+		.operands = {"ADDRESS"},
+		.options = {tp_block_options},
+	},
+	{
+		.name = "unblock",
+		.summary = "Lift a block.",
+		.run = tp_command_unblock,
+		.operands = {"BLOCK"},
+	},
+	{
 		.name = "status",
 		.summary = "Show the state and counters of both daemons.",
 		.run = tp_command_status,
@@ -132,6 +177,18 @@ const struct tp_command tp_commands[] = {
 		.name = "show policies",
 		.summary = "List the policies and their hits.",
 		.run = tp_command_show_policies,
+	},
+	{
+		.name = "show feeds",
+		.summary = "List the feeds, their age and their errors.",
+		.details = "With FEED, it also lists that feed's skipped lines and edits.",
+		.run = tp_command_show_feeds,
+		.operands = {"[FEED]"},
+	},
+	{
+		.name = "show blocks",
+		.summary = "List the blocked addresses.",
+		.run = tp_command_show_blocks,
 	},
 	{
 		.name = "show nat",

@@ -77,5 +77,8 @@ tp_command_function tp_command_show_policies, tp_command_show_nat, tp_command_sh
 tp_command_function tp_command_show_neighbors, tp_command_show_interfaces;
 tp_command_function tp_command_show_ports, tp_command_show_cores, tp_command_show_screens;
 tp_command_function tp_command_show_countries, tp_command_countries_reload;
+tp_command_function tp_command_feed_load, tp_command_feed_add, tp_command_feed_remove;
+tp_command_function tp_command_feed_refresh, tp_command_show_feeds;
+tp_command_function tp_command_block, tp_command_unblock, tp_command_show_blocks;
 tp_command_function tp_command_explain, tp_command_capture, tp_command_doctor;
 tp_command_function tp_command_help, tp_command_complete;

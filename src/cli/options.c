@@ -61,6 +61,18 @@ const struct tp_option tp_show_config_options[] = {
 	{0},
 };
 
+const struct tp_option tp_refresh_options[] = {
+	{"--forget-edits", NULL, "Drop what was added and removed by command.",
+	 .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_block_options[] = {
+	{"--for", "DURATION", "Lift it after this long: 30s, 5m, 1h, 7d.",
+	 .type = TP_OPTION_DURATION, .is_parameter = true},
+	{0},
+};
+
 const struct tp_option tp_session_filters[] = {
 	{"--source", "PREFIX", "Only from this address or prefix.", .is_parameter = true},
 	{"--destination", "PREFIX", "Only to this address or prefix.", .is_parameter = true},

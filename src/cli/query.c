@@ -75,6 +75,15 @@ json_t *tp_query(const struct tp_invocation *invocation, const char *method, jso
 	return tp_query_about(invocation, NULL, method, params);
 }
 
+json_t *tp_report_warnings(json_t *result)
+{
+	const json_t *warnings = json_object_get(result, "warnings");
+
+	for (size_t i = 0; i < json_array_size(warnings); i++)
+		tp_log("warning: %s", json_string_value(json_array_get(warnings, i)));
+	return result;
+}
+
 char *tp_path_of(const char *operand)
 {
 	size_t length = strlen(operand);

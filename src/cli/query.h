@@ -21,6 +21,9 @@ json_t *tp_query_about(const struct tp_invocation *invocation, const char *origi
 void tp_report_problems(const struct tp_invocation *invocation, const char *origin,
 			json_t *problems);
 
+/* Logs the "warnings" of a result, which may be NULL, and returns the result. */
+json_t *tp_report_warnings(json_t *result);
+
 /* A typed path without the slash that completion leaves at its end. The caller frees it. */
 char *tp_path_of(const char *operand);
 /* Sets the parameter "path", unless `operand` is NULL. Returns `params`. */

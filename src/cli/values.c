@@ -10,10 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-	MAX_DURATION_UNITS = 1000000
-};
-
 bool tp_whole_number_parse(const char *text, long long *out)
 {
 	char *end;
@@ -26,13 +22,7 @@ bool tp_whole_number_parse(const char *text, long long *out)
 /* 0 if it is not a duration. */
 static long long seconds_of(const char *text)
 {
-	size_t digits = strspn(text, "0123456789");
-	const char *unit = text + digits;
-	uint32_t count;
-
-	if (!tp_number_parse(text, digits, MAX_DURATION_UNITS, &count) || strlen(unit) != 1)
-		return 0;
-	return count * (*unit == 's' ? 1LL : *unit == 'm' ? 60LL : *unit == 'h' ? 3600LL : 0);
+	return tp_duration_parse(text, UINT32_MAX);
 }
 
 static bool is_among(const char *value, const char *choices)

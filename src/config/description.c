@@ -175,7 +175,7 @@ static const struct tp_field countries[] = {
 static const struct tp_field feed[] = {
 	OPTIONAL("file", &text, "A list's path, from the state folder if relative."),
 	OPTIONAL("url", &text, "A list's http or https URL."),
-	OPTIONAL("refresh", INTEGER(1, TP_MAX_REFRESH_S, 3600),
+	OPTIONAL("refresh", INTEGER(1, TP_MAX_REFRESH_S, TP_DEFAULT_REFRESH_S),
 		 "Seconds between readings of the list. A file is also read when it changes."),
 	DESCRIPTION,
 	{0},

@@ -278,3 +278,24 @@ enum tp_line_kind tp_list_line_parse(const char *line, struct tp_list_entry *ent
 		return TP_LINE_ENTRY;
 	return is_relay_note(first) ? TP_LINE_BLANK : TP_LINE_BAD;
 }
+
+struct tp_list_entry_text tp_list_entry_text(struct tp_list_entry entry)
+{
+	struct tp_address_text first =
+		tp_address_text((struct tp_address){entry.range.first, entry.family});
+	struct tp_address last = {entry.range.last, entry.family};
+	struct tp_list_entry_text result;
+	unsigned length = tp_family_bits(entry.family);
+
+	for (tp_u128 host_bits = entry.range.last - entry.range.first; host_bits > 0;
+	     host_bits /= 2)
+		length--;
+	if (entry.range.first == entry.range.last)
+		snprintf(result.text, sizeof(result.text), "%s", first.text);
+	else if (is_whole_prefix(entry.range))
+		snprintf(result.text, sizeof(result.text), "%s/%u", first.text, length);
+	else
+		snprintf(result.text, sizeof(result.text), "%s-%s", first.text,
+			 tp_address_text(last).text);
+	return result;
+}

@@ -12,6 +12,7 @@ config_library = static_library(
     'diff.c',
     'entry.c',
     'feed_file.c',
+    'feed_use.c',
     'feeds.c',
     'list_cache.c',
     'list_choice.c',

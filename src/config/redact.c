@@ -43,10 +43,30 @@ static json_t *redact_text(json_t *value)
 	return redacted;
 }
 
+static bool is_url(const char *text)
+{
+	return strncasecmp(text, "http://", strlen("http://")) == 0 ||
+	       strncasecmp(text, "https://", strlen("https://")) == 0;
+}
+
+/* A list that is not public wants a password before the host, or a key in the query. */
+static json_t *redact_url(const char *url)
+{
+	const char *authority = strchr(url, '/') + strlen("//");
+	const char *at = memrchr(authority, '@', strcspn(authority, "/?"));
+	const char *host = at != NULL ? at : authority, *query = strchrnul(host, '?');
+
+	return json_sprintf("%.*s%s%.*s%s", (int)(authority - url), url,
+			    at != NULL ? TP_REDACTED : "", (int)(query - host), host,
+			    *query != '\0' ? "?" TP_REDACTED : "");
+}
+
 json_t *tp_redact(json_t *value)
 {
-	if (json_is_string(value))
-		return redact_text(value);
+	const char *text = json_string_value(value);
+
+	if (text != NULL)
+		return is_url(text) ? redact_url(text) : redact_text(value);
 
 	json_t *copy = json_copy(value), *child;
 	const char *key;

@@ -1,4 +1,5 @@
-/* Hides secrets from readers and support bundles. The only one is `secret=` in a device string. */
+/* Hides secrets from readers and support bundles. They are `secret=` in a device string, and a
+ * URL's user, password and query. */
 #pragma once
 
 #include <jansson.h>

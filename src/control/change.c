@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "config/bounds.h"
 #include "config/diff.h"
+#include "config/feed_use.h"
 #include "config/path.h"
 #include "control/parameters.h"
 #include "ipc/json_text.h"
@@ -15,30 +16,13 @@ enum {
 	MAX_CONFIRM_SECONDS = 24 * 3600
 };
 
-/* Returns 0 for anything but a number with a unit, within the limit. */
-static unsigned parse_duration(const char *text)
-{
-	static const struct {
-		const char *name;
-		unsigned seconds;
-	} units[] = {{"s", 1}, {"m", 60}, {"h", 3600}};
-	size_t digits = strspn(text, "0123456789");
-	uint32_t count;
-
-	for (size_t i = 0; i < TP_COUNT(units); i++)
-		if (strcmp(text + digits, units[i].name) == 0 &&
-		    tp_number_parse(text, digits, MAX_CONFIRM_SECONDS / units[i].seconds, &count))
-			return count * units[i].seconds;
-	return 0;
-}
-
 static bool read_options(struct tp_change *change)
 {
 	const char *confirm = tp_text_parameter(change->params, "confirm");
 	const char *comment = tp_text_parameter(change->params, "comment");
 
 	change->is_preview = json_is_true(json_object_get(change->params, "preview"));
-	change->confirm_seconds = confirm ? parse_duration(confirm) : 0;
+	change->confirm_seconds = confirm ? tp_duration_parse(confirm, MAX_CONFIRM_SECONDS) : 0;
 	if (confirm && change->confirm_seconds == 0)
 		return tp_outcome_refuse(&change->outcome, TP_RPC_INVALID_PARAMS,
 					 "\"confirm\" must be a time with a unit, such as 30s, 5m "
@@ -287,6 +271,10 @@ static json_t *make_result(const struct tp_change *change)
 	if (change->is_preview)
 		json_object_update_new(result, json_pack("{s{si s{} s[]} sn}", "ended", "count", 0,
 							 "reasons", "sessions", "shadowed"));
+	json_object_update_new(result,
+			       json_pack("{so*}", "warnings",
+					 tp_feed_warnings(change->document, change->state_dir,
+							  !change->is_preview)));
 	/* The data plane's findings, if it was asked, take the place of these blanks. */
 	json_object_update_existing(result, change->prepared);
 	return result;

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "control/lists/feeds.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -55,9 +56,15 @@ static void after_conclusion(void *argument)
 	answer(commit);
 }
 
-static void finish(struct commit *commit)
+static void after_settling(void *commit)
 {
 	run_on_worker(commit, conclude, after_conclusion);
+}
+
+/* When a commit returns, the files of the feeds that it declares are in force too. */
+static void finish(struct commit *commit)
+{
+	tp_feeds_settle(commit->control->feeds, after_settling, commit);
 }
 
 static void fail(struct commit *commit, enum tp_rpc_code code, const char *cause)

@@ -2,6 +2,9 @@
 
 #include "base/heap.h"
 #include "control/dispatch.h"
+#include "control/lists/blocks.h"
+#include "control/lists/courier.h"
+#include "control/lists/feeds.h"
 #include "control/watch.h"
 #include "ipc/state_dir.h"
 
@@ -37,8 +40,10 @@ void tp_control_adopt(struct tp_control *control, const struct tp_head *head)
 	json_t *previous = control->head.document;
 
 	control->head = tp_head_share(head);
-	if (head->is_valid && head->document != previous)
+	if (head->is_valid && head->document != previous) {
 		tp_outputs_configure(control->outputs, head->document);
+		tp_feeds_configure(control->feeds, head->document);
+	}
 	tp_loop_worker_release(control->admin_worker, previous);
 }
 
@@ -57,6 +62,23 @@ static enum tp_rpc_role role_of(const struct tp_credentials *peer, void *context
 	const struct tp_control *control = context;
 
 	return tp_access_role(control->head.access, peer);
+}
+
+static json_t *report_lists(void *context)
+{
+	struct tp_control *control = context;
+
+	return json_pack("{so sI}", "feeds", tp_feeds_report(control->feeds), "blocks",
+			 (json_int_t)tp_blocker_count(control->blocker));
+}
+
+static bool start_lists(struct tp_control *control, struct event_base *loop, struct tp_error *error)
+{
+	control->courier = tp_courier_create(loop, control);
+	control->feeds = tp_feeds_create(loop, control, error);
+	control->blocker = tp_blocker_create(loop, control, error);
+	tp_outputs_add_reports(control->outputs, report_lists, control);
+	return control->feeds && control->blocker;
 }
 
 static bool start_serving(struct tp_control *control, struct event_base *loop,
@@ -86,11 +108,11 @@ struct tp_control *tp_control_create(struct event_base *loop, const char *state_
 	control->outputs = tp_outputs_create(loop, state_dir, control->dataplane);
 	control->changes = tp_lane_create(loop);
 	control->slow_reads = tp_lane_create(loop);
-	load_head(control);
-	if (!start_serving(control, loop, error)) {
+	if (!start_lists(control, loop, error) || !start_serving(control, loop, error)) {
 		tp_control_destroy(control);
 		return NULL;
 	}
+	load_head(control);
 	control->watch = tp_watch_create(loop, control);
 	return control;
 }
@@ -102,11 +124,16 @@ void tp_control_destroy(struct tp_control *control)
 	tp_lane_clear(control->changes);
 	tp_lane_clear(control->slow_reads);
 	tp_rpc_client_give_up(control->dataplane, "had not answered when turnpiked stopped");
+	tp_feeds_stop(control->feeds);
+	tp_blocker_stop(control->blocker);
 	tp_loop_worker_destroy(control->reader_worker);
 	tp_loop_worker_destroy(control->admin_worker);
 	tp_watch_destroy(control->watch);
 	tp_outputs_destroy(control->outputs);
 	tp_rpc_client_destroy(control->dataplane);
+	tp_blocker_destroy(control->blocker);
+	tp_feeds_destroy(control->feeds);
+	tp_courier_destroy(control->courier);
 	tp_lane_destroy(control->changes);
 	tp_lane_destroy(control->slow_reads);
 	json_decref(control->head.document);

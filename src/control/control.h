@@ -18,6 +18,9 @@ struct tp_control {
 	struct tp_loop_worker *admin_worker, *reader_worker;
 	struct tp_lane *changes, *slow_reads;
 	struct tp_watch *watch;
+	struct tp_courier *courier;
+	struct tp_feeds *feeds;
+	struct tp_blocker *blocker;
 	struct tp_head head; /* Replaced only by the task that holds `changes`. */
 	bool is_stopping;
 };
@@ -40,5 +43,5 @@ void tp_control_destroy(struct tp_control *control);
 
 /* Asks shared memory, not the data plane. */
 struct tp_dataplane_health tp_control_health(struct tp_control *control);
-/* Makes a share of `head` the newest revision, and has the outputs follow it. */
+/* Makes a share of `head` the newest revision, and has the outputs and the feeds follow it. */
 void tp_control_adopt(struct tp_control *control, const struct tp_head *head);

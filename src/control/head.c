@@ -1,6 +1,7 @@
 #include "control/head.h"
 
 #include "config/load.h"
+#include "ipc/json_text.h"
 
 struct tp_head tp_head_share(const struct tp_head *head)
 {
@@ -61,13 +62,7 @@ json_t *tp_head_read(const struct tp_head *head, const char *state_dir, unsigned
 
 json_t *tp_head_deadline(const struct tp_head *head)
 {
-	char text[sizeof("2000-01-01T00:00:00Z")];
-	struct tm parts;
-
-	if (head->pending.revision == 0 || !gmtime_r(&head->pending.confirm_by, &parts) ||
-	    strftime(text, sizeof(text), "%FT%TZ", &parts) == 0)
-		return json_null();
-	return json_string(text);
+	return tp_json_time(head->pending.revision ? head->pending.confirm_by : 0);
 }
 
 bool tp_head_is_overdue(const struct tp_head *head)

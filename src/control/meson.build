@@ -1,6 +1,6 @@
 subdir('outputs')
 
-control_needs = [config, ipc, outputs_needs]
+control_needs = [config, ipc, outputs_needs, dependency('libcurl', version: '>= 7.87')]
 control = declare_dependency(
   link_with: static_library(
     'control',
@@ -11,6 +11,13 @@ control = declare_dependency(
     'dispatch.c',
     'head.c',
     'lane.c',
+    'lists/blocks.c',
+    'lists/courier.c',
+    'lists/download.c',
+    'lists/feed_methods.c',
+    'lists/feeds.c',
+    'lists/source.c',
+    'lists/update.c',
     'methods.c',
     'outcome.c',
     'parameters.c',

@@ -1,6 +1,8 @@
 #include "control/methods.h"
 
 #include "control/commit.h"
+#include "control/lists/blocks.h"
+#include "control/lists/feeds.h"
 #include "control/relay.h"
 #include "control/reports.h"
 #include "control/revisions.h"
@@ -16,6 +18,7 @@
 
 #define INSTANT(handler) .access = TP_RPC_READER, .handle = (handler), .is_instant = true
 #define READ(handler) .access = TP_RPC_READER, .handle = (handler)
+#define WRITE(handler) .access = TP_RPC_ADMIN, .handle = (handler)
 #define CHANGE(kind) .access = TP_RPC_ADMIN, .handle = tp_handle_change, .change = TP_CHANGE_##kind
 #define RELAY(role, timeout) .access = TP_RPC_##role, .handle = tp_relay, .timeout_ms = (timeout)
 
@@ -152,7 +155,48 @@ static const struct tp_parameter capture[] = {
 	{0},
 };
 
+static const struct tp_parameter block[] = {
+	REQUIRED("address", TEXT, "An address or a prefix."),
+	{0},
+};
+
+static const struct tp_parameter block_time[] = {
+	OPTIONAL("for", TEXT, "Such as 30s, 5m, 1h or 7d. By default until it is removed."),
+	{0},
+};
+
+static const struct tp_parameter feed[] = {
+	REQUIRED("name", TEXT, "A feed that the configuration declares."),
+	{0},
+};
+
+static const struct tp_parameter feed_filter[] = {
+	OPTIONAL("name", TEXT, "Only this feed."),
+	{0},
+};
+
+static const struct tp_parameter feed_entries[] = {
+	REQUIRED("entries", LIST, "Addresses, prefixes and ranges."),
+	{0},
+};
+
+static const struct tp_parameter feed_upload[] = {
+	REQUIRED("upload", TEXT, "What feeds.upload returned."),
+	{0},
+};
+
+static const struct tp_parameter feed_refresh[] = {
+	OPTIONAL("forget-edits", FLAG, "Drop what feeds.add and feeds.remove have done."),
+	{0},
+};
+
 const struct tp_method tp_methods[] = {
+	{"blocks.add",
+	 "Bars an address, and ends its sessions.",
+	 {block, block_time},
+	 WRITE(tp_add_block)},
+	{"blocks.list", "The blocks that are in force.", READ(tp_list_blocks)},
+	{"blocks.remove", "Lifts a block.", {.own = block}, WRITE(tp_remove_block)},
 	{"capture.read",
 	 "The packets captured since the last call.",
 	 {.own = capture},
@@ -199,6 +243,27 @@ const struct tp_method tp_methods[] = {
 	 "The latest dropped packets, with their bytes.",
 	 {.own = recent_drops},
 	 RELAY(ADMIN, LOOKUP_MS)},
+	{"feeds.add", "Adds entries to a feed.", {feed, feed_entries}, WRITE(tp_add_to_feed)},
+	{"feeds.list",
+	 "The feeds, with their sizes and errors.",
+	 {.own = feed_filter},
+	 INSTANT(tp_list_feeds)},
+	{"feeds.load",
+	 "Replaces a feed's set with an uploaded list.",
+	 {feed, feed_upload},
+	 WRITE(tp_load_feed)},
+	{"feeds.refresh",
+	 "Reads a feed's file or URL now.",
+	 {feed, feed_refresh},
+	 WRITE(tp_refresh_feed)},
+	{"feeds.remove",
+	 "Removes entries from a feed.",
+	 {feed, feed_entries},
+	 WRITE(tp_remove_from_feed)},
+	{"feeds.upload",
+	 "Makes a file to write a list to, for feeds.load.",
+	 {.own = feed},
+	 WRITE(tp_start_upload)},
 	{"interfaces.list", "Interfaces, with their links and traffic.", RELAY(READER, LOOKUP_MS)},
 	{"neighbors.list", "Neighbours and their MAC addresses.", RELAY(READER, LOOKUP_MS)},
 	{"packet.explain",

@@ -14,6 +14,10 @@ void tp_outputs_destroy(struct tp_outputs *outputs);
 /* Follows a valid configuration, at start-up and after each commit. It keeps no reference. */
 void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document);
 
+/* Gives the metrics a further source: one that returns a new object of reports. */
+void tp_outputs_add_reports(struct tp_outputs *outputs, json_t *(*source)(void *context),
+			    void *context);
+
 /* The result of status.get, and those of drops.list and cores.list. None asks the data plane. */
 json_t *tp_outputs_status(struct tp_outputs *outputs);
 json_t *tp_outputs_drops(struct tp_outputs *outputs);

@@ -21,6 +21,7 @@ static const struct {
 	[TP_TYPE_TEXT_OR_NUMBER] = {"a name or a number", KIND(STRING) | KIND(INTEGER), 0,
 				    INT64_MAX, "{\"type\": [\"string\", \"integer\"]}"},
 	[TP_TYPE_OBJECT] = {"an object", KIND(OBJECT), 0, 0, "{\"type\": \"object\"}"},
+	[TP_TYPE_LIST] = {"a list", KIND(ARRAY), 0, 0, "{\"type\": \"array\"}"},
 	[TP_TYPE_ANY] = {"anything", ~0U, INT64_MIN, INT64_MAX, "{}"},
 };
 

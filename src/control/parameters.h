@@ -12,6 +12,7 @@ enum tp_parameter_type {
 	TP_TYPE_ORDINAL, /* From 1, and within 32 bits. */
 	TP_TYPE_TEXT_OR_NUMBER,
 	TP_TYPE_OBJECT,
+	TP_TYPE_LIST,
 	TP_TYPE_ANY,
 };
 

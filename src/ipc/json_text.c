@@ -21,6 +21,17 @@ json_t *tp_json_string(const char *text)
 	return string;
 }
 
+json_t *tp_json_time(time_t when)
+{
+	char text[sizeof("2000-01-01T00:00:00Z")];
+	struct tm parts;
+
+	if (when == 0 || !gmtime_r(&when, &parts) ||
+	    strftime(text, sizeof(text), "%FT%TZ", &parts) == 0)
+		return json_null();
+	return json_string(text);
+}
+
 static int append_piece(const char *piece, size_t size, void *buffer)
 {
 	return evbuffer_add(buffer, piece, size);

@@ -18,7 +18,8 @@ void tp_loop_worker_drain(struct tp_loop_worker *worker);
 /* Drains it first. */
 void tp_loop_worker_destroy(struct tp_loop_worker *worker);
 
-/* Runs `work` on the thread, and then `done`, unless it is NULL, on the loop. */
+/* Runs `work` on the thread, and then `done`, unless it is NULL, on the loop. The last
+ * job's `done` may destroy the worker. */
 void tp_loop_worker_add(struct tp_loop_worker *worker, tp_job_step *work, tp_job_step *done,
 			void *context);
 /* Like json_decref, for a value that may take long to free. Without a worker it is just that. */

@@ -15,6 +15,7 @@ ipc = declare_dependency(
     'shared.c',
     'socket.c',
     'state_dir.c',
+    'upload.c',
     include_directories: includes,
     dependencies: ipc_needs,
   ),

@@ -23,11 +23,14 @@ ALERTS = ROOT / "conf/prometheus-alerts.yml"
 
 
 @pytest.fixture(scope="module")
-def config(network):
+def config(network, tmp_path_factory):
     network.chassis.ip("link set lo up")
+    listing = tmp_path_factory.mktemp("feed") / "list"
+    listing.write_text("192.0.2.99\n")
     return lab_config(
         policies=[{"name": "refused", "service": ["udp/5001"], "action": "deny"}, OUTBOUND],
         nat={"pools": {"spare": {"addresses": ["203.0.113.64/30"]}}},
+        feeds={"spare": {"file": str(listing)}},
         metrics={"port": PORT},
     )
 
@@ -67,8 +70,8 @@ def commit(firewall, config):
         assert "result" in json.loads(answers.readline())
 
 
-@pytest.mark.usefixtures("firewall")
-def test_promtool_accepts_the_page_and_the_manual_lists_it(network):
+def test_promtool_accepts_the_page_and_the_manual_lists_it(network, firewall):
+    firewall.ask("feed", "refresh", "spare")
     page = get(network)
     subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
     names = set(re.findall(r"^turnpike_(\w+)", page, re.MULTILINE))

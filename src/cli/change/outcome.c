@@ -144,6 +144,7 @@ enum tp_exit tp_change(const struct tp_invocation *invocation, const char *origi
 		       const char *method, json_t *params)
 {
 	json_object_update_new(params, tp_option_parameters(invocation));
-	return tp_present(invocation, tp_query_about(invocation, origin, method, params),
+	return tp_present(invocation,
+			  tp_report_warnings(tp_query_about(invocation, origin, method, params)),
 			  tp_option_value(invocation, "--preview") ? print_preview : print_commit);
 }

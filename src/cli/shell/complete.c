@@ -130,13 +130,15 @@ static void offer_siblings(struct search *search)
 	free(path);
 }
 
-static void offer_reasons(struct search *search)
+/* The `key` of each item in the `list` that `method` returns. */
+static void offer_listed(struct search *search, const char *method, const char *list,
+			 const char *key)
 {
-	json_t *answer = ask(search, "drops.list", NULL), *drop;
+	json_t *answer = ask(search, method, NULL), *item;
 	size_t index;
 
-	json_array_foreach (json_object_get(answer, "drops"), index, drop)
-		offer(search, "%s", tp_text_at(drop, "reason"));
+	json_array_foreach (json_object_get(answer, list), index, item)
+		offer(search, "%s", tp_text_at(item, key));
 	json_decref(answer);
 }
 
@@ -162,7 +164,11 @@ static void offer_values(struct search *search, const char *name)
 	else if (strcmp(name, "NAME") == 0)
 		offer_siblings(search);
 	else if (strcmp(name, "REASON") == 0)
-		offer_reasons(search);
+		offer_listed(search, "drops.list", "drops", "reason");
+	else if (strstr(name, "FEED"))
+		offer_listed(search, "feeds.list", "feeds", "name");
+	else if (strcmp(name, "BLOCK") == 0)
+		offer_listed(search, "blocks.list", "blocks", "address");
 	else if (strcmp(name, "PROTOCOL") == 0)
 		offer_choices(search, "tcp|udp|icmp|icmpv6");
 	else if (strchr(name, '|'))

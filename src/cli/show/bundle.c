@@ -29,6 +29,8 @@ static const struct part {
 	{"history", "config.history", .takes_limit = true},
 	{"cores", .method = "cores.list"},
 	{"drops", .method = "drops.list"},
+	{"feeds", .method = "feeds.list"},
+	{"blocks", .method = "blocks.list"},
 	{"recent-drops", "drops.recent", .needs_dataplane = true, .takes_limit = true},
 	{"ports", "ports.list", .needs_dataplane = true},
 	{"interfaces", "interfaces.list", .needs_dataplane = true},

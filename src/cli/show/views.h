@@ -17,3 +17,6 @@ void tp_add_cpus(struct tp_table *table, const json_t *cpus);
 /* The results of sessions.top and of cores.list. */
 void tp_print_talkers(const json_t *result);
 void tp_print_cores(const json_t *result);
+
+/* For a feed, or the result of a change of one. */
+void tp_print_skipped_lines(const json_t *report);

@@ -40,6 +40,7 @@ static const struct rows reasons = {"drops",
 static const struct rows cores = {"cores", {{"cpu", "cpu"}}};
 static const struct rows interfaces = {"interfaces", {{"interface", "name"}, {"zone", "zone"}}};
 static const struct rows ports = {"ports", {{"port", "name"}}};
+static const struct rows feeds = {"feeds", {{"feed", "name"}}};
 static const struct rows pools = {"pools", {{"pool", "name"}}};
 
 /* clang-format off */
@@ -86,6 +87,13 @@ static const struct family families[] = {
 	 ONLY("sessions/aged")},
 	{"session_table_bytes", "Memory of the session table.", &status,
 	 ONLY("sessions/table-bytes")},
+
+	{"feed_entries", "Entries in a feed.", &feeds, ONLY("entries")},
+	{"feed_last_success_age_seconds", "Time since a feed last got a list.", &feeds, ONLY("age")},
+	{"feed_failures_total", "Refreshes of a feed that failed.", &feeds, ONLY("failures")},
+	{"feed_skipped_lines", "Lines of a feed's last list that had no entry.", &feeds,
+	 ONLY("skipped")},
+	{"blocks", "Addresses and prefixes that are blocked.", &all, ONLY("blocks")},
 
 	{"core_busy_seconds_total", "Time in useful work, as opposed to polling.", &cores,
 	 ONLY("busy-seconds")},
@@ -215,6 +223,8 @@ static void write_family(struct evbuffer *page, const struct family *family, con
 	const char *suffix = strrchr(family->name, '_');
 	bool is_counter = suffix && strcmp(suffix, "_total") == 0;
 
+	if (json_is_array(rows) && json_array_size(rows) == 0)
+		return;
 	evbuffer_add_printf(page, "# HELP turnpike_%s %s\n# TYPE turnpike_%s %s\n", family->name,
 			    family->help, family->name, is_counter ? "counter" : "gauge");
 	if (json_is_object(rows))

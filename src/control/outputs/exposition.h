@@ -5,6 +5,7 @@
 #include <event2/buffer.h>
 #include <jansson.h>
 
-/* `reports` has "status", the result of status.get; the arrays "drops", "cores", "interfaces",
- * "ports" and "pools"; and "complete", if the last three are there. What is missing is left out. */
+/* `reports` has "status", the result of status.get; the number "blocks"; the arrays "feeds",
+ * "drops", "cores", "interfaces", "ports" and "pools"; and "complete", if the last three are there.
+ * What is missing is left out. */
 void tp_exposition_write(struct evbuffer *page, const json_t *reports);

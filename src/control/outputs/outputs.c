@@ -14,14 +14,19 @@ struct tp_outputs {
 	struct tp_syslog *syslog;
 	struct tp_monitor *monitor;
 	struct tp_metrics *metrics;
+	tp_metrics_source *more_reports; /* May be NULL. */
+	void *context;
 };
 
-static json_t *gather_reports(void *outputs)
+static json_t *gather_reports(void *argument)
 {
+	struct tp_outputs *outputs = argument;
 	json_t *reports = json_pack("{so}", "status", tp_outputs_status(outputs));
 
 	json_object_update_new(reports, tp_outputs_drops(outputs));
 	json_object_update_new(reports, tp_outputs_cores(outputs));
+	if (outputs->more_reports)
+		json_object_update_new(reports, outputs->more_reports(outputs->context));
 	return reports;
 }
 
@@ -56,6 +61,12 @@ void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
 	tp_event_log_move(outputs->event_log, json_is_false(file) ? NULL : path);
 	tp_syslog_configure(outputs->syslog, json_object_get(logging, "syslog"));
 	tp_metrics_configure(outputs->metrics, json_object_get(document, "metrics"));
+}
+
+void tp_outputs_add_reports(struct tp_outputs *outputs, tp_metrics_source *source, void *context)
+{
+	outputs->more_reports = source;
+	outputs->context = context;
 }
 
 json_t *tp_outputs_status(struct tp_outputs *outputs)

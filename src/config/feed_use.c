@@ -1,0 +1,67 @@
+#include "config/feed_use.h"
+
+#include "base/heap.h"
+#include "config/feed_file.h"
+#include "config/literal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+char *tp_feed_path(const json_t *settings, const char *state_dir)
+{
+	const char *file = json_string_value(json_object_get(settings, "file"));
+
+	if (file == NULL)
+		return NULL;
+	return file[0] == '/' ? tp_format("%s", file) : tp_format("%s/%s", state_dir, file);
+}
+
+/* Takes over `path`. What this user may not look at is not known to be missing. */
+static bool is_missing(char *path)
+{
+	bool missing = path == NULL || (access(path, F_OK) != 0 && errno == ENOENT);
+
+	free(path);
+	return missing;
+}
+
+static void collect_names(json_t *value, json_t *names)
+{
+	const char *key = json_string_value(value);
+	json_t *child;
+	size_t index;
+
+	if (key != NULL && tp_name_of_kind(key, "feed") != NULL)
+		json_object_set_new(names, tp_name_of_kind(key, "feed"), json_true());
+	json_object_foreach (value, key, child)
+		collect_names(child, names);
+	json_array_foreach (value, index, child)
+		collect_names(child, names);
+}
+
+json_t *tp_feed_warnings(json_t *document, const char *state_dir, bool is_committed)
+{
+	json_t *feeds = json_object_get(document, "feeds"), *used = json_object(), *settings;
+	json_t *warnings = NULL;
+	const char *name;
+
+	if (feeds != NULL)
+		collect_names(document, used);
+	json_object_foreach (feeds, name, settings) {
+		if (json_object_get(used, name) == NULL ||
+		    !is_missing(tp_format("%s/" TP_FEED_FOLDER "/%s" TP_FEED_SUFFIX, state_dir,
+					  name)) ||
+		    (!is_committed && !is_missing(tp_feed_path(settings, state_dir))))
+			continue;
+		if (warnings == NULL)
+			warnings = json_array();
+		json_array_append_new(
+			warnings,
+			json_sprintf(
+				"feed/%s has no set yet, and matches nothing until it gets one",
+				name));
+	}
+	json_decref(used);
+	return warnings;
+}

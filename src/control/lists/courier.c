@@ -1,0 +1,127 @@
+#include "control/lists/courier.h"
+
+#include "base/heap.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+
+enum {
+	RETRY_US = 100000,
+	DATAPLANE_TIMEOUT_MS = 60000,
+};
+
+struct tp_courier {
+	struct tp_control *control;
+	struct event *retry;
+	json_t *owed; /* Its keys are the names of feeds, and "" for the blocks. */
+};
+
+struct errand {
+	struct tp_courier *courier;
+	char *key;
+	bool is_early; /* The data plane runs an older revision, which may lack the feed. */
+	tp_delivery_callback *done;
+	void *context;
+};
+
+static void owe(struct tp_courier *courier, const char *key)
+{
+	json_object_set_new(courier->owed, key, json_true());
+	evtimer_add(courier->retry, &(struct timeval){.tv_usec = RETRY_US});
+}
+
+static void end_errand(const struct tp_rpc_answer *answer, void *argument)
+{
+	struct errand *errand = argument;
+	bool must_repeat = errand->is_early || answer->code == TP_RPC_UNAVAILABLE;
+	struct tp_delivery delivery = {
+		.is_applied = answer->result != NULL,
+		.ended = json_integer_value(json_object_get(answer->result, "ended")),
+		.refusal = answer->result || must_repeat ? NULL : answer->error.text,
+	};
+
+	if (must_repeat)
+		owe(errand->courier, errand->key);
+	if (errand->done)
+		errand->done(&delivery, errand->context);
+	else if (delivery.refusal)
+		tp_log("turnpike-dp did not take a stored list: %s", delivery.refusal);
+	free(errand->key);
+	free(errand);
+}
+
+void tp_courier_deliver(struct tp_courier *courier, const char *feed, tp_delivery_callback *done,
+			void *context)
+{
+	struct tp_control *control = courier->control;
+	struct tp_dataplane_health health = tp_control_health(control);
+	struct errand *errand = tp_allocate(1, sizeof(*errand));
+	struct tp_rpc_request request = {feed ? "feeds.reload" : "blocks.reload",
+					 json_pack("{ss*}", "name", feed), DATAPLANE_TIMEOUT_MS};
+
+	*errand = (struct errand){
+		.courier = courier,
+		.key = tp_format("%s", feed ? feed : ""),
+		.is_early = feed && health.revision != control->head.revision,
+		.done = done,
+		.context = context,
+	};
+	if (health.state == TP_DATAPLANE_FORWARDING)
+		tp_rpc_client_call(control->dataplane, request, end_errand, errand);
+	else
+		end_errand(&(struct tp_rpc_answer){.code = TP_RPC_UNAVAILABLE}, errand);
+	json_decref(request.params);
+}
+
+static void retry(evutil_socket_t fd, short what, void *argument)
+{
+	struct tp_courier *courier = argument;
+	struct tp_dataplane_health health = tp_control_health(courier->control);
+	bool is_ready = health.state == TP_DATAPLANE_FORWARDING;
+	bool is_current = health.revision == courier->control->head.revision;
+	json_t *owed = courier->owed, *unused;
+	const char *key;
+
+	(void)fd, (void)what;
+	courier->owed = json_object();
+	json_object_foreach (owed, key, unused) {
+		if (is_ready && (is_current || !*key))
+			tp_courier_deliver(courier, *key ? key : NULL, NULL, NULL);
+		else
+			owe(courier, key);
+	}
+	json_decref(owed);
+}
+
+struct tp_courier *tp_courier_create(struct event_base *loop, struct tp_control *control)
+{
+	struct tp_courier *courier = tp_allocate(1, sizeof(*courier));
+
+	*courier = (struct tp_courier){control, evtimer_new(loop, retry, courier), json_object()};
+	return courier;
+}
+
+void tp_courier_destroy(struct tp_courier *courier)
+{
+	event_free(courier->retry);
+	json_decref(courier->owed);
+	free(courier);
+}
+
+void tp_delivery_report(const struct tp_delivery *delivery, const char *change,
+			struct tp_rpc_call *call, json_t *result)
+{
+	if (delivery->is_applied)
+		tp_log("%s; sessions ended: %lld", change, delivery->ended);
+	else
+		tp_log("%s; not yet in force: %s", change,
+		       delivery->refusal ? delivery->refusal : "turnpike-dp is not ready");
+	json_object_set_new(result, "applied", json_boolean(delivery->is_applied));
+	json_object_set_new(result, "ended", json_integer(delivery->ended));
+	if (call && delivery->refusal)
+		tp_rpc_refuse(call, TP_RPC_FAILED, "the change is stored, but not in force: %s",
+			      delivery->refusal);
+	else if (call)
+		tp_rpc_reply(call, json_incref(result));
+	json_decref(result);
+}

@@ -1,0 +1,26 @@
+/* Tells the data plane that a stored feed or the blocks have changed. What it cannot deliver now it
+ * delivers once the data plane forwards again, so the two never disagree for long. */
+#pragma once
+
+#include "control/control.h"
+
+struct tp_delivery {
+	bool is_applied;
+	json_int_t ended; /* Sessions. */
+	const char *refusal; /* Why a running data plane would not apply it, or NULL. */
+};
+
+typedef void tp_delivery_callback(const struct tp_delivery *delivery, void *context);
+
+struct tp_courier *tp_courier_create(struct event_base *loop, struct tp_control *control);
+/* No call to the data plane may be open. */
+void tp_courier_destroy(struct tp_courier *courier);
+
+/* `feed` is NULL for the blocks. Runs `done`, unless it is NULL, once and perhaps at once. */
+void tp_courier_deliver(struct tp_courier *courier, const char *feed, tp_delivery_callback *done,
+			void *context);
+
+/* Logs `change` and answers `call`, which may be NULL, each with what came of the delivery. Takes
+ * the reference to `result`. */
+void tp_delivery_report(const struct tp_delivery *delivery, const char *change,
+			struct tp_rpc_call *call, json_t *result);

@@ -1,0 +1,44 @@
+/* What the two halves of feeds.h share: feeds.c, which has the feeds' lives, and feed_methods.c. */
+#pragma once
+
+#include "control/lists/download.h"
+#include "control/lists/feeds.h"
+#include "control/lists/source.h"
+#include "control/lists/update.h"
+
+#include <sys/queue.h>
+
+/* A feed that a commit has removed stays in the list until its last job ends. */
+struct tp_feed {
+	TAILQ_ENTRY(tp_feed) link;
+	struct tp_feeds *owner;
+	char *name;
+	bool is_declared;
+	uint64_t settling_until_ms; /* While a new file is not yet in force, and otherwise 0. */
+	unsigned open_jobs;
+	unsigned source_jobs; /* Those of them that must end before a refresh can be due. */
+	struct tp_source source;
+	struct tp_download *download;
+	struct tp_request download_request; /* Its `call` is NULL if nobody waits. */
+
+	json_t *notes; /* NULL if it has no set. */
+	struct tp_error error; /* Of the last refresh. Empty if that succeeded. */
+	json_int_t failures;
+};
+
+struct tp_feeds {
+	struct tp_control *control;
+	struct tp_loop_worker *worker;
+	struct tp_downloads *downloads;
+	struct event *timer;
+	TAILQ_HEAD(, tp_feed) all;
+	tp_job_step *when_settled;
+	void *settled_context;
+};
+
+/* NULL if there is no feed of that name, declared or not. */
+struct tp_feed *tp_feed_find(const struct tp_feeds *feeds, const char *name);
+/* Each answers the request, which may be NULL. A refresh takes the place of a download. */
+void tp_feed_update(struct tp_feed *feed, enum tp_update_kind kind,
+		    const struct tp_request *request);
+void tp_feed_refresh(struct tp_feed *feed, const struct tp_request *request);

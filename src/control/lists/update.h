@@ -1,0 +1,40 @@
+/* One update of a stored feed: all of it that takes long. It runs on a worker, and touches nothing
+ * but itself and the state folder. No list outlives it.
+ *
+ * A feed's notes have "entries", "ranges", "skipped", "skipped-lines", "added" and "removed" as
+ * feeds.list shows them; "read-at", the Unix time of the last list; "digest", of the set; and
+ * "source", "stamp" and "refreshed-at", of the last refresh. They never change once they are made,
+ * so threads share them. */
+#pragma once
+
+#include "control/outcome.h"
+
+enum tp_update_kind {
+	TP_UPDATE_OPEN, /* Only checks what is stored, and gets its notes. */
+	TP_UPDATE_REFRESH,
+	TP_UPDATE_LOAD,
+	TP_UPDATE_ADD,
+	TP_UPDATE_REMOVE,
+};
+
+struct tp_update {
+	enum tp_update_kind kind;
+	const char *state_dir;
+	char *name;
+	char *source; /* The feed's path or URL, or NULL. */
+	int download; /* What the URL gave, which the update closes; or -1. */
+	json_t *params; /* Borrowed. NULL if turnpiked makes the update unasked. */
+	uid_t user;
+
+	json_int_t stamp; /* Of the source's file, whether or not that was a list. */
+	struct tp_outcome outcome; /* Only ever a failure. The rest is set without one. */
+	json_t *notes; /* NULL if nothing is stored. */
+	json_t *result;
+	char *summary; /* For the log. */
+};
+
+void tp_update_run(struct tp_update *update);
+void tp_update_clear(struct tp_update *update);
+
+/* A number that changes when the file does. 0 if there is no such file. Not for the loop. */
+json_int_t tp_file_stamp(const char *path);
