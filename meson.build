@@ -64,7 +64,7 @@ whole_args = [
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
 ]
-whole_needs = [config, ipc, dpdk, numa, pcap, maxminddb, sodium, jemalloc]
+whole_needs = [config, ipc, dpdk, libbpf, numa, pcap, maxminddb, sodium, jemalloc]
 whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',

@@ -17,6 +17,7 @@ BUILD_PACKAGES=(
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcurl4-openssl-dev zlib1g-dev
 	libnuma-dev libmaxminddb-dev libsodium-dev libcmocka-dev
+	clang-14 libbpf-dev
 )
 # llvm-14 puts names and lines in a report.
 SANITIZER_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)

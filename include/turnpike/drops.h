@@ -22,6 +22,8 @@
 	X(ADDRESS_SWEEP, "address-sweep", "Its source is trying too many hosts.") \
 	X(SOURCE_SESSIONS, "source-sessions", "Its source has all the sessions that it may.") \
 	X(DESTINATION_SESSIONS, "destination-sessions", "Its server has all the sessions it may.") \
+	X(XDP_FEED, "xdp-feed", "Its source is in one of its port's XDP feeds.") \
+	X(XDP_UNPOLLED, "xdp-unpolled", "It came on an af_xdp queue that no core polls.") \
 	X(HOST_DENIED, "host-denied", "It is for the firewall itself, which does not answer it.") \
 	X(NO_ROUTE, "no-route", "No route leads to the destination.") \
 	X(DISCARD_ROUTE, "discard-route", "The route to the destination is a discard route.") \

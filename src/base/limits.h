@@ -12,4 +12,5 @@ enum {
 	TP_MAX_TIMEOUT_S = 7 * 24 * 3600,
 	TP_MAX_MTU = 9216,
 	TP_MAX_EXTENSION_HEADERS = 8, /* Of an IPv6 packet. */
+	TP_MAX_XDP_FEEDS = 16, /* Of one port. */
 };

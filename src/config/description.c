@@ -95,6 +95,21 @@ static const struct tp_choice pause_modes[] = {
 	{0},
 };
 
+static const struct tp_field kernel_traffic[] = {
+	REQUIRED("addresses", LIST(&text, 1, TP_MAX_MANAGEMENT_ADDRESSES),
+		 "The addresses that the kernel has on this port."),
+	OPTIONAL("services", MEMBERS, "What others may open on them."),
+	OPTIONAL("sources", MEMBERS, "Who may open those services."),
+	{0},
+};
+
+static const struct tp_field xdp[] = {
+	OPTIONAL("feeds", LIST(&text, 0, TP_MAX_XDP_FEEDS),
+		 "Feeds whose sources are dropped before they reach the firewall."),
+	OPTIONAL("management", RECORD(kernel_traffic), "Traffic that goes to the kernel."),
+	{0},
+};
+
 static const struct tp_field port[] = {
 	REQUIRED("device", &text, "A PCI address or a DPDK device string."),
 	OPTIONAL("mac", &text, "A unicast MAC address to use instead of the device's own."),
@@ -105,6 +120,7 @@ static const struct tp_field port[] = {
 	OPTIONAL("descriptors", INTEGER(TP_MIN_DESCRIPTORS, TP_MAX_DESCRIPTORS, 0),
 		 "The length of each receive and transmit queue, a power of two."),
 	OPTIONAL("disabled", BOOLEAN(false), "Take the port out of service."),
+	OPTIONAL("xdp", RECORD(xdp), "What the XDP program of an af_xdp port does."),
 	DESCRIPTION,
 	{0},
 };

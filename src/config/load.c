@@ -39,6 +39,7 @@ static struct tp_config *build_model(const struct tp_node *root)
 	tp_load_services(&loader, root);
 	tp_load_policies(&loader, root);
 	tp_load_nat(&loader, root);
+	tp_load_xdp(&loader, root);
 	clear_loader(&loader);
 	return config;
 }

@@ -60,6 +60,7 @@ void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root);
 
 void tp_load_screens(const struct tp_node *zone, struct tp_screens_config *screens);
 

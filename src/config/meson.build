@@ -44,6 +44,7 @@ config_library = static_library(
     'storage.c',
     'store.c',
     'subnets.c',
+    'xdp.c',
   ),
   include_directories: includes,
   dependencies: [base, jansson, zlib],

@@ -36,6 +36,27 @@ enum tp_flow_control {
 	TP_PAUSE_BOTH,
 };
 
+/* What the XDP shield gives to the kernel. */
+struct tp_xdp_management {
+	struct tp_address_set addresses;
+	struct tp_address_set shared; /* Those of the addresses that an interface has too. */
+	const struct tp_address_set *sources;
+	struct tp_range_set services; /* Of tp_service_number. */
+};
+
+struct tp_xdp_config {
+	const char *interface; /* The kernel's, if this is an af_xdp port. */
+	bool takes_shield;
+	unsigned feeds[TP_MAX_XDP_FEEDS];
+	size_t feed_count;
+	const struct tp_xdp_management *management; /* NULL if the kernel gets nothing. */
+};
+
+static inline bool tp_xdp_is_used(const struct tp_xdp_config *xdp)
+{
+	return xdp->feed_count > 0 || xdp->management != NULL;
+}
+
 struct tp_port_config {
 	const char *name;
 	const char *device;
@@ -46,6 +67,7 @@ struct tp_port_config {
 	enum tp_flow_control flow_control;
 	unsigned descriptors; /* In each queue. 0 leaves the choice to the data plane. */
 	bool disabled;
+	struct tp_xdp_config xdp;
 };
 
 enum tp_host_service {

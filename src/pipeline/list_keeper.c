@@ -4,6 +4,7 @@
 #include "pipeline/list_change.h"
 #include "pipeline/list_files.h"
 #include "pipeline/query/query.h"
+#include "pipeline/shields.h"
 #include "policy/country_file.h"
 
 #include <inttypes.h>
@@ -34,6 +35,7 @@ void tp_lists_have_changed(struct tp_daemon *daemon)
 
 	if (countries && countries->origin.copy >= 0)
 		note_new_countries(daemon, countries);
+	tp_shields_update(daemon->pipeline, &daemon->ports);
 }
 
 /* Takes `list`, which is NULL after a failure. */

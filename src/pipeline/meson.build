@@ -49,6 +49,8 @@ pipeline_sources = files(
   'screen/syn_proxy.c',
   'session_filter.c',
   'session_packet.c',
+  'shield_intake.c',
+  'shields.c',
   'slow.c',
   'snapshot.c',
   'steps.c',

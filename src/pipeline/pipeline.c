@@ -4,6 +4,7 @@
 #include "pipeline/express.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/alarm.h"
+#include "pipeline/shields.h"
 #include "pipeline/slow.h"
 
 #include <stdlib.h>
@@ -114,6 +115,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 		tp_slow_destroy(pipeline->slow[i]);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
 		tp_express_destroy(pipeline->express[i]);
+	tp_shields_free(pipeline->shields);
 	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors);
 	tp_neighbors_destroy(pipeline->neighbors);
 	tp_screen_state_clear(pipeline);

@@ -55,6 +55,7 @@ struct tp_pipeline {
 	struct tp_wiretap *wiretap; /* NULL unless someone captures. */
 	struct tp_sweep sweep;
 	struct tp_hardware hardware;
+	struct tp_shields *shields; /* The lists that XDP has. NULL without ports. */
 	struct rte_mempool *buffers;
 	struct tp_outlets outlets;
 	bool ignore_checksums;

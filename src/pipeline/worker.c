@@ -1,6 +1,7 @@
 #include "pipeline/worker.h"
 
 #include "base/hints.h"
+#include "pipeline/shield_intake.h"
 #include "pipeline/slow.h"
 
 #include <sys/prctl.h>
@@ -37,8 +38,12 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 	for (unsigned port = 0; port < ports->count; port++) {
 		struct tp_source source = {.device = ports->devices[port], .port = port};
 
-		if (tp_port_queue_of(&ports->each[port], core, &source.queue))
-			worker->sources[worker->source_count++] = source;
+		if (!tp_port_queue_of(&ports->each[port], core, &source.queue))
+			continue;
+		worker->sources[worker->source_count++] = source;
+		if (source.queue == 0 && ports->each[port].shield)
+			worker->shields[worker->shield_count++] =
+				(struct tp_tended_shield){ports->each[port].shield, port};
 	}
 }
 
@@ -62,11 +67,43 @@ unsigned tp_worker_transmit(const struct tp_pipeline *pipeline, const struct tp_
 	return count;
 }
 
-/* Returns the size of the largest burst. A disabled port is polled too, so that nothing stale waits
- * in its queues when it returns. */
-static unsigned poll_ports(const struct tp_worker *worker, uint64_t now_ms)
+/* False if the port is disabled. It is polled all the same, so that nothing stale waits in its
+ * queues when it returns. */
+static inline bool take_burst(struct tp_express *express, unsigned port, struct rte_mbuf **mbufs,
+			      unsigned count)
+{
+	const struct tp_role *role = &express->role;
+
+	if (unlikely(tp_snapshot_disables(role->snapshot, port))) {
+		role->counters->received += count;
+		drop_burst(role, port, TP_DROP_FROM_DISABLED_PORT, mbufs, count);
+		return false;
+	}
+	tp_express_receive(express, port, mbufs, count);
+	return true;
+}
+
+/* Once a millisecond. Returns whether there was a frame. */
+static TP_RARE bool tend_shields(struct tp_worker *worker, uint64_t now_ms)
 {
 	const struct tp_role *role = &worker->express->role;
+	struct rte_mbuf *mbufs[TP_BURST];
+	bool busy = false;
+
+	worker->shields_tended_ms = now_ms;
+	for (unsigned i = 0; i < worker->shield_count; i++) {
+		struct tp_tended_shield tended = worker->shields[i];
+		unsigned count = tp_shield_receive(tended.shield, role, tended.port, mbufs);
+
+		tp_shield_count(tended.shield, role);
+		busy |= count > 0 && take_burst(worker->express, tended.port, mbufs, count);
+	}
+	return busy;
+}
+
+/* Returns the size of the largest burst. */
+static unsigned poll_ports(const struct tp_worker *worker, uint64_t now_ms)
+{
 	struct rte_mbuf *mbufs[TP_BURST];
 	unsigned largest = 0;
 
@@ -74,14 +111,8 @@ static unsigned poll_ports(const struct tp_worker *worker, uint64_t now_ms)
 		struct tp_source source = worker->sources[i];
 		unsigned count = rte_eth_rx_burst(source.device, source.queue, mbufs, TP_BURST);
 
-		if (count == 0)
+		if (count == 0 || !take_burst(worker->express, source.port, mbufs, count))
 			continue;
-		if (unlikely(tp_snapshot_disables(role->snapshot, source.port))) {
-			role->counters->received += count;
-			drop_burst(role, source.port, TP_DROP_FROM_DISABLED_PORT, mbufs, count);
-			continue;
-		}
-		tp_express_receive(worker->express, source.port, mbufs, count);
 		/* With both roles, a burst's detours are over while its packets are in cache. */
 		if (worker->slow && worker->express->expects_detours &&
 		    tp_slow_turn(worker->slow, now_ms, false))
@@ -97,6 +128,8 @@ bool tp_worker_turn(struct tp_worker *worker, uint64_t now_ms)
 
 	if (worker->express) {
 		busy = tp_express_turn(worker->express, now_ms);
+		if (unlikely(worker->shield_count > 0) && now_ms != worker->shields_tended_ms)
+			busy |= tend_shields(worker, now_ms);
 
 		unsigned largest = poll_ports(worker, now_ms);
 

@@ -22,7 +22,14 @@ struct tp_worker {
 	bool spins;
 	bool must_stop; /* Set by housekeeping. */
 	unsigned source_count;
+	unsigned shield_count;
 	struct tp_source sources[TP_MAX_PORTS];
+	/* Those of the ports whose first queue it polls. */
+	struct tp_tended_shield {
+		struct tp_shield *shield;
+		unsigned port;
+	} shields[TP_MAX_PORTS];
+	uint64_t shields_tended_ms;
 };
 
 void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,

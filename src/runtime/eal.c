@@ -1,6 +1,7 @@
 #include "runtime/eal.h"
 
 #include "base/heap.h"
+#include "runtime/shield/program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,19 +96,26 @@ static char *lcores_argument(const struct tp_core_plan *plan)
 	return text;
 }
 
-static void add_devices(struct arguments *arguments, const struct tp_eal_needs *needs)
+static bool add_devices(struct arguments *arguments, const struct tp_eal_needs *needs,
+			struct tp_error *error)
 {
 	bool any_pci = false;
 
 	for (size_t i = 0; i < needs->port_count; i++) {
-		const char *device = needs->ports[i].device;
+		char *device = tp_shield_device_string(&needs->ports[i], error);
+
+		if (!device)
+			return false;
+
 		bool pci = tp_device_is_card(device);
 
 		add(arguments, tp_format("--%s=%s", pci ? "allow" : "vdev", device));
+		free(device);
 		any_pci |= pci;
 	}
 	if (!any_pci)
 		add(arguments, tp_format("--no-pci"));
+	return true;
 }
 
 /* DPDK stops at 256 bits unless told. Processors that have VBMI2 (from Ice Lake and Zen 4) no
@@ -137,7 +145,8 @@ bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
 		add(arguments, tp_format("-m%zu", (2 * needs->heap_size >> 20) + 1));
 	}
 	allow_wide_vectors(arguments);
-	add_devices(arguments, needs);
+	if (!add_devices(arguments, needs, error))
+		return false;
 
 	struct arguments reordered = kept;
 

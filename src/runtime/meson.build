@@ -1,6 +1,7 @@
 numa = dependency('numa')
-runtime_needs = [config, dpdk, numa]
-runtime_sources = files(
+subdir('shield')
+runtime_needs = [config, dpdk, libbpf, numa]
+runtime_sources = shield_sources + files(
   'cores.c',
   'eal.c',
   'link.c',

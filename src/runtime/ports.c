@@ -1,8 +1,12 @@
 #include "runtime/ports.h"
 
+#include "base/log.h"
 #include "runtime/eal.h"
 #include "runtime/link.h"
 #include "runtime/port_setup.h"
+#include "runtime/shield/forwarding.h"
+#include "runtime/shield/program.h"
+#include "runtime/shield/shield.h"
 
 unsigned tp_port_mtu(const struct tp_config *config, unsigned port)
 {
@@ -71,6 +75,20 @@ static bool all_buffers_are_alike(const struct tp_ports *ports, const struct tp_
 	return true;
 }
 
+/* The driver attaches any XDP program as it sets up the queues. */
+static bool set_up_with_shield(struct tp_port_setup *setup)
+{
+	struct tp_port *port = setup->port;
+
+	tp_shield_remove_stale(port->config);
+	if (!tp_port_set_up(setup))
+		return false;
+	if (!port->config->xdp.takes_shield || !tp_shield_is_attached(port->config))
+		return true;
+	port->shield = tp_shield_create(port->config, setup->error);
+	return port->shield != NULL;
+}
+
 bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config,
 		    const struct tp_core_plan *plan, const struct tp_pools *pools,
 		    struct tp_error *error)
@@ -89,11 +107,25 @@ bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config,
 		};
 
 		setup.port->place = plan->ports[i];
-		if (!tp_port_set_up(&setup))
+		if (!set_up_with_shield(&setup))
 			return false;
 		tp_link_watch(ports, i);
 	}
 	return true;
+}
+
+/* Closing detaches the XDP program. One that lets only management through stays, if the kernel
+ * would otherwise take over the forwarding. */
+static void close_port(const struct tp_port *port, uint16_t device)
+{
+	const char *interface = port->config->xdp.interface;
+
+	if (port->shield && tp_shield_has_management(port->shield) && tp_kernel_forwards(interface))
+		tp_log("ports.%s: leaving the XDP program on %s, as the kernel has IP forwarding "
+		       "on",
+		       port->config->name, interface);
+	else
+		rte_eth_dev_close(device);
 }
 
 void tp_ports_stop(struct tp_ports *ports)
@@ -101,7 +133,8 @@ void tp_ports_stop(struct tp_ports *ports)
 	for (unsigned i = 0; i < ports->count; i++) {
 		tp_link_unwatch(ports, i);
 		if (rte_eth_dev_stop(ports->devices[i]) == 0)
-			rte_eth_dev_close(ports->devices[i]);
+			close_port(&ports->each[i], ports->devices[i]);
+		tp_shield_destroy(ports->each[i].shield);
 	}
 	ports->count = 0;
 }

@@ -1,8 +1,9 @@
 /* The Ethernet ports. Each has a transmit queue for every express core, and a receive queue for
  * every one that polls it.
  *
- * Ownership: housekeeping makes every call. Packet cores read only `devices` and `pollers`, which
- * do not change once the ports have started. The configuration is borrowed until they stop. */
+ * Ownership: housekeeping makes every call. Packet cores read only `devices`, `pollers` and
+ * `shield`, which do not change once the ports have started. The configuration is borrowed until
+ * they stop. */
 #pragma once
 
 #include "runtime/pools.h"
@@ -30,6 +31,7 @@ struct tp_port {
 	const char *warning; /* Why it works less well than it could, or NULL. */
 	uint8_t rss_key[TP_RSS_KEY_ROOM]; /* Drivers read it again whenever they start. */
 	struct tp_link_watch link;
+	struct tp_shield *shield; /* NULL unless it is an af_xdp port with our program. */
 };
 
 /* Indexed like the configuration's ports. */

@@ -76,6 +76,9 @@ static const enum tp_drop tested_elsewhere[] = {
 	/* test_worker.c */
 	TP_DROP_FROM_DISABLED_PORT,
 	TP_DROP_PORT_DISABLED,
+	/* system/test_xdp.py */
+	TP_DROP_XDP_FEED,
+	TP_DROP_XDP_UNPOLLED,
 	/* test_routing.c */
 	TP_DROP_NO_ROUTE,
 	TP_DROP_DISCARD_ROUTE,

@@ -193,7 +193,10 @@ def test_the_capabilities_suffice_for_af_xdp(installation):
         services = Services(installation, network.chassis, folder)
         with services.running("turnpiked.service"):
             services.wait_for("down")
-            services.commit(lab_config(device="net_af_xdp{index},iface={port}"))
+            config = lab_config(device="net_af_xdp{index},iface={port}")
+            # With settings, a port does not start unless its shield does.
+            config["ports"]["wan"]["xdp"] = {"management": {"addresses": ["203.0.113.10"]}}
+            services.commit(config)
             with services.running("turnpike-dp.service"):
                 services.wait_for("forwarding")
                 assert network.client.ping(SERVER[4])
