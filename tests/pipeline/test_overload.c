@@ -1,4 +1,4 @@
-/* Each cap of the pipeline is filled, and then does what docs/architecture.md says and no worse. */
+/* Each cap of the pipeline is filled, and then does what docs/security.md says and no worse. */
 #include "pipeline/fixture.h"
 
 enum {
