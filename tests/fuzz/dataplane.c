@@ -27,6 +27,18 @@ void dataplane_start(void)
 	dataplane.state_dir = scratch_folder();
 }
 
+/* A preview opens the files that a configuration names, and must not find those of this host. */
+static void confine_files(json_t *value)
+{
+	const char *key;
+	json_t *child;
+
+	if (json_is_string(json_object_get(value, "file")))
+		json_object_set_new(value, "file", json_string("absent"));
+	json_object_foreach (value, key, child)
+		confine_files(child);
+}
+
 void dataplane_preview(struct evbuffer *preparation)
 {
 	json_t *given = json_loadb((char *)evbuffer_pullup(preparation, -1),
@@ -34,6 +46,7 @@ void dataplane_preview(struct evbuffer *preparation)
 	struct tp_error error = {""};
 
 	assert_int_equal(json_object_set_new(given, "preview", json_true()), 0);
+	confine_files(given);
 
 	struct tp_params params = tp_params_begin(given, &error);
 	json_t *result = tp_query_config_prepare(&dataplane, &params);

@@ -69,7 +69,7 @@ static void check_diff_leads_there(json_t *from, json_t *to)
 }
 
 /* No edit shows in a shallow copy, and one that fails shows nowhere. */
-static void check_edits(json_t *document, const json_t *edits)
+static void check_edits(json_t *document, bool was_valid, const json_t *edits)
 {
 	json_t *edited = json_copy(document), *original = json_deep_copy(document);
 
@@ -80,7 +80,7 @@ static void check_edits(json_t *document, const json_t *edits)
 		json_decref(before);
 	}
 	assert_true(json_equal(document, original));
-	if (is_valid(edited))
+	if (is_valid(edited) && was_valid)
 		check_diff_leads_there(document, edited);
 	json_decref(original);
 	json_decref(edited);
@@ -136,10 +136,10 @@ static json_t *read_revision(const char *path)
 void fuzz_start(void)
 {
 	learn_words(tp_config_schema());
-	learn_words(json_pack("[sssssssssssss]", "any", "any-ipv4", "any-ipv6", "0.0.0.0/0", "::/0",
+	learn_words(json_pack("[sssssssssssssss]", "any", "any-ipv4", "any-ipv6", "0.0.0.0/0", "::/0",
 			      "255.255.255.255", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff",
 			      "fe80::1", "tcp/0-65535", "icmp/8", "ip/47", "02:00:00:00:00:01",
-			      "net_memif0,secret=[a,b]"));
+			      "feed/bad", "country/DE", "net_memif0,secret=[a,b]"));
 }
 
 void fuzz_one(struct input input)
@@ -148,13 +148,15 @@ void fuzz_one(struct input input)
 	const char *path = file_of(input);
 	json_t *whole = tp_config_read_file(path, &problems);
 	json_t *document = read_revision(path) ?: json_incref(whole);
+	json_t *edits = json_object_get(whole, "edits");
+	bool has_loaded = explained(whole != NULL, &problems) && is_valid(document);
 
-	if (explained(whole != NULL, &problems) && is_valid(document)) {
+	if (has_loaded) {
 		check_storing(document);
 		check_redaction(document);
-		if (json_object_get(whole, "edits"))
-			check_edits(document, json_object_get(whole, "edits"));
 	}
+	if (edits)
+		check_edits(document, has_loaded, edits);
 	json_decref(document);
 	json_decref(whole);
 }
