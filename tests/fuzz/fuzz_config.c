@@ -136,8 +136,8 @@ static json_t *read_revision(const char *path)
 void fuzz_start(void)
 {
 	learn_words(tp_config_schema());
-	learn_words(json_pack("[sssssssssssssss]", "any", "any-ipv4", "any-ipv6", "0.0.0.0/0", "::/0",
-			      "255.255.255.255", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff",
+	learn_words(json_pack("[sssssssssssssss]", "any", "any-ipv4", "any-ipv6", "0.0.0.0/0",
+			      "::/0", "255.255.255.255", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff",
 			      "fe80::1", "tcp/0-65535", "icmp/8", "ip/47", "02:00:00:00:00:01",
 			      "feed/bad", "country/DE", "net_memif0,secret=[a,b]"));
 }

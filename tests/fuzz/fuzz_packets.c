@@ -14,6 +14,7 @@ enum {
 	LONGEST_FRAME = 2000,
 	TAGGED_HEADER = RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN,
 	SMALLEST_MTU = 68,
+	CLAMPED_MSS = 536,
 	/* The choices. The lowest three bits are a lane of the vector parser, and a link type. */
 	CHOICE_MASK = 7,
 	KEEPS_CHECKSUM = 8,
@@ -101,13 +102,18 @@ static void check_excerpt(const struct tp_packet *packet)
 static void check_tcp_options(const struct tp_packet *packet)
 {
 	struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
-	unsigned scale = tp_segment_window_scale(packet), size = (tcp->data_off >> 4) * 4;
-	unsigned sum = rte_raw_cksum(tcp, size);
+	struct tp_syn_options offer = tp_segment_syn_options(packet);
+	unsigned size = (tcp->data_off >> 4) * 4, sum = rte_raw_cksum(tcp, size);
 
-	tp_segment_clamp_mss(packet, 536);
+	tp_segment_clamp_mss(packet, CLAMPED_MSS);
+
+	struct tp_syn_options clamped = tp_segment_syn_options(packet);
+
 	assert_int_equal(rte_raw_cksum(tcp, size) % UINT16_MAX, sum % UINT16_MAX);
-	assert_int_equal(tp_segment_window_scale(packet), scale);
-	assert_in_range(scale, 0, TP_NO_WINDOW_SCALE);
+	assert_in_range(clamped.mss, RTE_MIN(offer.mss, CLAMPED_MSS), offer.mss);
+	assert_int_equal(clamped.window_scale, offer.window_scale);
+	assert_int_equal(clamped.permits_sack, offer.permits_sack);
+	assert_in_range(offer.window_scale, 0, TP_NO_WINDOW_SCALE);
 }
 
 /* A message that is built from what was read reads the same. */
@@ -160,6 +166,8 @@ static void check_contents(const struct tp_packet *packet)
 		return;
 	}
 	check_excerpt(packet);
+	if (tp_packet_family(packet) == TP_IPV6)
+		assert_in_range(tp_parse_extensions(packet).count, 0, TP_MAX_EXTENSION_HEADERS);
 	if (packet->traits & TP_TRAIT_FRAGMENT) {
 		struct tp_fragment fragment = tp_fragment_read(packet);
 
@@ -204,8 +212,6 @@ void fuzz_one(struct input input)
 	rte_pktmbuf_free(mbuf);
 
 	check_captures(frame, choices & CHOICE_MASK);
-	take_bytes(&frame, RTE_ETHER_HDR_LEN);
-	for (unsigned family = 0; family < TP_FAMILIES; family++)
-		tp_parse_excerpt(family, frame.bytes, (uint32_t)frame.size, &tuple);
+	tp_parse_frame_excerpt(frame.bytes, (uint32_t)frame.size, &tuple);
 	assert_int_equal(rte_mempool_in_use_count(firewall->buffers), 0);
 }

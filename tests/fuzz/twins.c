@@ -2,6 +2,7 @@
 
 #include "pipeline/list_change.h"
 
+#include <jansson.h>
 #include <netinet/icmp6.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -9,6 +10,11 @@
 enum {
 	DENIED_PORT = 7
 };
+
+static const struct screening {
+	const char *action;
+	unsigned threshold;
+} screenings[] = {{NULL}, {"drop", 1}, {"drop", 20}, {"alarm", 2}};
 
 static const char *const translations[] = {
 	"",
@@ -30,12 +36,34 @@ static const char *const verdicts[] = {
 	"'action': 'permit', 'from': ['inside']",
 };
 
+/* Every screen that there is, alike. On the heap. */
+static char *screened_zone(struct screening screening)
+{
+	json_t *screens = json_object();
+
+#define PLAIN(constant, name, ...) \
+	json_object_set_new(screens, name, json_string(screening.action));
+#define COUNTING(constant, name, reason, text, least, greatest, usual) \
+	json_object_set_new(screens, name, \
+			    json_pack("{ss si}", "action", screening.action, "threshold", \
+				      (int)RTE_MIN(screening.threshold, (unsigned)(greatest))));
+
+	if (screening.action) {
+		TP_SCREEN_LIST(COUNTING, PLAIN)
+	}
+
+	json_t *zone = json_pack("{so}", "screens", screens);
+	char *text = json_dumps(zone, JSON_COMPACT);
+
+	json_decref(zone);
+	return text;
+}
+
 /* The table is small, so that a few bursts fill it. */
 static char *configuration(unsigned variant, bool has_express)
 {
-	const char *zone = "{}";
-
-	return tp_format(
+	char *zone = screened_zone(screenings[variant % 4]);
+	char *members = tp_format(
 		"'dataplane': {'max-sessions': 1024}, 'feeds': {'bad': {}},"
 		"'flow': {'timeouts': {'udp': 20, 'tcp-established': 60, 'tcp-closing': 30}},"
 		"'zones': {'inside': %s, 'dmz': %s, 'outside': %s}, 'nat': {%s},"
@@ -45,6 +73,9 @@ static char *configuration(unsigned variant, bool has_express)
 		"  {'name': 'rest', %s, 'log': ['close'], 'express': '%s'}]",
 		zone, zone, zone, translations[variant / 4 % 4], DENIED_PORT, DENIED_PORT,
 		verdicts[variant / 16 % 4], has_express ? "both" : "off");
+
+	free(zone);
+	return members;
 }
 
 static bool asks_for_neighbor(const struct datagram *datagram)
