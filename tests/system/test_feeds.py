@@ -12,8 +12,8 @@ import threading
 import urllib.request
 
 import pytest
-from daemons import INVALID_PARAMS, running
 
+from daemons import INVALID_PARAMS, running
 from lab.network import CLIENT, OUTBOUND, SERVER, lab_config, null_config
 from lab.programs import TURNPIKE, json_of, output_of, run
 from lab.traffic import Tcp, Udp
@@ -36,7 +36,7 @@ class Publisher(http.server.ThreadingHTTPServer):
     """Answers every request with what it last published, once `may_answer` is set."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):  # noqa: N802
+        def do_GET(self):
             self.server.requests += 1
             self.server.may_answer.wait()
             status, headers, body = self.server.answer
@@ -354,14 +354,20 @@ def test_a_user_loads_with_their_own_rights_and_a_reader_only_looks(visitor, pub
         for words in (["feeds"], ["config"], ["blocks"]):
             assert "hush" not in output_of(visitor.turnpike("show", *words, *where))
         listing = visitor.write("list", TWO.encode())
-        for words in (["block", TWO], ["feed", "add", "bad", TWO], ["feed", "load", "bad", listing]):
+        for words in (
+            ["block", TWO],
+            ["feed", "add", "bad", TWO],
+            ["feed", "load", "bad", listing],
+        ):
             assert "not permitted" in visitor.turnpike(*words, *where).stderr
 
         both.call("config.set", path="management/admin-group", value=group)
         output_of(visitor.turnpike("feed", "load", "bad", listing, *where))
         assert denied(both) == {TWO}
         (visitor.home / listing).chmod(0o600)
-        assert "Permission denied" in visitor.turnpike("feed", "load", "bad", listing, *where).stderr
+        assert (
+            "Permission denied" in visitor.turnpike("feed", "load", "bad", listing, *where).stderr
+        )
 
 
 def test_metrics_and_completion_know_feeds_and_blocks(daemons, publisher):
