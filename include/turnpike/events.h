@@ -21,6 +21,9 @@ enum tp_end_reason {
 	TP_END_COMMIT, /* A new configuration no longer has room for it. */
 	TP_END_CLEARED, /* By an operator. */
 	TP_END_AGED, /* Early, because the table was filling. */
+	TP_END_BLOCKED,
+	TP_END_FEED, /* A change of a feed leaves no room for it. */
+	TP_END_COUNTRY, /* Nor does a new country database. */
 	TP_END_SHUTDOWN,
 };
 

@@ -20,10 +20,11 @@ static const struct {
 static const struct {
 	const char *name, *flow_reason;
 } endings[] = {
-	[TP_END_TIMEOUT] = {"timeout", "timeout"},    [TP_END_CLOSED] = {"closed", "timeout"},
-	[TP_END_REUSED] = {"reused", "tcp_reuse"},    [TP_END_COMMIT] = {"commit", "forced"},
-	[TP_END_CLEARED] = {"cleared", "forced"},     [TP_END_AGED] = {"aged", "timeout"},
-	[TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
+	[TP_END_TIMEOUT] = {"timeout", "timeout"}, [TP_END_CLOSED] = {"closed", "timeout"},
+	[TP_END_REUSED] = {"reused", "tcp_reuse"}, [TP_END_COMMIT] = {"commit", "forced"},
+	[TP_END_CLEARED] = {"cleared", "forced"},  [TP_END_AGED] = {"aged", "timeout"},
+	[TP_END_BLOCKED] = {"blocked", "forced"},  [TP_END_FEED] = {"feed", "forced"},
+	[TP_END_COUNTRY] = {"country", "forced"},  [TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
 };
 
 /* IANA's keywords. */

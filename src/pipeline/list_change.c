@@ -11,9 +11,9 @@ enum {
 };
 
 static const enum tp_end_reason end_reasons[] = {
-	[TP_LIST_BLOCKS] = TP_END_CLEARED,
-	[TP_LIST_COUNTRIES] = TP_END_COMMIT,
-	[TP_LIST_FEED] = TP_END_COMMIT,
+	[TP_LIST_BLOCKS] = TP_END_BLOCKED,
+	[TP_LIST_COUNTRIES] = TP_END_COUNTRY,
+	[TP_LIST_FEED] = TP_END_FEED,
 };
 
 struct comparison {

@@ -182,6 +182,27 @@ static void a_host_that_changes_country_loses_its_sessions(UNUSED void **state)
 	assert_fate(send_packet(firewall, packet), TP_DROP_POLICY_DENY);
 }
 
+static void assert_ended_for(const struct firewall *firewall, enum tp_end_reason reason)
+{
+	assert_int_equal(firewall->event_count, 1);
+	assert_int_equal(firewall->events[0].end_reason, reason);
+}
+
+static void closing_events_name_the_kind_of_list(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(DENY("'source': ['feed/a', 'country/AQ']"));
+
+	send_packet(firewall, from_client(1));
+	block(firewall, "10.1.0.1");
+	assert_ended_for(firewall, TP_END_BLOCKED);
+	send_packet(firewall, from_client(2));
+	fill(firewall, "a", "10.1.0.2");
+	assert_ended_for(firewall, TP_END_FEED);
+	send_packet(firewall, from_client(3));
+	locate(firewall, "AQ", "10.1.0.3");
+	assert_ended_for(firewall, TP_END_COUNTRY);
+}
+
 static void a_session_that_stays_follows_its_new_policy(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(
@@ -408,6 +429,7 @@ int main(void)
 		FIREWALL_TEST(a_policy_sees_the_translated_destination),
 		FIREWALL_TEST(a_nat_rule_follows_a_feed),
 		FIREWALL_TEST(a_host_that_changes_country_loses_its_sessions),
+		FIREWALL_TEST(closing_events_name_the_kind_of_list),
 		FIREWALL_TEST(a_session_that_stays_follows_its_new_policy),
 		FIREWALL_TEST(a_change_that_touches_no_session_costs_the_cores_nothing),
 		FIREWALL_TEST(a_prepared_commit_gets_the_changes_that_overtake_it),
