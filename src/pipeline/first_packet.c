@@ -16,6 +16,8 @@ static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_
 {
 	bool is_permitted = decision->verdict == TP_PASS && !decision->is_for_host;
 
+	if (decision->verdict == TP_DROP_BLOCKED)
+		return TP_DROP_BLOCKED;
 	if (packet->traits & TP_TRAIT_ICMP_ERROR || packet->tuple.key.kind & TP_KEY_ICMP_REPLY)
 		return TP_DROP_ICMP_UNRELATED;
 	if (packet->tuple.key.protocol == IPPROTO_TCP &&

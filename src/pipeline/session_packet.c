@@ -151,6 +151,9 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 		sequence -= splice->offset;
 	if (!tp_is_unicast(tp_packet_source(packet))) {
 		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_BAD_ADDRESS);
+	} else if (tp_lists_blocks(&passage->core->role.snapshot->lists,
+				   tp_packet_source(packet))) {
+		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_BLOCKED);
 	} else if (packet->tuple.key.protocol == IPPROTO_TCP &&
 		   !tp_tcp_may_have_sent(&passage->table->wings[passage->id ^ 1], passage->wing,
 					 sequence)) {

@@ -105,6 +105,22 @@ static void a_blocked_host_cannot_ping_the_firewall_even_after_a_commit(UNUSED v
 	assert_fate(send_packet(firewall, question), TP_DROP_BLOCKED);
 }
 
+static void a_blocked_host_s_strays_and_errors_count_as_blocked(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(NO_CHANGES);
+	struct end router = end_at("198.51.100.1", 80);
+
+	assert_true(passes(firewall, from_client(1)));
+
+	struct datagram error = build_error(router.address, TIME_EXCEEDED, only_output(firewall));
+
+	assert_fate(send_datagram(firewall, &error), TP_PASS);
+	assert_int_equal(block(firewall, router.address), 0);
+	assert_fate(send_datagram(firewall, &error), TP_DROP_BLOCKED);
+	assert_fate(send_packet(firewall, answer_to(syn(clients[TP_IPV4], router))),
+		    TP_DROP_BLOCKED);
+}
+
 static void a_block_holds_before_and_after_nat(UNUSED void **state)
 {
 	static const char *const addresses[] = {"10.1.0.10", "203.0.113.9", "198.51.100.99",
@@ -423,6 +439,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FIREWALL_TEST(a_block_ends_and_bars_a_host_at_either_end),
 		FIREWALL_TEST(a_blocked_host_cannot_ping_the_firewall_even_after_a_commit),
+		FIREWALL_TEST(a_blocked_host_s_strays_and_errors_count_as_blocked),
 		FIREWALL_TEST(a_block_holds_before_and_after_nat),
 		FIREWALL_TEST(a_feed_ends_what_it_denies_and_the_rest_stay_express),
 		FIREWALL_TEST(leaving_an_excepted_feed_ends_a_session),
