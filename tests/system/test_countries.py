@@ -9,6 +9,7 @@ from scapy.layers.inet import IP, UDP
 from scapy.utils import wrpcap
 
 from daemons import running
+from lab.countries import write_databases
 from lab.network import BACKEND, CLIENT, OUTBOUND, SERVER, lab_config, null_config
 from lab.programs import TURNPIKE, json_of, output_of, run
 from lab.traffic import Udp
@@ -48,8 +49,7 @@ def databases(tmp_path_factory):
         "ipv4-only": world("AQ", ip_version=4),
         "no-countries": {"ip_version": 4, "networks": {"192.0.2.0/24": {"owner": "Somebody"}}},
     }
-    orders = json.dumps({str(folder / name): order for name, order in wanted.items()})
-    output_of(run("perl", Path(__file__).with_name("write_countries.pl"), orders))
+    write_databases(folder, wanted)
     return {name: (folder / name).read_bytes() for name in wanted}
 
 

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import pytest
 
+from lab.countries import write_databases
 from lab.network import OUTBOUND, SERVER, lab_config
 from lab.programs import ROOT, output_of, run, stop
 from lab.traffic import Udp
@@ -24,6 +25,9 @@ ALERTS = ROOT / "conf/prometheus-alerts.yml"
 
 @pytest.fixture(scope="module")
 def config(network, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("countries")
+    networks = {"192.0.2.0/24": {"country_code": "FR"}}
+    write_databases(folder, {"world.mmdb": {"ip_version": 4, "networks": networks}})
     network.chassis.ip("link set lo up")
     listing = tmp_path_factory.mktemp("feed") / "list"
     listing.write_text("192.0.2.99\n")
@@ -31,6 +35,7 @@ def config(network, tmp_path_factory):
         policies=[{"name": "refused", "service": ["udp/5001"], "action": "deny"}, OUTBOUND],
         nat={"pools": {"spare": {"addresses": ["203.0.113.64/30"]}}},
         feeds={"spare": {"file": str(listing)}},
+        countries={"file": str(folder / "world.mmdb")},
         metrics={"port": PORT},
     )
 

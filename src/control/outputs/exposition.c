@@ -33,6 +33,7 @@ struct family {
 
 static const struct rows all = {.path = ""};
 static const struct rows status = {.path = "status"};
+static const struct rows countries = {.path = "country-database"};
 static const struct rows build = {"status", {{"version", "version"}}};
 static const struct rows drops = {"drops", {{"reason", "reason"}}};
 static const struct rows reasons = {"drops",
@@ -122,6 +123,13 @@ static const struct family families[] = {
 	 &ports, {{.path = "card-counters", .each = "counter"}}},
 	{"pool_sessions", "Sessions that use a NAT pool.", &pools, ONLY("sessions")},
 	{"pool_addresses", "Addresses in a NAT pool.", &pools, ONLY("address-count")},
+
+	{"country_database_age_seconds", "Time since the country database was built.", &countries,
+	 ONLY("age")},
+	{"country_database_current", "0 while its file is bad, and the last good one is in force.",
+	 &countries, ONLY("current")},
+	{"country_database_failures_total", "Readings of the country database that failed.",
+	 &countries, ONLY("failures")},
 };
 /* clang-format on */
 
