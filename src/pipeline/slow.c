@@ -63,6 +63,20 @@ static void decide(struct tp_slow *core, struct job *job)
 	job->is_decided = true;
 }
 
+static TP_INLINE_CALLEES void prefetch_lists(const struct tp_lists *lists, const struct job *jobs,
+					     const struct job *end)
+{
+	for (const struct job *job = jobs; job < end; job++) {
+		struct tp_endpoints ends;
+
+		if (job->found->wing != 0)
+			continue;
+		tp_tuple_to_endpoints(&job->found->packet.tuple, &ends);
+		tp_lists_prefetch(lists, ends.source);
+		tp_lists_prefetch(lists, ends.destination);
+	}
+}
+
 /* Prefetches the packet's session, or finds the bucket that a new one's replies will need. */
 static void look_ahead(struct tp_slow *core, struct job *job)
 {
@@ -129,6 +143,8 @@ static TP_INLINE_CALLEES void serve(struct tp_slow *core, struct rte_mbuf **mbuf
 	}
 	for (unsigned i = 0; i < count; i++)
 		end += begin(core, mbufs[i], end);
+	if (tp_lists_may_be_large(&core->role.snapshot->lists))
+		prefetch_lists(&core->role.snapshot->lists, jobs, end);
 	for (job = jobs; job < end; job++)
 		look_ahead(core, job);
 	for (job = jobs; job < end; job++)

@@ -183,27 +183,29 @@ struct search {
 	struct tp_rule_filter filter;
 	size_t best; /* The earliest match so far, or the filter's end. */
 	struct answers answers;
-	struct tp_memberships source, destination;
+	struct tp_memberships *known; /* Of the source, and of the destination. */
 };
 
 /* Feeds and countries are too large for a field, and change without a commit. */
-static bool lists_agree(struct search *search, const struct tp_match_config *match)
+static TP_RARE bool lists_agree(const struct tp_query *query, const struct tp_match_config *match,
+				struct tp_memberships *known)
 {
-	const struct tp_lists *lists = search->query->lists;
-	const struct tp_endpoints *ends = search->query->endpoints;
+	const struct tp_lists *lists = query->lists;
+	const struct tp_endpoints *ends = query->endpoints;
 
-	return !lists || ((!match->source_lists || tp_lists_match(lists, match->source_lists,
-								  ends->source, &search->source)) &&
-			  (!match->destination_lists ||
-			   tp_lists_match(lists, match->destination_lists, ends->destination,
-					  &search->destination)));
+	return !lists ||
+	       ((!match->source_lists ||
+		 tp_lists_match(lists, match->source_lists, ends->source, &known[0])) &&
+		(!match->destination_lists ||
+		 tp_lists_match(lists, match->destination_lists, ends->destination, &known[1])));
 }
 
 /* Source ports belong to single services, so no field can answer for them either. */
 static bool is_confirmed(struct search *search, const struct tp_match_config *match)
 {
 	return (match->service_count == 0 || tp_match_service(match, search->query)) &&
-	       lists_agree(search, match);
+	       (likely(!match->source_lists && !match->destination_lists) ||
+		lists_agree(search->query, match, search->known));
 }
 
 static void search_word(struct search *search, size_t first_bit, uint64_t matches)
@@ -265,10 +267,12 @@ static void search_blocks(struct search *search)
 size_t tp_classify_among(const struct tp_classifier *classifier, const struct tp_query *query,
 			 struct tp_rule_filter filter)
 {
+	struct tp_memberships known[2] = {0};
+
 	for (size_t first = 0; first < filter.end; first += TP_INDEX_RULES) {
 		const struct tp_classifier_part *part = &classifier->parts[first / TP_INDEX_RULES];
-		struct search search = {classifier->rules,          part, query, filter, filter.end,
-					.answers = ask(part, query)};
+		struct search search = {classifier->rules, part, query, filter, filter.end,
+					ask(part, query),  known};
 
 		if (classifier->rule_count <= TP_WORD_RULES)
 			search_short_list(&search);

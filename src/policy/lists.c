@@ -79,6 +79,13 @@ void tp_list_prefetch(const struct tp_list *list, struct tp_address address)
 		tp_list_index_prefetch(&list->indexes[address.family], address.value);
 }
 
+void tp_lists_prefetch(const struct tp_lists *lists, struct tp_address address)
+{
+	tp_list_prefetch(tp_observe(lists->countries), address);
+	for (size_t i = 0; i < lists->config->feed_count; i++)
+		tp_list_prefetch(tp_observe(lists->feeds[i]), address);
+}
+
 /* NULL if the configuration has no such list. */
 static struct tp_list *const *place_of(const struct tp_lists *lists, enum tp_list_kind kind,
 				       const char *name)
@@ -170,8 +177,8 @@ static bool is_in(const struct tp_lists *lists, const struct tp_list_choice *cho
 	       (choice->has_countries && is_in_countries(lists, choice, address, known));
 }
 
-TP_RARE bool tp_lists_match(const struct tp_lists *lists, const struct tp_list_match *match,
-			    struct tp_address address, struct tp_memberships *known)
+bool tp_lists_match(const struct tp_lists *lists, const struct tp_list_match *match,
+		    struct tp_address address, struct tp_memberships *known)
 {
 	bool is_wanted =
 		tp_list_choice_is_empty(&match->wanted) ||

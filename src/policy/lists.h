@@ -75,6 +75,14 @@ static inline bool tp_lists_blocks(const struct tp_lists *lists, struct tp_addre
 	return __builtin_expect(blocks != NULL, false) && tp_list_value(blocks, address) != 0;
 }
 
+/* For every list that a decision about this address may ask. */
+void tp_lists_prefetch(const struct tp_lists *lists, struct tp_address address);
+
+static inline bool tp_lists_may_be_large(const struct tp_lists *lists)
+{
+	return lists->config->feed_count > 0 || lists->config->countries_file;
+}
+
 /* What has been found out about one address, so that no list is asked twice. It starts zeroed. */
 struct tp_memberships {
 	uint64_t asked_feeds, feeds;
