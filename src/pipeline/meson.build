@@ -24,6 +24,7 @@ pipeline_sources = files(
   'query/config.c',
   'query/drops.c',
   'query/explain.c',
+  'query/explain_shield.c',
   'query/list_story.c',
   'query/lists.c',
   'query/network.c',

@@ -139,6 +139,12 @@ def drops_of(network, firewall, frames):
     return ours(since())
 
 
+def explained(firewall, source, destination, port):
+    story = firewall.ask("explain", "tcp", source, f"[{destination}]:{port}")
+    [step] = [step for step in story["steps"] if step["step"] == "xdp"]
+    return story["verdict"], story["reason"], step["rule"]
+
+
 def test_the_kernel_and_the_firewall_share_the_link(network, firewall, kernel, version):
     forget_neighbors(network)
     before = firewall.status()["packets"]["host"]
@@ -292,6 +298,17 @@ def test_its_drops_are_recorded_and_the_counters_add_up(network, firewall):
 
     wait_until(recorded, "the record")
     wait_until(adds_up, "each packet to end in one place")
+
+
+def test_explain_tells_of_the_shield(firewall, kernel, version):
+    server, stranger, client = SERVER[version], STRANGER[version], CLIENT[version]
+    assert explained(firewall, server, kernel, OFFERED) == ("host", None, None)
+    assert explained(firewall, server, kernel, NOT_OFFERED) == ("drop", "host-denied", None)
+    assert explained(firewall, stranger, kernel, OFFERED) == ("drop", "host-denied", None)
+    assert explained(firewall, stranger, client, 80) == ("drop", "policy-deny", None)
+    firewall.ask("feed", "add", "bad", stranger)
+    assert explained(firewall, stranger, client, 80) == ("drop", "xdp-feed", "bad")
+    firewall.ask("feed", "remove", "bad", stranger)
 
 
 @contextlib.contextmanager

@@ -13,6 +13,11 @@ static void add_pollers(struct tp_table *table, const json_t *port)
 	tp_add_cpus(table, json_object_get(port, "cpus"));
 }
 
+static void add_shield(struct tp_table *table, const json_t *port)
+{
+	tp_table_add(table, "%s", tp_flag_at(port, "xdp-shield") ? "on" : "-");
+}
+
 static void print_traffic(const json_t *ports)
 {
 	static const struct tp_field fields[] = {
@@ -40,6 +45,7 @@ static void print_setup(const json_t *ports)
 		{{"CPUS", TP_LEFT}, .add = add_pollers},
 		{{"DESCRIPTORS", TP_RIGHT}, .key = "descriptors"},
 		{{"LINK-CHANGES", TP_RIGHT}, .key = "link-changes"},
+		{{"XDP-SHIELD", TP_LEFT}, .add = add_shield},
 		{{"RX-MODE", TP_LEFT}, .key = "burst-mode", "receive"},
 		{{"TX-MODE", TP_LEFT}, .key = "burst-mode", "transmit"},
 		{.key = NULL},

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/decide.h"
 #include "pipeline/offline.h"
+#include "pipeline/query/explain_shield.h"
 #include "pipeline/query/list_story.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/session_view.h"
@@ -349,6 +350,20 @@ static const struct tp_interface *likeliest_ingress(const struct story *story,
 	}
 }
 
+/* Returns whether the packet ends there. */
+static bool tell_shield(const struct story *story)
+{
+	struct tp_shield_story shield = tp_explain_shield(story->pipeline->snapshot, story->ingress,
+							  story->protocol, &story->ends);
+	bool ends_there = shield.reason != TP_PASS || shield.is_for_kernel;
+
+	if (shield.decision)
+		tell(story, "xdp", shield.feed, "%s", shield.decision);
+	if (ends_there)
+		conclude(story, shield.reason, shield.is_for_kernel);
+	return ends_there;
+}
+
 static void tell_all(struct story *story, uint64_t now_ms)
 {
 	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
@@ -368,6 +383,8 @@ static void tell_all(struct story *story, uint64_t now_ms)
 		story->ingress = likeliest_ingress(story, back);
 	tell(story, "interface", story->ingress->config->name, "it enters zone %s%s",
 	     story->ingress->zone->name, was_named ? "" : ", where its source is");
+	if (tell_shield(story))
+		return;
 
 	struct tp_tuple tuple = tuple_at(story, story->ingress);
 	enum tp_drop verdict = tell_screens(

@@ -38,10 +38,10 @@ static json_t *setup_view(const struct tp_core_plan *plan, const struct tp_port 
 	for (unsigned core = 0; core < plan->count; core++)
 		if (port->pollers >> core & 1)
 			json_array_append_new(cpus, json_integer(plan->cores[core].cpu));
-	return json_pack("{s:o, s:o, s:o, s:s?}", "node",
+	return json_pack("{s:o, s:o, s:o, s:s?, s:b}", "node",
 			 port->place.has_node ? json_integer(port->place.node) : json_null(),
 			 "cpus", cpus, "descriptors", number_or_null(port->descriptors), "warning",
-			 port->warning);
+			 port->warning, "xdp-shield", port->shield != NULL);
 }
 
 static void add_counter(void *counters, const char *name, uint64_t value)
