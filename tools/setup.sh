@@ -70,6 +70,19 @@ install_packages() {
 		--no-install-recommends --option DPkg::Lock::Timeout=120 "${missing[@]}" </dev/null
 }
 
+# check_usage MODULE [ARGUMENT...]
+# Lets a Python module in tools/ answer help and wrong usage before anything is installed or built.
+check_usage() {
+	local module=$1
+	shift
+	export PYTHONPATH=$PWD/tools
+	install_packages python3
+	if [[ " $* " == *" --help "* || " $* " == *" -h "* ]]; then
+		exec "$PYTHON" -m "$module" --help
+	fi
+	"$PYTHON" -m "$module" --check-usage "$@"
+}
+
 # build FOLDER [MESON_OPTION...]
 build() {
 	local folder=$1

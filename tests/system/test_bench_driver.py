@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import xml.etree.ElementTree as ET
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -13,7 +14,7 @@ from benchmark.bench import Bench
 from benchmark.devices import TESTPMD
 from benchmark.errors import DeviceFaultError
 from benchmark.report import Report, plotted
-from benchmark.results import Figure, Row, Section, Table, best_of
+from benchmark.results import Figure, Row, Section, Table, Target, best_of, median_of
 from benchmark.testbed import port_name, split_ports
 from benchmark.workload import Case, Frames
 
@@ -164,6 +165,20 @@ def test_report_marks_limits_and_failures(tmp_path):
     ]
     assert [row["ratios"]["testpmd"] for row in rows] == [0.25, None]
     assert rows[0]["figures"]["testpmd"]["generator-limited"]
+
+
+def test_report_says_whether_each_target_is_met(tmp_path):
+    ratio = median_of([Figure(value, "") for value in (0.9, 0.5, 0.7, 0.8, 0.6)])
+    figures = {
+        "Ratio": replace(ratio, target=Target("≥", 0.8)),
+        "Lost": Figure(0, "", target=Target("≤", 0)),
+        "Load": Figure(2.0, "Mpps"),
+    }
+    rows = [Row(label, {"Turnpike": figure}) for label, figure in figures.items()]
+    Report({}, [], {"topic": Section("How.", [Table("Aims", "What", rows)])}).write(tmp_path)
+    text = " ".join((tmp_path / "report.md").read_text().split())
+    assert "| Ratio | 0.700 (0.600 to 0.800) | ≥ 0.8 | NO | | Lost | 0 | ≤ 0 | yes |" in text
+    assert "| Load | 2.00 Mpps | | |" in text
 
 
 @pytest.mark.parametrize("kind", ["bars", "lines", "ratios"])

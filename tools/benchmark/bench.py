@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from . import trials
 from .devices import TESTPMD, TURNPIKE, Device
 from .errors import DeviceFaultError
-from .results import Figure, Row, Section, best_of
+from .results import Figure, Row, Section, Table, best_of
 from .testbed import Testbed
 from .workload import Case, Frames
 
@@ -40,6 +40,12 @@ class Comparison:
 
     def rows(self, reading: str) -> list[Row]:
         return [self.row(case, reading) for case in self.readings]
+
+    def listing(self, title: str, heading: str) -> list[Table]:
+        """Every reading of the only case, as one table. There is none if Turnpike failed."""
+        (case,) = self.readings
+        rows = [self.row(case, name, name) for name in self.readings[case][TURNPIKE.name]]
+        return [Table(title, heading, rows)] if rows else []
 
 
 @dataclass

@@ -3,12 +3,13 @@
 import contextlib
 import json
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from .errors import BenchError, UnavailableError
-from .hosts import Operator, Program
+from .hosts import Host, Operator, Program
 from .testbed import Testbed, dpdk_options, is_pci
 from .workload import CLIENTS, POOL, SIDES, Case, Rule, rules
 
@@ -79,17 +80,30 @@ class TurnpikeInstance(Instance):
 
     def command(self, *words: str) -> str:
         """A command line for the device's host."""
-        return shlex.join([self.testbed.turnpike, *words, "--state-dir", f"{self.folder}/state"])
+        return shlex.join(self.arguments(*words))
+
+    def arguments(self, *words: str) -> list[str]:
+        return [self.testbed.turnpike, *words, "--state-dir", f"{self.folder}/state"]
 
     def ask(self, *words: str) -> Any:
         return json.loads(self.testbed.device_host.run(self.command(*words, "--json")))
 
+    def commit(self, configuration: dict[str, Any]) -> None:
+        host, path = self.testbed.device_host, f"{self.folder}/next.json"
+        assert isinstance(host, Host)
+        host.write(path, json.dumps(configuration))
+        self.ask("commit", path)
+
+    def drops(self) -> Counter[str]:
+        """By reason, of those that have occurred."""
+        drops = self.ask("show", "drops")["drops"]
+        return Counter({drop["reason"]: drop["packets"] for drop in drops if drop["packets"]})
+
     def own_account(self) -> str:
         try:
-            drops = self.ask("show", "drops")["drops"]
+            counts = [f"{packets:,} {reason}" for reason, packets in self.drops().items()]
         except (BenchError, UnavailableError):
             return ""
-        counts = [f"{drop['packets']:,} {drop['reason']}" for drop in drops if drop["packets"]]
         return f"it counts these drops: {', '.join(counts) or 'none'}"
 
     def caveats(self) -> list[str]:
@@ -110,12 +124,13 @@ class TurnpikeInstance(Instance):
 
 class Turnpike(Device):
     name = "Turnpike"
+    launcher: tuple[str, ...] = ()  # Goes before its command.
 
     @contextlib.contextmanager
     def running(self, testbed: Testbed, case: Case) -> Iterator[TurnpikeInstance]:
         program = Program(
             self.name,
-            [testbed.turnpike, "run", "turnpike.json", "--state-dir", "state"],
+            [*self.launcher, testbed.turnpike, "run", "turnpike.json", "--state-dir", "state"],
             ready="turnpike: ready",
             files={"turnpike.json": json.dumps(self.configuration(testbed, case))},
         )

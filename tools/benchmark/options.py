@@ -12,13 +12,13 @@ from pathlib import Path
 from . import machine, testbed
 from .hosts import Host, Operator
 from .testbed import Testbed
-from .topics import TOPICS
+from .topics import TOPICS, named
 
 ROUNDS = 3
 BUILD = Path(os.environ.get("TURNPIKE_BUILD", Path(__file__).parents[2] / "build")).resolve()
 
 
-def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     def number(text: str) -> float:
         if not 0 < kind(text) < math.inf:
             raise argparse.ArgumentTypeError(f"{text} is not above zero")
@@ -46,7 +46,8 @@ def _parser() -> argparse.ArgumentParser:
         prog="tools/bench",
         usage="%(prog)s [TOPIC...] [OPTION...]",
         description="Measures Turnpike beside a peer, in the topics named or in all.\n\ntopics:\n"
-        + "".join(f"  {name:<13}{topic.summary}\n" for name, topic in TOPICS.items()),
+        + "".join(f"  {name:<14}{topic.summary}\n" for name, topic in TOPICS.items())
+        + f"  {'attack':<14}those three\n",
         epilog="It exits 1 if a device lost, damaged or leaked packets. See docs/benchmark.md.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -55,8 +56,8 @@ def _parser() -> argparse.ArgumentParser:
     add("topics", nargs="*", help=argparse.SUPPRESS)
     add("--check-usage", action="store_true", help=argparse.SUPPRESS)
     add("--quick", action="store_true", help="one round, short trials, a hundredth of the sessions")
-    add("--rounds", type=_positive(int), metavar="N", help=f"turns for each device ({ROUNDS})")
-    add("--seconds", type=_positive(float), metavar="S", help="of each trial; RFC 2544 asks for 60")
+    add("--rounds", type=positive(int), metavar="N", help=f"turns for each device ({ROUNDS})")
+    add("--seconds", type=positive(float), metavar="S", help="of each trial; RFC 2544 asks for 60")
     add("--full", action="store_true", help="matrix: every combination")
     add("--out", type=Path, metavar="FOLDER", help="for the report (build/bench/TIME)")
     add("--generator-cpus", type=_cpus, metavar="LIST", help="with a queue for each")
@@ -68,12 +69,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--device-shell", metavar="PREFIX", help="such as 'ssh root@fw'; or you start each program")
     add("--turnpike", metavar="PATH", help="its command on the device (turnpike)")
     add("--wait", action="store_true", help="rfc2544: wait for ring room instead of an open loop")
-    add("--window", type=_positive(int), metavar="N", help="frames on their way while waiting")
+    add("--window", type=positive(int), metavar="N", help="frames on their way while waiting")
     return parser
 
 
 def _mistake(options: argparse.Namespace) -> str | None:
-    if unknown := [name for name in options.topics if name not in TOPICS]:
+    if unknown := [name for name in options.topics if not named(name)]:
         return f"there is no topic {unknown[0]!r}; there are: {', '.join(TOPICS)}"
     if options.ports and not options.device_ports:
         return "--ports needs --device-ports"
@@ -99,6 +100,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     options.out = options.out or BUILD / "bench" / time.strftime("%Y%m%d-%H%M%S")
     if mistake := _mistake(options):
         parser.error(mistake)
+    options.topics = [topic for name in options.topics for topic in named(name)]
     return options
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .results import Row, Section, Table
+from .results import Figure, Row, Section, Table
 
 FORMAT_VERSION = 1
 
@@ -43,7 +43,7 @@ class Report:
     def _blocks(self) -> list[str]:
         facts = [[f"`{name}`", _flat(value)] for name, value in self.setting.items()]
         blocks = ["# Turnpike benchmark", *(f"**{warning}**" for warning in self.warnings)]
-        blocks.append(_grid(["Setting", "Value"], facts, padded=False))
+        blocks.append(grid(["Setting", "Value"], facts, padded=False))
         for name, section in self.sections.items():
             blocks += [f"## {name}", section.method]
             blocks += [f"**Failed: {fault}**" for fault in section.faults]
@@ -81,15 +81,24 @@ def table_text(table: Table) -> str:
     devices = list(table.rows[0].figures)
     peers = devices[1:]
     ratios = ["Ratio"] if len(peers) == 1 else [f"Ratio to {peer}" for peer in peers]
+    aims = ["Target", "Met"] * any(row.own and row.own.target for row in table.rows)
 
     def cells(row: Row) -> list[str]:
         figures = [str(figure or "failed") for figure in row.figures.values()]
-        return [row.label, *figures, *(row.ratio_text(peer) for peer in peers)]
+        verdict = _verdict(row.own) if aims else []
+        return [row.label, *figures, *(row.ratio_text(peer) for peer in peers), *verdict]
 
-    return _grid([table.heading, *devices, *ratios], [cells(row) for row in table.rows])
+    return grid([table.heading, *devices, *ratios, *aims], [cells(row) for row in table.rows])
 
 
-def _grid(headings: list[str], rows: list[list[str]], padded: bool = True) -> str:
+def _verdict(figure: Figure | None) -> list[str]:
+    if not figure or not figure.target:
+        return ["", ""]
+    target = f"{figure.target.relation} {figure.target.value:,g} {figure.unit}"
+    return [target.rstrip(), "yes" if figure.met else "NO"]
+
+
+def grid(headings: list[str], rows: list[list[str]], padded: bool = True) -> str:
     widths = [
         max(map(len, column)) if padded else 3 for column in zip(headings, *rows, strict=True)
     ]
@@ -111,4 +120,5 @@ def _section_json(section: Section) -> dict[str, Any]:
     for table, table_json in zip(section.tables, result["tables"], strict=True):
         for row, row_json in zip(table.rows, table_json["rows"], strict=True):
             row_json["ratios"] = row.ratios()
+            row_json["met"] = row.own.met if row.own else None
     return result

@@ -1,6 +1,7 @@
 """What a topic hands back. The JSON, the report and the plots are all made from this."""
 
-from collections.abc import Iterable
+import statistics
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -10,18 +11,37 @@ SECONDS_IN = {"µs": 1e-6, "ms": 1e-3, "s": 1.0}
 
 
 @dataclass(frozen=True)
+class Target:
+    relation: Literal["≤", "≥"]
+    value: float
+
+    def is_met_by(self, value: float) -> bool:
+        return value <= self.value if self.relation == "≤" else value >= self.value
+
+
+@dataclass(frozen=True)
 class Figure:
     value: float
     unit: str
     generator_limited: bool = False  # The device could have done more.
-    rounds: tuple[float, ...] = ()  # Every value of which this one was the best.
+    rounds: tuple[float, ...] = ()  # Every value of which this one was the best, or the median.
+    quartiles: tuple[float, float] | None = None  # Of the rounds, if this is their median.
+    target: Target | None = None
 
     @classmethod
-    def duration(cls, seconds: float, unit: str) -> "Figure":
-        return cls(seconds / SECONDS_IN[unit], unit)
+    def duration(cls, seconds: float, unit: str, target: Target | None = None) -> "Figure":
+        return cls(seconds / SECONDS_IN[unit], unit, target=target)
+
+    @property
+    def met(self) -> bool | None:
+        return self.target.is_met_by(self.value) if self.target else None
 
     def __str__(self) -> str:
-        return f"{'≥ ' if self.generator_limited else ''}{significant(self.value)} {self.unit}"
+        is_count = isinstance(self.value, int) and not self.unit
+        number = f"{self.value:,}" if is_count else significant(self.value)
+        text = f"{'≥ ' if self.generator_limited else ''}{number} {self.unit}"
+        spread = " to ".join(map(significant, self.quartiles or ()))
+        return text.rstrip() + (f" ({spread})" if spread else "")
 
 
 def significant(value: float) -> str:
@@ -35,7 +55,15 @@ def best_of(figures: Iterable[Figure]) -> Figure:
     rounds = list(figures)
     choose = min if rounds[0].unit in SECONDS_IN else max
     best = choose(rounds, key=lambda figure: figure.value)
-    return replace(best, rounds=tuple(figure.value for figure in rounds))
+    return replace(best, rounds=best.rounds or tuple(figure.value for figure in rounds))
+
+
+def median_of(figures: Sequence[Figure]) -> Figure:
+    """Of at least two. The generator limited it if it limited most of them."""
+    values = tuple(figure.value for figure in figures)
+    low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
+    limited = 2 * sum(figure.generator_limited for figure in figures) > len(figures)
+    return Figure(middle, figures[0].unit, limited, values, (low, high))
 
 
 @dataclass(frozen=True)
@@ -44,6 +72,10 @@ class Row:
 
     label: str
     figures: dict[str, Figure | None]
+
+    @property
+    def own(self) -> Figure | None:
+        return next(iter(self.figures.values()))
 
     def ratios(self) -> dict[str, float | None]:
         """Of the subject to each peer."""
@@ -55,7 +87,7 @@ class Row:
 
     def ratio_text(self, peer: str) -> str:
         """A figure that the generator limited makes the ratio a bound, and two make it nothing."""
-        own, other = next(iter(self.figures.values())), self.figures[peer]
+        own, other = self.own, self.figures[peer]
         ratio = self.ratios()[peer]
         if ratio is None or own is None or other is None:
             return "-"

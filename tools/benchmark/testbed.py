@@ -20,6 +20,8 @@ MEMIF_WINDOW = 768
 CARD_WINDOW = 896
 VETH_WINDOW = 256
 
+LONGEST_MEMIF_RING_BITS = 14
+
 
 @dataclass(frozen=True)
 class Testbed:
@@ -36,6 +38,7 @@ class Testbed:
     turnpike: str  # Its command on the device's host.
     window: int  # The most frames on their way, whenever the generator waits for room.
     open_loop: bool = False  # Whether RFC 2544's trials send without waiting for room.
+    ring: int = 0  # The length of the rings, where the generator's device strings set it.
     generator_host: Host = HERE
     device_host: Host | Operator = HERE
 
@@ -91,6 +94,27 @@ def memif(build: Path, generator_cpus: Sequence[int], device_cpus: Sequence[int]
         turnpike=str(build / "turnpike"),
         window=MEMIF_WINDOW,
     )
+
+
+def with_longest_rings(local: Testbed) -> Testbed:
+    ports = [f"{port},rsize={LONGEST_MEMIF_RING_BITS}" for port in local.generator_ports]
+    return replace(local, generator_ports=ports, ring=1 << LONGEST_MEMIF_RING_BITS)
+
+
+def require_memif(testbed: Testbed) -> None:
+    if testbed.link != "memif":
+        raise UnavailableError("it sends only over memif, to a Turnpike on this machine")
+
+
+@contextlib.contextmanager
+def off_the_device(testbed: Testbed) -> Iterator[None]:
+    """Keeps this thread, and what it starts, from taking time from the device's CPUs."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, before - set(testbed.device_cpus) or before)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
 
 
 @contextlib.contextmanager

@@ -26,6 +26,8 @@ class Counts:
     finished: int  # Sessions.
     checked: int
     flaws: dict[str, int]  # Among the checked frames, by what was wrong.
+    events: dict[str, int]  # Of a siege, as generator/crew.h lists them.
+    watched_until: float  # When the watched sessions were barred, by time.monotonic(); or 0.
     backlogged: int  # Frames received while the device had half the window still to forward.
     missed: int  # Frames for which the generator's own ports had no room.
     seconds: float
@@ -55,7 +57,7 @@ class Generator:
 
     def run(self, job: str, **settings: Any) -> Counts:
         self.begin(job, **settings)
-        return Counts(**self._read())
+        return self.wait()
 
     def begin(self, job: str, **settings: Any) -> None:
         self._write(json.dumps({"job": job, **settings}))
@@ -63,6 +65,10 @@ class Generator:
     def end(self) -> Counts:
         """Ends the job that was begun."""
         self._write("")
+        return self.wait()
+
+    def wait(self) -> Counts:
+        """Lets the job that was begun run its course."""
         return Counts(**self._read())
 
     def _write(self, line: str) -> None:
@@ -81,9 +87,11 @@ def _block(network: IPv4Network) -> list[int]:
     return [int(network[0]), network.num_addresses]
 
 
-def _description(case: Case, routed: bool) -> dict[str, Any]:
+def _description(case: Case, routed: bool, ring: int) -> dict[str, Any]:
     return {
         "sessions": case.sessions,
+        "watched": case.watched,
+        "ring": ring,
         "tcp": case.protocol == "tcp",
         "routed": routed,
         "clients": _block(workload.CLIENTS),
@@ -102,13 +110,14 @@ def generator(testbed: Testbed, case: Case, routed: bool) -> Iterator[Generator]
     program = testbed.build / GENERATOR
     if not program.exists():
         raise BenchError(f"{program} is not built; tools/bench builds it")
+    megabytes = max(96, 12 * testbed.ring // 1024)  # For the buffers that fill four rings.
     command = [
         *host.prefix,
         str(program),
-        *dpdk_options(host, ports, cpus, 32 + 96 * len(cpus)),
+        *dpdk_options(host, ports, cpus, 32 + megabytes * len(cpus)),
         "--",
         *(port_name(port) for port in ports),
-        json.dumps(_description(case, routed)),
+        json.dumps(_description(case, routed, testbed.ring)),
     ]
     pipe = subprocess.PIPE
     with (

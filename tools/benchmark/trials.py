@@ -3,15 +3,17 @@
 import contextlib
 import time
 from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from . import search
-from .devices import Device, Instance
+from .devices import Device, Instance, TurnpikeInstance
 from .errors import BenchError, DeviceFaultError
 from .results import Figure
 from .testbed import Testbed
 from .traffic import Counts, Generator, generator
-from .workload import FORBIDDEN_PORT, Case, Frames
+from .workload import FORBIDDEN_PORT, Case, Frames, Siege
 
 WARM_UP_SECONDS = 0.1
 FIRST_FRAME_SECONDS = 20
@@ -44,6 +46,10 @@ def judge(counts: Counts, may_lose: bool = False) -> Counts:
     return counts
 
 
+def _session_rate(counts: Counts) -> Figure:
+    return Figure(counts.finished / counts.seconds / 1e3, "k/s", counts.device_was_waiting)
+
+
 class Run:
     """One device with one case, and the generator that faces it."""
 
@@ -52,6 +58,11 @@ class Run:
         self.case = case
         self.instance = instance
         self._generator = source
+
+    @property
+    def turnpike(self) -> TurnpikeInstance:
+        assert isinstance(self.instance, TurnpikeInstance)
+        return self.instance
 
     def await_forwarding(self) -> None:
         """A link can be up before it carries frames."""
@@ -67,20 +78,27 @@ class Run:
         if tries > 1:
             # Earlier tries may only have been late.
             time.sleep(4 * RETRY_SECONDS)
-            self._generator.run("drain", patience=0)
+            self.drain()
+
+    def drain(self) -> None:
+        """Discards what came too late for earlier jobs."""
+        self._generator.run("drain", patience=0)
 
     def open(self, frames: Frames | None = None) -> None:
         """Opens every session, and lets the device settle into forwarding them.
 
         TCP sessions must keep to these frames afterwards.
         """
-        self._exchange(close=False)
+        self._exchange("open")
         self.stream(frames or self.case.smallest_frames, WARM_UP_SECONDS)
 
     def connections(self) -> Figure:
         """Takes each session of a TCP case from SYN to the last ACK."""
-        counts = self._exchange(close=True)
-        return Figure(counts.finished / counts.seconds / 1e3, "k/s", counts.device_was_waiting)
+        return _session_rate(self._exchange("closed"))
+
+    def first_packets(self) -> Figure:
+        """Sends only the first frame of each session, as fast as they come through."""
+        return _session_rate(self._exchange("first"))
 
     def packet_rate(self, seconds: float, frames: Frames | None = None) -> Figure:
         """As fast as the device takes them, without any loss."""
@@ -127,12 +145,29 @@ class Run:
         return judge(self._generator.run("stream", **settings), may_lose)
 
     @contextlib.contextmanager
-    def under_load(self) -> Iterator[list[Counts]]:
+    def under_load(self, may_lose: bool = False) -> Iterator[list[Counts]]:
         """Sends at full speed for as long as the block takes. Then the list has the counts."""
         outcome: list[Counts] = []
         self._generator.begin("stream", **self._stream_settings(self.case.smallest_frames, 86400))
         yield outcome
-        outcome.append(judge(self._generator.end()))
+        outcome.append(judge(self._generator.end(), may_lose))
+
+    @contextlib.contextmanager
+    def under_siege(
+        self, rates: Siege, seconds: float, patience: float = OPEN_LOOP_PATIENCE
+    ) -> Iterator[list[Counts]]:
+        """Sends for that long, however long the block takes. Then the list has the counts."""
+        outcome: list[Counts] = []
+        sizes = self.case.smallest_frames.sizes
+        self._generator.begin(
+            "siege", sizes=sizes, seconds=seconds, patience=patience, **asdict(rates)
+        )
+        yield outcome
+        outcome.append(judge(self._generator.wait(), may_lose=True))
+
+    def play(self, path: Path) -> Counts:
+        """Sends the frames of a file, and judges nothing."""
+        return self._generator.run("playback", file=str(path), patience=RETRY_SECONDS)
 
     def check_for_leaks(self, patience: float = LEAK_PATIENCE) -> None:
         forbidden = {"forbidden-port": FORBIDDEN_PORT}
@@ -140,9 +175,9 @@ class Run:
         if counts.received:
             raise DeviceFaultError(f"{counts.received} of {counts.sent} forbidden frames leaked")
 
-    def _exchange(self, close: bool) -> Counts:
+    def _exchange(self, until: str) -> Counts:
         window = max(self.testbed.window // 2, 1)
-        return judge(self._generator.run("exchange", close=close, window=window, patience=PATIENCE))
+        return judge(self._generator.run("exchange", until=until, window=window, patience=PATIENCE))
 
     def _stream_settings(self, frames: Frames, seconds: float) -> dict[str, Any]:
         return {

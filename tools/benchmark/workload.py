@@ -19,6 +19,10 @@ SERVICE_PORT = 443
 FORBIDDEN_PORT = 9
 OTHER_PORTS = (22, 25, 53, 80, 123, 389, 993)
 
+# As the generator and the pipeline in memory have them.
+SESSIONS_PER_CLIENT = 16
+CLIENT_STRIDE = 1000003
+
 Protocol = Literal["udp", "tcp"]
 
 
@@ -69,6 +73,7 @@ class Case:
     nat: bool = True
     express: bool = True
     logging: bool = False
+    watched: int = 0  # So many of the last UDP sessions may be barred, and the generator sees when.
 
     @property
     def smallest_frames(self) -> Frames:
@@ -80,12 +85,29 @@ class Case:
             return network
         return IPv6Network((int(IPV6_PREFIX) + int(network[0]), 96 + network.prefixlen))
 
+    def clients(self, first_session: int = 0) -> set[int]:
+        """The IPv4 addresses of the clients of that session and of all later ones."""
+        numbers = range(
+            first_session // SESSIONS_PER_CLIENT, -(-self.sessions // SESSIONS_PER_CLIENT)
+        )
+        first, count = int(CLIENTS[0]), CLIENTS.num_addresses
+        return {first + number * CLIENT_STRIDE % count for number in numbers}
+
     def device_address(self, side: Side) -> str:
         link = self.network(side.link)
         return f"{link[1]}/{link.prefixlen}"
 
     def generator_address(self, side: Side) -> str:
         return str(self.network(side.link)[2])
+
+
+@dataclass(frozen=True)
+class Siege:
+    """What is offered in each second."""
+
+    open: float  # Frames of the open sessions.
+    honest: float  # New connections.
+    forged: float  # SYNs from random sources.
 
 
 @dataclass(frozen=True)

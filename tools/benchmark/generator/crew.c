@@ -8,6 +8,19 @@
 #include <rte_launch.h>
 #include <rte_malloc.h>
 
+const char *const event_names[EVENTS] = {
+	[OPEN_WITHOUT_ROOM] = "open-without-room",
+	[FORGED_SENT] = "forged-sent",
+	[FORGED_WITHOUT_ROOM] = "forged-without-room",
+	[FORGED_AT_SERVER] = "forged-at-server",
+	[FORGED_ANSWERED] = "forged-answered",
+	[HONEST_BEGUN] = "honest-begun",
+	[HONEST_HELD] = "honest-held",
+	[HONEST_ASTRAY] = "honest-astray",
+	[HONEST_SUCCEEDED] = "honest-succeeded",
+	[OTHER_WITHOUT_ROOM] = "other-without-room",
+};
+
 static struct {
 	struct worker *workers;
 	unsigned size;
@@ -75,8 +88,11 @@ static void add_tally(struct tally *total, const struct tally *part)
 	total->backlogged += part->backlogged;
 	total->cycles = RTE_MAX(total->cycles, part->cycles);
 	total->longest_pause = RTE_MAX(total->longest_pause, part->longest_pause);
+	total->watched_lap = RTE_MAX(total->watched_lap, part->watched_lap);
 	for (enum flaw flaw = FLAW_NONE; flaw < FLAWS; flaw++)
 		total->flaws[flaw] += part->flaws[flaw];
+	for (enum event event = 0; event < EVENTS; event++)
+		total->events[event] += part->events[event];
 	histogram_merge(&total->latency, &part->latency);
 }
 

@@ -15,10 +15,29 @@ struct progress {
 	uint64_t settling; /* Workers that have sent their last */
 };
 
+/* What befalls the traffic that is not the workload's sessions. */
+enum event {
+	OPEN_WITHOUT_ROOM, /* The sessions' frames that a full ring kept from being sent. */
+	FORGED_SENT,
+	FORGED_WITHOUT_ROOM,
+	FORGED_AT_SERVER,
+	FORGED_ANSWERED,
+	HONEST_BEGUN,
+	HONEST_HELD, /* Clients that were given no window at first. */
+	HONEST_ASTRAY, /* Segments that no end could accept. */
+	HONEST_SUCCEEDED,
+	OTHER_WITHOUT_ROOM, /* Frames of honest clients, and of the server. */
+	EVENTS
+};
+
+extern const char *const event_names[EVENTS];
+
 struct tally {
 	struct progress progress __rte_cache_aligned;
 	uint64_t checked __rte_cache_aligned;
 	uint64_t flaws[FLAWS];
+	uint64_t events[EVENTS];
+	uint64_t watched_lap; /* The latest from which a frame came through, counted from 1. */
 	/* Frames received while the device had at least half of the window still to forward. */
 	uint64_t backlogged;
 	uint64_t cycles, longest_pause;

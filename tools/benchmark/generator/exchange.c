@@ -49,14 +49,17 @@ struct cue {
 	unsigned step;
 };
 
-static void write_script(struct script *script, const struct workload *workload, bool close)
+static void write_script(struct script *script, const struct workload *workload,
+			 enum exchange_end until)
 {
 	if (!workload->tcp)
 		*script = (struct script){.steps = udp_opening, RTE_DIM(udp_opening)};
-	else if (!close)
+	else if (until == UNTIL_OPEN)
 		*script = (struct script){.steps = tcp_opening, RTE_DIM(tcp_opening)};
 	else
 		*script = (struct script){.steps = tcp_connection, RTE_DIM(tcp_connection)};
+	if (until == UNTIL_FIRST)
+		script->length = 1;
 
 	for (unsigned i = 0; i < script->length; i++) {
 		const struct step *step = &script->steps[i];
@@ -90,7 +93,7 @@ static void play(struct worker *worker, const struct script *script, enum side f
 static struct cue recognise(const struct workload *workload, const struct script *script,
 			    enum side side, const struct rte_mbuf *frame)
 {
-	const struct rte_tcp_hdr *tcp = frame_at(frame, transport_offset(workload->ipv6));
+	const struct rte_tcp_hdr *tcp = frame_tcp(workload, frame);
 
 	if (!workload->tcp)
 		return (struct cue){frame_payload(workload, frame)->session, script->next[side][0]};
@@ -173,7 +176,7 @@ void exchange_job(struct worker *worker, const void *argument)
 	struct progress progress = {0};
 	struct script script;
 
-	write_script(&script, worker->workload, order->close);
+	write_script(&script, worker->workload, order->until);
 
 	uint64_t start = rte_rdtsc(), last_news = start;
 

@@ -4,8 +4,14 @@
 
 #include "crew.h"
 
+enum exchange_end {
+	UNTIL_FIRST, /* Nobody answers the first frame. */
+	UNTIL_OPEN,
+	UNTIL_CLOSED, /* TCP goes on to a request, a reply and both FINs, six frames in all. */
+};
+
 struct exchange_order {
-	bool close; /* TCP: go on to a request, a reply and both FINs, six frames in all. */
+	enum exchange_end until;
 	unsigned window; /* The most sessions that may be under way. */
 	uint64_t patience; /* Cycles without a frame, after which the rest count as lost. */
 };

@@ -52,15 +52,15 @@ static inline uint16_t sum_transport(const struct workload *workload, const uint
 }
 
 /* Each of these two returns the length of the segment. */
-static unsigned shape_tcp(struct rte_tcp_hdr *tcp, unsigned payload_length, uint8_t flags)
+static unsigned shape_tcp(struct rte_tcp_hdr *tcp, unsigned payload_length,
+			  struct tcp_manner manner)
 {
-	unsigned options = flags & RTE_TCP_SYN_FLAG ? sizeof(syn_options) : 0;
-
-	tcp->data_off = (sizeof(*tcp) + options) / 4 << 4;
-	tcp->tcp_flags = flags;
-	tcp->rx_win = UINT16_MAX;
-	memcpy(tcp + 1, syn_options, options);
-	return sizeof(*tcp) + options + payload_length;
+	tcp->data_off = (sizeof(*tcp) + manner.options_length) / 4 << 4;
+	tcp->tcp_flags = manner.flags;
+	tcp->rx_win = rte_cpu_to_be_16(manner.window);
+	if (manner.options)
+		memcpy(tcp + 1, manner.options, manner.options_length);
+	return sizeof(*tcp) + manner.options_length + payload_length;
 }
 
 static unsigned shape_udp(struct rte_udp_hdr *udp, unsigned payload_length)
@@ -92,14 +92,14 @@ static void shape_ip(const struct workload *workload, struct shape *shape, unsig
 	shape->ip_sum = fold_sum(sum_bytes((void *)ipv4, sizeof(*ipv4)));
 }
 
-struct shape frame_shape(const struct workload *workload, enum side from, unsigned payload_length,
-			 uint8_t tcp_flags)
+struct shape frame_shape_in(const struct workload *workload, enum side from,
+			    unsigned payload_length, struct tcp_manner manner)
 {
 	struct shape shape = {.payload_length = payload_length};
 	struct rte_ether_hdr *ethernet = (void *)shape.head;
 	unsigned offset = transport_offset(workload->ipv6);
 	void *transport = shape.head + offset;
-	unsigned segment_length = workload->tcp ? shape_tcp(transport, payload_length, tcp_flags)
+	unsigned segment_length = workload->tcp ? shape_tcp(transport, payload_length, manner)
 						: shape_udp(transport, payload_length);
 
 	ethernet->dst_addr = workload->device_mac[from];
@@ -113,13 +113,19 @@ struct shape frame_shape(const struct workload *workload, enum side from, unsign
 	return shape;
 }
 
-static enum flaw check_integrity(const struct workload *workload, const struct rte_mbuf *frame)
+struct shape frame_shape(const struct workload *workload, enum side from, unsigned payload_length,
+			 uint8_t tcp_flags)
+{
+	struct tcp_manner manner = {tcp_flags, UINT16_MAX, syn_options,
+				    tcp_flags & RTE_TCP_SYN_FLAG ? sizeof(syn_options) : 0};
+
+	return frame_shape_in(workload, from, payload_length, manner);
+}
+
+enum flaw frame_check_integrity(const struct workload *workload, const struct rte_mbuf *frame)
 {
 	const struct rte_ipv4_hdr *ipv4 = frame_at(frame, RTE_ETHER_HDR_LEN);
-	const struct rte_ipv6_hdr *ipv6 = (const void *)ipv4;
-	uint16_t segment_length = workload->ipv6
-					  ? rte_be_to_cpu_16(ipv6->payload_len)
-					  : rte_be_to_cpu_16(ipv4->total_length) - sizeof(*ipv4);
+	uint16_t segment_length = frame_segment_length(workload, frame);
 
 	if (transport_offset(workload->ipv6) + segment_length > frame->data_len)
 		return FLAW_LENGTH;
@@ -181,7 +187,7 @@ static enum flaw check_routing(const struct workload *workload, enum side side,
 enum flaw frame_check(const struct workload *workload, enum side side, const struct rte_mbuf *frame,
 		      uint32_t session)
 {
-	enum flaw flaw = check_integrity(workload, frame);
+	enum flaw flaw = frame_check_integrity(workload, frame);
 
 	if (!flaw)
 		flaw = check_addresses(workload, side, frame, session);

@@ -32,6 +32,14 @@ struct shape {
 	uint16_t ip_sum, transport_sum;
 };
 
+/* What all TCP segments of one shape say. Options may reach past the head only with zeros. */
+struct tcp_manner {
+	uint8_t flags;
+	uint16_t window;
+	const uint8_t *options;
+	unsigned options_length;
+};
+
 /* What varies between frames of one flow. */
 struct marks {
 	uint32_t sequence, acknowledgement; /* TCP */
@@ -58,7 +66,11 @@ unsigned frame_overhead(const struct workload *workload);
 
 struct shape frame_shape(const struct workload *workload, enum side from, unsigned payload_length,
 			 uint8_t tcp_flags);
+struct shape frame_shape_in(const struct workload *workload, enum side from,
+			    unsigned payload_length, struct tcp_manner manner);
 
+/* Only its length and its checksums. */
+enum flaw frame_check_integrity(const struct workload *workload, const struct rte_mbuf *frame);
 /* Whether a frame that came out on a side is the session's, as the device should have left it. */
 enum flaw frame_check(const struct workload *workload, enum side side, const struct rte_mbuf *frame,
 		      uint32_t session);
@@ -96,6 +108,35 @@ static inline struct payload *frame_payload(const struct workload *workload,
 					    const struct rte_mbuf *frame)
 {
 	return frame_at(frame, payload_offset(workload->ipv6, workload->tcp));
+}
+
+static inline const struct rte_tcp_hdr *frame_tcp(const struct workload *workload,
+						  const struct rte_mbuf *frame)
+{
+	return frame_at(frame, transport_offset(workload->ipv6));
+}
+
+/* Of the transport header and the payload, as the IP header gives it. */
+static inline uint16_t frame_segment_length(const struct workload *workload,
+					    const struct rte_mbuf *frame)
+{
+	const struct rte_ipv4_hdr *ipv4 = frame_at(frame, RTE_ETHER_HDR_LEN);
+	const struct rte_ipv6_hdr *ipv6 = (const void *)ipv4;
+
+	return workload->ipv6 ? rte_be_to_cpu_16(ipv6->payload_len)
+			      : rte_be_to_cpu_16(ipv4->total_length) - sizeof(*ipv4);
+}
+
+static inline unsigned tcp_header_length(const struct rte_tcp_hdr *tcp)
+{
+	return (tcp->data_off >> 4) * 4;
+}
+
+static inline int frame_tcp_data_length(const struct workload *workload,
+					const struct rte_mbuf *frame)
+{
+	return frame_segment_length(workload, frame) -
+	       (int)tcp_header_length(frame_tcp(workload, frame));
 }
 
 /* False for what else a link may carry, such as ARP or LLDP. */
@@ -171,6 +212,12 @@ static __rte_always_inline void frame_write(struct rte_mbuf *frame, bool ipv6, b
 		finish_tcp((void *)transport, shape->payload_length > 0, flow.session, marks, sum);
 	else
 		finish_udp(transport, flow.session, marks.stamp, sum);
+}
+
+static inline struct flow flow_reversed(struct flow flow)
+{
+	return (struct flow){flow.destination, flow.source, flow.destination_port, flow.source_port,
+			     flow.session};
 }
 
 /* The addresses and ports of a frame, without its session. */

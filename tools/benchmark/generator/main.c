@@ -6,8 +6,11 @@
  * by a line with what was counted. An empty line ends the running job early, and the end of input
  * ends the program. */
 #include "exchange.h"
+#include "honest.h"
+#include "playback.h"
 #include "probe.h"
-#include "stream.h"
+#include "siege.h"
+#include "watch.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -17,6 +20,7 @@
 #include <rte_errno.h>
 
 static struct workload workload;
+static bool is_stream_prepared;
 
 static uint64_t to_cycles(double seconds)
 {
@@ -39,12 +43,25 @@ static void unpack(json_t *job, const char *format, ...)
 	va_end(arguments);
 }
 
+static enum exchange_end parse_end(const char *name)
+{
+	static const char *const names[] = {
+		[UNTIL_FIRST] = "first", [UNTIL_OPEN] = "open", [UNTIL_CLOSED] = "closed"};
+
+	for (enum exchange_end end = 0; end < RTE_DIM(names); end++)
+		if (strcmp(name, names[end]) == 0)
+			return end;
+	errx(EXIT_FAILURE, "an exchange cannot last until \"%s\"", name);
+}
+
 static const struct tally *run_exchange(json_t *job, uint64_t patience)
 {
-	int close, window;
+	const char *until = "";
+	int window;
 
-	unpack(job, "{s:b, s:i}", "close", &close, "window", &window);
-	return crew_run(exchange_job, &(struct exchange_order){close, window, patience},
+	unpack(job, "{s:s, s:i}", "until", &until, "window", &window);
+	is_stream_prepared = false;
+	return crew_run(exchange_job, &(struct exchange_order){parse_end(until), window, patience},
 			STDIN_FILENO);
 }
 
@@ -73,9 +90,15 @@ static void parse_sizes(json_t *list, unsigned sizes[SIZE_CYCLE])
 	}
 }
 
+static void prepare_stream(void)
+{
+	if (!is_stream_prepared)
+		crew_run(stream_prepare_job, NULL, STDIN_FILENO);
+	is_stream_prepared = true;
+}
+
 static const struct tally *run_stream(json_t *job, uint64_t patience)
 {
-	static bool prepared;
 	double seconds, rate;
 	int window, timed, foreign;
 	json_t *sizes;
@@ -95,10 +118,33 @@ static const struct tally *run_stream(json_t *job, uint64_t patience)
 	};
 
 	parse_sizes(sizes, order.sizes);
-	if (!prepared)
-		crew_run(stream_prepare_job, NULL, STDIN_FILENO);
-	prepared = true;
+	prepare_stream();
 	return crew_run(stream_job, &order, STDIN_FILENO);
+}
+
+static const struct tally *run_siege(json_t *job, uint64_t patience)
+{
+	struct siege_order order = {.patience = patience};
+	double seconds, *rates = order.per_second;
+	json_t *sizes;
+
+	unpack(job, "{s:o, s:F, s:F, s:F, s:F}", "sizes", &sizes, "seconds", &seconds, "open",
+	       &rates[OPEN], "honest", &rates[HONEST], "forged", &rates[FORGED]);
+	if (!workload.tcp || workload.ipv6)
+		errx(EXIT_FAILURE, "a siege needs TCP over IPv4");
+	order.cycles = to_cycles(seconds);
+	parse_sizes(sizes, order.sizes);
+	prepare_stream();
+	honest_prepare(&workload, rates[HONEST] * seconds);
+	return crew_run(siege_job, &order, STDIN_FILENO);
+}
+
+static const struct tally *run_playback(json_t *job, uint64_t patience)
+{
+	const char *path = "";
+
+	unpack(job, "{s:s}", "file", &path);
+	return crew_run(playback_job, &(struct playback_order){path, patience}, STDIN_FILENO);
 }
 
 static const struct tally *run(json_t *job)
@@ -115,22 +161,29 @@ static const struct tally *run(json_t *job)
 		return crew_run(probe_drain_job, NULL, STDIN_FILENO);
 	if (strcmp(kind, "stream") == 0)
 		return run_stream(job, to_cycles(patience));
+	if (strcmp(kind, "siege") == 0)
+		return run_siege(job, to_cycles(patience));
+	if (strcmp(kind, "playback") == 0)
+		return run_playback(job, to_cycles(patience));
 	errx(EXIT_FAILURE, "there is no job \"%s\"", kind);
 }
 
 static json_t *describe(const struct tally *tally, uint64_t missed)
 {
-	json_t *flaws = json_object();
+	json_t *flaws = json_object(), *events = json_object();
 
 	for (enum flaw flaw = FLAW_NONE + 1; flaw < FLAWS; flaw++) {
 		if (tally->flaws[flaw] > 0)
 			json_object_set_new(flaws, flaw_names[flaw],
 					    json_integer(tally->flaws[flaw]));
 	}
-	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:f, s:f, s:f, s:f}", "sent",
-			 tally->progress.sent, "received", tally->progress.received, "finished",
-			 tally->progress.finished, "checked", tally->checked, "backlogged",
-			 tally->backlogged, "missed", missed, "flaws", flaws, "seconds",
+	for (enum event event = 0; event < EVENTS; event++)
+		json_object_set_new(events, event_names[event], json_integer(tally->events[event]));
+	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:f, s:f, s:f, s:f, s:f}",
+			 "sent", tally->progress.sent, "received", tally->progress.received,
+			 "finished", tally->progress.finished, "checked", tally->checked,
+			 "backlogged", tally->backlogged, "missed", missed, "flaws", flaws,
+			 "events", events, "watched_until", watch_barred_by(tally), "seconds",
 			 to_seconds(tally->cycles), "longest_pause",
 			 to_seconds(tally->longest_pause), "median_latency",
 			 to_seconds(histogram_quantile(&tally->latency, 0.5)), "tail_latency",
@@ -192,7 +245,7 @@ int main(int argc, char **argv)
 
 	workload_init(&workload, description);
 	json_decref(description);
-	ports_start((const char *[]){argv[1], argv[2]}, crew_size());
+	ports_start((const char *[]){argv[1], argv[2]}, crew_size(), workload.ring);
 	crew_init(&workload);
 	say(json_pack("{s:i}", "megabits", ports_megabits()));
 	serve();

@@ -10,14 +10,15 @@
 enum {
 	RX_DESCRIPTORS = 4096,
 	TX_DESCRIPTORS = 1024,
-	POOL_SIZE = 8191,
+	LEAST_POOL = 8191,
+	SPARE_BUFFERS = 2047, /* For the outbox and the pool's cache, beside a full ring. */
 	LINK_WAIT_MS = 30000,
 	LINK_POLL_MS = 5,
 };
 
 static struct {
 	uint16_t id;
-	struct rte_mempool *blanks[RTE_MAX_LCORE];
+	struct rte_mempool *blanks[RTE_MAX_LCORE], *used[RTE_MAX_LCORE];
 } ports[SIDES];
 
 static void require(int status, const char *device, const char *action)
@@ -34,14 +35,16 @@ static void blank(struct rte_mempool *pool __rte_unused, void *context __rte_unu
 	memset(frame->buf_addr, 0, frame->buf_len);
 }
 
-static struct rte_mempool *create_pool(const char *use, uint16_t port, unsigned queue)
+static struct rte_mempool *create_pool(const char *use, uint16_t port, unsigned queue,
+				       unsigned ring)
 {
+	unsigned size = RTE_MAX(ring + SPARE_BUFFERS, (unsigned)LEAST_POOL);
 	char name[RTE_MEMPOOL_NAMESIZE];
 
 	snprintf(name, sizeof(name), "%s-%u-%u", use, port, queue);
 
 	struct rte_mempool *pool =
-		rte_pktmbuf_pool_create(name, POOL_SIZE, RTE_MEMPOOL_CACHE_MAX_SIZE, 0,
+		rte_pktmbuf_pool_create(name, size, RTE_MEMPOOL_CACHE_MAX_SIZE, 0,
 					RTE_MBUF_DEFAULT_BUF_SIZE, (int)rte_socket_id());
 
 	if (!pool)
@@ -50,7 +53,7 @@ static struct rte_mempool *create_pool(const char *use, uint16_t port, unsigned 
 	return pool;
 }
 
-static void configure(enum side side, const char *device, unsigned queues)
+static void configure(enum side side, const char *device, unsigned queues, unsigned ring)
 {
 	uint16_t rx_size = RX_DESCRIPTORS, tx_size = TX_DESCRIPTORS, id;
 	struct rte_eth_conf settings = {0};
@@ -69,12 +72,13 @@ static void configure(enum side side, const char *device, unsigned queues)
 	require(rte_eth_dev_configure(id, queues, queues, &settings), device, "configure");
 	require(rte_eth_dev_adjust_nb_rx_tx_desc(id, &rx_size, &tx_size), device, "size its rings");
 	for (unsigned queue = 0; queue < queues; queue++) {
+		ports[side].used[queue] = create_pool("rx", id, queue, ring);
 		require(rte_eth_rx_queue_setup(id, queue, rx_size, rte_socket_id(), NULL,
-					       create_pool("rx", id, queue)),
+					       ports[side].used[queue]),
 			device, "set up a receive queue");
 		require(rte_eth_tx_queue_setup(id, queue, tx_size, rte_socket_id(), NULL), device,
 			"set up a transmit queue");
-		ports[side].blanks[queue] = create_pool("tx", id, queue);
+		ports[side].blanks[queue] = create_pool("tx", id, queue, ring);
 	}
 	ports[side].id = id;
 }
@@ -118,10 +122,10 @@ static void start_in_turn(const char *const devices[SIDES])
 		close(spare);
 }
 
-void ports_start(const char *const devices[SIDES], unsigned queues)
+void ports_start(const char *const devices[SIDES], unsigned queues, unsigned ring)
 {
 	for (enum side side = INSIDE; side < SIDES; side++)
-		configure(side, devices[side], queues);
+		configure(side, devices[side], queues, ring);
 	start_in_turn(devices);
 }
 
@@ -135,8 +139,10 @@ void ports_stop(void)
 
 struct lane ports_lane(enum side side, unsigned queue)
 {
-	return (struct lane){
-		.port = ports[side].id, .queue = queue, .blanks = ports[side].blanks[queue]};
+	return (struct lane){.port = ports[side].id,
+			     .queue = queue,
+			     .blanks = ports[side].blanks[queue],
+			     .used = ports[side].used[queue]};
 }
 
 unsigned ports_megabits(void)
@@ -190,4 +196,14 @@ bool lane_flush(struct lane *lane)
 	lane->waiting -= taken;
 	memmove(lane->outbox, lane->outbox + taken, lane->waiting * sizeof(struct rte_mbuf *));
 	return lane->waiting == 0;
+}
+
+unsigned lane_flush_or_lose(struct lane *lane)
+{
+	lane_flush(lane);
+
+	unsigned lost = lane->waiting;
+
+	lane_discard(lane);
+	return lost;
 }

@@ -15,12 +15,13 @@ enum {
 struct lane {
 	uint16_t port, queue;
 	struct rte_mempool *blanks; /* Never received into, so each is zero beyond its head. */
+	struct rte_mempool *used; /* Received into, and free for any contents. */
 	unsigned waiting;
 	struct rte_mbuf *outbox[LANE_BURST];
 };
 
 /* Returns once both links are up, or exits. The devices are DPDK's names for them. */
-void ports_start(const char *const devices[SIDES], unsigned queues);
+void ports_start(const char *const devices[SIDES], unsigned queues, unsigned ring);
 void ports_stop(void);
 
 struct lane ports_lane(enum side side, unsigned queue);
@@ -35,6 +36,8 @@ void lane_discard(struct lane *lane);
 
 /* Offers the outbox to the port. Returns whether it is empty now. */
 bool lane_flush(struct lane *lane);
+/* Offers the outbox once, as a wire would. Returns how many frames found no room, and are lost. */
+unsigned lane_flush_or_lose(struct lane *lane);
 
 static inline unsigned lane_receive(const struct lane *lane, struct rte_mbuf **frames,
 				    unsigned most)

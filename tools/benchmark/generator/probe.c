@@ -31,6 +31,13 @@ static void send_forbidden(struct worker *worker, rte_be16_t port)
 	}
 }
 
+/* A SYN cookie answers a probe that has not come through. */
+static bool is_answer(const struct workload *workload, const struct rte_mbuf *frame)
+{
+	return workload->tcp &&
+	       frame_tcp(workload, frame)->tcp_flags == (RTE_TCP_SYN_FLAG | RTE_TCP_ACK_FLAG);
+}
+
 static void count_arrivals(struct worker *worker, const void *order __rte_unused)
 {
 	struct rte_mbuf *frames[LANE_BURST];
@@ -38,8 +45,10 @@ static void count_arrivals(struct worker *worker, const void *order __rte_unused
 	for (enum side side = INSIDE; side < SIDES; side++) {
 		unsigned count = worker_receive(worker, side, frames, LANE_BURST);
 
+		for (unsigned i = 0; i < count; i++)
+			advance(&worker->tally.progress.received,
+				!is_answer(worker->workload, frames[i]));
 		lane_release(frames, count);
-		advance(&worker->tally.progress.received, count);
 	}
 }
 

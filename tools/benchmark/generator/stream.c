@@ -1,5 +1,7 @@
 #include "stream.h"
 
+#include "watch.h"
+
 #include <stdlib.h>
 
 enum {
@@ -20,30 +22,35 @@ struct route {
 
 static struct __rte_cache_aligned sender {
 	struct route routes[SIDES];
+	uint32_t flow_count;
 	enum side next_side;
 	unsigned until_check;
 } senders[RTE_MAX_LCORE];
 
 void stream_prepare_job(struct worker *worker, const void *order __rte_unused)
 {
+	uint32_t unwatched = worker->workload->session_count - worker->workload->watched;
+	struct block own = worker->share;
+
+	own.count = RTE_MIN(own.count, unwatched - RTE_MIN(own.first, unwatched));
+	senders[worker->index].flow_count = own.count;
 	for (enum side side = INSIDE; side < SIDES; side++) {
 		struct route *route = &senders[worker->index].routes[side];
 
 		free(route->flows);
 		*route = (struct route){
-			.flows = workload_shuffled_flows(worker->workload, side, worker->share)};
+			.flows = workload_shuffled_flows(worker->workload, side, own)};
 	}
 }
 
-static void make_shapes(const struct worker *worker, const struct stream_order *order)
+void stream_begin(const struct worker *worker, const unsigned sizes[SIZE_CYCLE])
 {
 	unsigned overhead = frame_overhead(worker->workload);
 
 	for (enum side side = INSIDE; side < SIDES; side++) {
 		for (unsigned i = 0; i < SIZE_CYCLE; i++)
-			senders[worker->index].routes[side].shapes[i] =
-				frame_shape(worker->workload, side, order->sizes[i] - overhead,
-					    RTE_TCP_ACK_FLAG);
+			senders[worker->index].routes[side].shapes[i] = frame_shape(
+				worker->workload, side, sizes[i] - overhead, RTE_TCP_ACK_FLAG);
 	}
 }
 
@@ -84,7 +91,7 @@ static void send_from(struct worker *worker, enum side side, unsigned count, boo
 	const struct workload *workload = worker->workload;
 	struct route *route = &senders[worker->index].routes[side];
 	struct rte_mbuf **frames = lane_append(&worker->lanes[side], count);
-	uint32_t flows = worker->share.count;
+	uint32_t flows = senders[worker->index].flow_count;
 	uint64_t stamp = timed ? rte_rdtsc() : 0;
 
 	if (workload->ipv6)
@@ -97,11 +104,13 @@ static void send_from(struct worker *worker, enum side side, unsigned count, boo
 }
 
 /* The sides take turns at an odd frame, so neither gets ahead. */
-static void send_frames(struct worker *worker, unsigned count, bool timed)
+void stream_send(struct worker *worker, unsigned count, bool timed)
 {
 	struct sender *sender = &senders[worker->index];
 	enum side first = sender->next_side, second = first == INSIDE ? OUTSIDE : INSIDE;
 
+	if (sender->flow_count == 0)
+		return;
 	advance(&worker->tally.progress.sent, count);
 	send_from(worker, first, count - count / 2, timed);
 	if (count > 1)
@@ -119,8 +128,7 @@ static void record_latencies(struct worker *worker, struct rte_mbuf **frames, un
 			      now - frame_payload(worker->workload, frames[i])->stamp);
 }
 
-static void check_sample(struct worker *worker, enum side side, struct rte_mbuf **frames,
-			 unsigned count)
+void stream_take(struct worker *worker, enum side side, struct rte_mbuf **frames, unsigned count)
 {
 	unsigned *next = &senders[worker->index].until_check;
 
@@ -128,6 +136,7 @@ static void check_sample(struct worker *worker, enum side side, struct rte_mbuf 
 		worker_check(worker, side, frames[*next],
 			     frame_payload(worker->workload, frames[*next])->session);
 	*next -= count;
+	advance(&worker->tally.progress.received, count);
 }
 
 /* Reading a frame is most of the cost of receiving it, so it is avoided where it can be. */
@@ -141,13 +150,14 @@ static void receive_frames(struct worker *worker, const void *argument)
 					 ? worker_receive(worker, side, frames, LANE_BURST)
 					 : lane_receive(&worker->lanes[side], frames, LANE_BURST);
 
+		if (worker->workload->watched > 0)
+			count = watch_sift(worker, frames, count);
 		if (count == 0)
 			continue;
 		if (order->timed)
 			record_latencies(worker, frames, count);
-		check_sample(worker, side, frames, count);
+		stream_take(worker, side, frames, count);
 		lane_release(frames, count);
-		advance(&worker->tally.progress.received, count);
 	}
 }
 
@@ -155,7 +165,7 @@ static void receive_frames(struct worker *worker, const void *argument)
 static unsigned frames_to_send(const struct worker *worker, const struct stream_order *order,
 			       uint64_t elapsed, int64_t outstanding)
 {
-	uint64_t count = worker->share.count > 0 ? SEND_BURST : 0;
+	uint64_t count = SEND_BURST;
 
 	if (order->frames_per_cycle > 0) {
 		double part = (double)worker->share.count / worker->workload->session_count;
@@ -169,17 +179,28 @@ static unsigned frames_to_send(const struct worker *worker, const struct stream_
 	return outstanding + (int64_t)count <= order->window ? count : 0;
 }
 
+/* The watch may prolong a stream, unless the device has fallen silent. */
+static bool goes_on(const struct worker *worker, const struct stream_order *order, uint64_t elapsed,
+		    uint64_t silent_since)
+{
+	if (elapsed < order->cycles && !crew_is_interrupted())
+		return true;
+	return watch_wants_more(worker) &&
+	       (silent_since == 0 || rte_rdtsc() - silent_since < order->patience);
+}
+
 void stream_job(struct worker *worker, const void *argument)
 {
 	const struct stream_order *order = argument;
 	struct tally *tally = &worker->tally;
 	uint64_t received = 0, silent_since = 0;
 
-	make_shapes(worker, order);
+	stream_begin(worker, order->sizes);
+	watch_begin(worker);
 
 	uint64_t start = rte_rdtsc(), now = start;
 
-	for (; now - start < order->cycles && !crew_is_interrupted(); now = rte_rdtsc()) {
+	for (; goes_on(worker, order, now - start, silent_since); now = rte_rdtsc()) {
 		uint64_t own = tally->progress.received;
 
 		receive_frames(worker, order);
@@ -201,8 +222,10 @@ void stream_job(struct worker *worker, const void *argument)
 		unsigned count = frames_to_send(worker, order, now - start, on_the_way(progress));
 		bool inside_free = lane_flush(&worker->lanes[INSIDE]);
 
-		if (lane_flush(&worker->lanes[OUTSIDE]) && inside_free && count > 0)
-			send_frames(worker, count, order->timed);
+		if (lane_flush(&worker->lanes[OUTSIDE]) && inside_free && count > 0) {
+			watch_send(worker);
+			stream_send(worker, count, order->timed);
+		}
 	}
 	tally->cycles = now - start;
 	worker_settle(worker, receive_frames, order, order->patience);

@@ -21,6 +21,12 @@ struct stream_order {
 	uint64_t patience; /* Cycles without a frame at the end, after which the rest are lost. */
 };
 
-/* Fixes the order. It must run once, after the sessions have been opened. */
+/* Fixes the order. It must run each time that the sessions have been opened. */
 job_function stream_prepare_job;
 job_function stream_job;
+
+/* The steps of the job, for one that mixes the sessions' frames with others. What the ports do not
+ * take stays in the outboxes, and taken frames are still the caller's to free. */
+void stream_begin(const struct worker *worker, const unsigned sizes[SIZE_CYCLE]);
+void stream_send(struct worker *worker, unsigned count, bool timed);
+void stream_take(struct worker *worker, enum side side, struct rte_mbuf **frames, unsigned count);

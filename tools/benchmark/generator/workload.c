@@ -11,7 +11,6 @@
 
 enum {
 	SESSIONS_PER_CLIENT = 16,
-	FIRST_CLIENT_PORT = 32768,
 	PORTS_PER_SESSION = 1024, /* Each of a client's sessions picks from a range of its own. */
 	CLIENT_STRIDE = 1000003, /* Odd, so it visits all of a block whose size is a power of 2. */
 	SEED = 2544,
@@ -51,15 +50,16 @@ static void parse(struct workload *workload, json_t *description)
 {
 	json_t *clients, *servers, *pool, *own_macs, *device_macs;
 	const char *prefix = NULL;
-	int tcp, routed, port, sessions;
+	int tcp, routed, port, sessions, watched, ring;
 	struct in6_addr address = {0};
 	json_error_t error;
 
 	if (json_unpack_ex(description, &error, JSON_STRICT,
-			   "{s:b, s:b, s?s, s:o, s:o, s:o, s:i, s:o, s:o, s:i}", "tcp", &tcp,
-			   "routed", &routed, "ipv6-prefix", &prefix, "clients", &clients,
+			   "{s:b, s:b, s?s, s:o, s:o, s:o, s:i, s:o, s:o, s:i, s:i, s:i}", "tcp",
+			   &tcp, "routed", &routed, "ipv6-prefix", &prefix, "clients", &clients,
 			   "servers", &servers, "pool", &pool, "port", &port, "own-macs", &own_macs,
-			   "device-macs", &device_macs, "sessions", &sessions) != 0)
+			   "device-macs", &device_macs, "sessions", &sessions, "watched", &watched,
+			   "ring", &ring) != 0)
 		errx(EXIT_FAILURE, "workload: %s", error.text);
 	if (prefix && inet_pton(AF_INET6, prefix, &address) != 1)
 		errx(EXIT_FAILURE, "%s is not an IPv6 address", prefix);
@@ -73,6 +73,8 @@ static void parse(struct workload *workload, json_t *description)
 		.pool = parse_block(pool),
 		.service_port = rte_cpu_to_be_16(port),
 		.session_count = sessions,
+		.watched = watched,
+		.ring = ring,
 	};
 	memcpy(workload->prefix, &address, PREFIX_BYTES);
 	parse_macs(own_macs, workload->own_mac);
@@ -104,6 +106,8 @@ void workload_init(struct workload *workload, json_t *description)
 
 	if (workload->session_count < 1 || workload->session_count > most)
 		errx(EXIT_FAILURE, "there can be 1 to %lu sessions", most);
+	if (workload->watched >= workload->session_count)
+		errx(EXIT_FAILURE, "not all sessions can be watched");
 
 	rte_srand(SEED);
 	workload->sessions = allocate_table(workload->session_count, sizeof(struct session));

@@ -25,6 +25,10 @@ enum {
 	SEQUENCE_SHIFT = 8,
 	MAX_SESSIONS = 1 << (32 - SEQUENCE_SHIFT),
 	PREFIX_BYTES = 12,
+	/* Clients' ports tell forgers, the sessions and honest newcomers apart. */
+	FIRST_FORGED_PORT = 1024,
+	FIRST_CLIENT_PORT = 32768,
+	FIRST_HONEST_PORT = 49152,
 };
 
 struct block {
@@ -52,6 +56,8 @@ struct workload {
 	rte_be16_t service_port;
 	struct rte_ether_addr own_mac[SIDES], device_mac[SIDES];
 	uint32_t session_count;
+	uint32_t watched; /* So many of the last sessions are left to watch.h. */
+	unsigned ring; /* The length of the ports' rings, where their devices set it. */
 	struct session *sessions;
 };
 

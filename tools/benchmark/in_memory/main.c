@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "pipeline/list_files.h"
 #include "pipeline/offline.h"
 #include "runtime/clock.h"
 #include "runtime/eal.h"
@@ -87,6 +88,15 @@ static bool ignore_event(void *context, unsigned core, const struct tp_event *ev
 	return false;
 }
 
+/* Each feed comes from its own file, as in a replay. */
+static bool read_lists(const struct tp_offline *firewall, struct tp_error *error)
+{
+	struct tp_lists *lists = &firewall->pipeline->snapshot->lists;
+
+	return tp_lists_read_sources(lists, firewall->folder, error) &&
+	       tp_lists_read_countries(lists, firewall->folder, error);
+}
+
 static bool start(struct trial *trial, struct tp_error *error)
 {
 	const struct tp_config *config = trial->firewall.config;
@@ -118,10 +128,12 @@ static bool start(struct trial *trial, struct tp_error *error)
 	if (!needs.buffers)
 		return tp_fail(error, "no memory for packet buffers");
 	trial->firewall.pipeline = tp_pipeline_create(&needs, error);
-	for (unsigned i = 0; trial->firewall.pipeline && i < plan->count; i++)
+	if (!trial->firewall.pipeline || !read_lists(&trial->firewall, error))
+		return false;
+	for (unsigned i = 0; i < plan->count; i++)
 		if (!station_init(trial->stations, i, &trial->workload, trial->firewall.pipeline))
 			return tp_fail(error, "no memory for the hosts");
-	return trial->firewall.pipeline != NULL;
+	return true;
 }
 
 static struct station *own_station(struct trial *trial)

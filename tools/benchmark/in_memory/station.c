@@ -88,7 +88,7 @@ static void deliver(const struct station *station, unsigned port, const struct m
 /* Consecutive numbers give different addresses, far apart. */
 static rte_be32_t address_in(struct tp_prefix prefix, uint32_t number)
 {
-	const uint32_t odd_stride = 0x9e3779b1;
+	const uint32_t odd_stride = 1000003; /* As workload.py has it. */
 	uint32_t host_mask = UINT32_MAX >> prefix.length;
 
 	return rte_cpu_to_be_32((uint32_t)prefix.address.value | (number * odd_stride & host_mask));

@@ -15,8 +15,17 @@ MODULES = (
     "pause",
     "nftables",
     "management",
+    "defences",
+    "attack-flood",
+    "attack-feed",
+    "attack-cost",
 )
 
 TOPICS: dict[str, Topic] = {
-    name: importlib.import_module(f".{name}", __name__).TOPIC for name in MODULES
+    name: importlib.import_module(f".{name.replace('-', '_')}", __name__).TOPIC for name in MODULES
 }
+
+
+def named(name: str) -> list[str]:
+    """The topic of this name, or all those whose first word it is."""
+    return [topic for topic in TOPICS if name in (topic, topic.partition("-")[0])]

@@ -4,10 +4,10 @@ import statistics
 from dataclasses import replace
 
 from ..bench import Bench, Readings, Topic, tick
-from ..devices import TURNPIKE, TurnpikeInstance
+from ..devices import TURNPIKE
 from ..errors import UnavailableError
 from ..hosts import Host
-from ..results import Figure, Section, Table
+from ..results import Figure, Section
 from ..trials import Run
 
 LARGE = 20_000
@@ -30,8 +30,7 @@ def run(bench: Bench) -> Section:
     asks = 20 if bench.quick else 300
 
     def measure(run: Run) -> Readings:
-        firewall = run.instance
-        assert isinstance(firewall, TurnpikeInstance)
+        firewall = run.turnpike
         assert isinstance(host, Host)
         for count in (case.policies, LARGE):
             configuration = TURNPIKE.configuration(run.testbed, replace(case, policies=count))
@@ -59,13 +58,12 @@ def run(bench: Bench) -> Section:
 
     label = f"{case.sessions:,} sessions"
     results = bench.compare({label: case}, measure, devices=[TURNPIKE])
-    rows = [results.row(label, name, name) for name in results.readings[label][TURNPIKE.name]]
     return Section(
         f"Commands from start to exit, while {case.sessions:,} UDP sessions load the firewall "
         f"and must lose nothing. `status` runs {asks} times. A change returns once every session "
         "has been checked against it. On a machine with two CPUs, the commands and `turnpiked` "
         "share theirs with the generator, which lightens the load while they run.",
-        [Table("Managing at full load", "Command", rows)] if rows else [],
+        results.listing("Managing at full load", "Command"),
     )
 
 

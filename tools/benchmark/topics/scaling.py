@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..bench import Bench, Topic, tick
-from ..devices import TURNPIKE
+from ..devices import TURNPIKE, Turnpike
 from ..errors import BenchError, UnavailableError
 from ..machine import two_cpus
 from ..results import Figure, Row, Section, Table, best_of
@@ -34,7 +34,9 @@ LOADS = {
 }
 
 
-def measure(bench: Bench, load: Load, processes: Sequence[Sequence[int]]) -> Figure:
+def measure(
+    bench: Bench, load: Load, processes: Sequence[Sequence[int]], device: Turnpike = TURNPIKE
+) -> Figure:
     """Starts one process on each group of CPUs, all at once, and times the slowest."""
     each = bench.headline_case().sessions // sum(map(len, processes))
     workload = (load.kind, load.replies, CLIENTS, SERVERS, SERVICE_PORT, each)
@@ -44,7 +46,7 @@ def measure(bench: Bench, load: Load, processes: Sequence[Sequence[int]]) -> Fig
         for cpus in processes:
             testbed = replace(bench.testbed, device_cpus=cpus)
             path = Path(folder, f"{cpus[0]}.json")
-            path.write_text(json.dumps(TURNPIKE.configuration(testbed, Case(each * len(cpus)))))
+            path.write_text(json.dumps(device.configuration(testbed, Case(each * len(cpus)))))
             command = [str(testbed.build / PROGRAM), str(path), *arguments]
             pipe = subprocess.PIPE
             running.append(stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe)))
