@@ -135,10 +135,7 @@ static void check_agreement(const struct firewall *with, const struct firewall *
 {
 	struct totals a = totals_of(with), b = totals_of(without);
 
-	for (enum tp_drop reason = TP_PASS + 1; reason < TP_DROPS; reason++)
-		if (a.drops[reason] != b.drops[reason])
-			fail_msg("%s: %" PRIu64 " with express, %" PRIu64 " without",
-				 tp_drop_name(reason), a.drops[reason], b.drops[reason]);
+	assert_memory_equal(a.drops, b.drops, sizeof(a.drops));
 	assert_int_equal(a.express + a.slow, b.slow);
 	assert_int_equal(session_count(with), session_count(without));
 	assert_int_equal(with->frame_count, without->frame_count);
