@@ -65,6 +65,31 @@ static void add_statics(const struct gathering *gathering, const struct tp_nat_c
 	}
 }
 
+/* Of a destination with feeds or countries, only the addresses written beside them are claimed. */
+static void add_destination(const struct gathering *gathering, const struct tp_match_config *match)
+{
+	const struct tp_list_match *lists = match->destination_lists;
+
+	if (!lists || tp_list_choice_is_empty(&lists->wanted)) {
+		add_set(gathering, match->destination);
+		return;
+	}
+	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++) {
+		struct tp_address_set claimed = {0};
+		struct tp_range_set excepted = {0};
+
+		if (match->destination) {
+			tp_range_set_add(&excepted, 0, tp_family_last(family));
+			tp_range_set_subtract(&excepted, &match->destination->of[family]);
+		}
+		tp_range_set_add_all(&claimed.of[family], &lists->written->of[family]);
+		tp_range_set_subtract(&claimed.of[family], &excepted);
+		add_set(gathering, &claimed);
+		tp_range_set_clear(&claimed.of[family]);
+		tp_range_set_clear(&excepted);
+	}
+}
+
 static void add_destinations(const struct gathering *gathering, const struct tp_nat_config *nat)
 {
 	for (size_t i = 0; i < nat->destination_count; i++) {
@@ -72,7 +97,7 @@ static void add_destinations(const struct gathering *gathering, const struct tp_
 
 		if (rule->kind != TP_TRANSLATE_OFF &&
 		    faces(gathering, &rule->rule, rule->rule.match.from))
-			add_set(gathering, rule->rule.match.destination);
+			add_destination(gathering, &rule->rule.match);
 	}
 }
 

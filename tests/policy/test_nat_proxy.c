@@ -53,12 +53,25 @@ static void a_pool_that_leaves_the_subnet_is_answered_for_within_it(void **state
 		       "203.0.113.250-203.0.113.255");
 }
 
+static void addresses_written_beside_a_feed_are_answered_for(void **state UNUSED)
+{
+	assert_proxied(WAN,
+		       "'feeds': {'a': {}}, 'nat': {'destination': ["
+		       " {'name': 'd', 'destination': ['203.0.113.30', 'feed/a'],"
+		       "  'translate': {'address': '10.0.0.30'}},"
+		       " {'name': 'e', 'destination': ['203.0.113.40/31', 'feed/a'],"
+		       "  'destination-except': ['203.0.113.41'],"
+		       "  'translate': {'address': '10.0.0.40'}}]}",
+		       "203.0.113.30-203.0.113.30 203.0.113.40-203.0.113.40");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(addresses_of_enabled_rules_are_answered_for_in_their_subnet),
 		cmocka_unit_test(a_rule_for_nearly_any_destination_claims_no_host),
 		cmocka_unit_test(a_pool_that_leaves_the_subnet_is_answered_for_within_it),
+		cmocka_unit_test(addresses_written_beside_a_feed_are_answered_for),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
