@@ -133,13 +133,7 @@ static enum tp_drop translate_source(const struct tp_snapshot *snapshot,
 
 	if (!translation->source_rule && replies_would_bypass(decision))
 		has_source = tp_nat_to_interface(decision->egress, decision->protocol, translation);
-	if (!has_source)
-		return TP_DROP_NAT_EXHAUSTED;
-
-	/* An open session need not have got its first choice. */
-	const struct tp_endpoints *ends = translation->precedent ?: &translation->endpoints;
-
-	return tp_lists_blocks(query->lists, ends->source) ? TP_DROP_BLOCKED : TP_PASS;
+	return has_source ? TP_PASS : TP_DROP_NAT_EXHAUSTED;
 }
 
 static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decision *decision)

@@ -65,10 +65,6 @@ static TP_INLINE_CALLEES bool add_session(tp_session_id id, void *context)
 	add_address(comparison, id, original.destination);
 	if (!tp_address_equal(translated.destination, original.destination))
 		add_address(comparison, id, translated.destination);
-	/* No rule sees this address. */
-	if (comparison->after->kind == TP_LIST_BLOCKS &&
-	    !tp_address_equal(translated.source, original.source))
-		add_address(comparison, id, translated.source);
 	return true;
 }
 

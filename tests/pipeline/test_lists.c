@@ -123,8 +123,7 @@ static void a_blocked_host_s_strays_and_errors_count_as_blocked(UNUSED void **st
 
 static void a_block_holds_before_and_after_nat(UNUSED void **state)
 {
-	static const char *const addresses[] = {"10.1.0.10", "203.0.113.9", "198.51.100.99",
-						"198.51.100.7"};
+	static const char *const addresses[] = {"10.1.0.10", "198.51.100.99", "198.51.100.7"};
 	struct firewall *firewall = firewall_start(BOTH_NATS);
 	struct packet packet = udp(clients[TP_IPV4], end_at("198.51.100.99", 80));
 
@@ -134,6 +133,15 @@ static void a_block_holds_before_and_after_nat(UNUSED void **state)
 		assert_int_equal(block(firewall, addresses[i]), 1);
 		assert_fate(send_packet(firewall, packet), TP_DROP_BLOCKED);
 	}
+}
+
+static void a_block_of_a_source_nat_address_bars_nobody_behind_it(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(BOTH_NATS);
+
+	assert_fate(send_packet(firewall, from_client(1)), TP_PASS);
+	assert_int_equal(block(firewall, "203.0.113.9"), 0);
+	assert_fate(send_packet(firewall, from_client(2)), TP_PASS);
 }
 
 static void a_feed_ends_what_it_denies_and_the_rest_stay_express(UNUSED void **state)
@@ -441,6 +449,7 @@ int main(void)
 		FIREWALL_TEST(a_blocked_host_cannot_ping_the_firewall_even_after_a_commit),
 		FIREWALL_TEST(a_blocked_host_s_strays_and_errors_count_as_blocked),
 		FIREWALL_TEST(a_block_holds_before_and_after_nat),
+		FIREWALL_TEST(a_block_of_a_source_nat_address_bars_nobody_behind_it),
 		FIREWALL_TEST(a_feed_ends_what_it_denies_and_the_rest_stay_express),
 		FIREWALL_TEST(leaving_an_excepted_feed_ends_a_session),
 		FIREWALL_TEST(a_policy_sees_the_translated_destination),
