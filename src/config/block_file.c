@@ -1,6 +1,7 @@
 #include "config/block_file.h"
 
 #include "base/heap.h"
+#include "config/list_line.h"
 #include "config/state_file.h"
 
 #include <stdlib.h>
@@ -94,7 +95,7 @@ static bool read_block(json_t *item, struct tp_blocks *blocks)
 		    0 ||
 	    !tp_prefix_parse(text, &prefix) || prefix.address.value != tp_prefix_first(prefix))
 		return false;
-	tp_blocks_append(blocks, (struct tp_block){prefix, since, until});
+	tp_blocks_append(blocks, (struct tp_block){tp_prefix_unmapped(prefix), since, until});
 	return true;
 }
 
@@ -112,7 +113,7 @@ static const char *read_blocks(FILE *stream, struct tp_blocks *blocks)
 	json_decref(document);
 	if (version > VERSION)
 		return "was written by a later version of Turnpike";
-	return good ? NULL : "is damaged";
+	return good ? NULL : "is damaged; mend it, or delete it and block anew";
 }
 
 bool tp_blocks_read(const char *state_dir, struct tp_blocks *blocks, struct tp_error *error)

@@ -84,12 +84,27 @@ static bool read_address(struct span span, struct tp_address *address)
 	return read_ipv4(span, address) || tp_address_parse_part(span.text, span.length, address);
 }
 
-/* A server that listens on both families logs its IPv4 clients as ::ffff:192.0.2.1. */
-static struct tp_list_entry host_entry(struct tp_address address)
+/* A server that listens on both families logs its IPv4 clients as ::ffff:192.0.2.1. All of
+ * ::ffff:0:0/96 stays IPv6: lists of bogons have it, and do not mean every IPv4 address. */
+static struct tp_list_entry entry_of(tp_u128 first, tp_u128 last, enum tp_family family)
 {
-	if (address.family == TP_IPV6 && address.value >> 32 == UINT16_MAX)
-		address = (struct tp_address){(uint32_t)address.value, TP_IPV4};
-	return (struct tp_list_entry){{address.value, address.value}, address.family};
+	if (first >> 32 == UINT16_MAX && last >> 32 == UINT16_MAX && last - first < UINT32_MAX)
+		return (struct tp_list_entry){{(uint32_t)first, (uint32_t)last}, TP_IPV4};
+	return (struct tp_list_entry){{first, last}, family};
+}
+
+static struct tp_list_entry prefix_entry(struct tp_prefix prefix)
+{
+	return entry_of(tp_prefix_first(prefix), tp_prefix_last(prefix), prefix.address.family);
+}
+
+struct tp_prefix tp_prefix_unmapped(struct tp_prefix prefix)
+{
+	if (prefix_entry(prefix).family == prefix.address.family)
+		return prefix;
+	return (struct tp_prefix){
+		{(uint32_t)prefix.address.value, TP_IPV4},
+		(uint8_t)(prefix.length - (tp_family_bits(TP_IPV6) - tp_family_bits(TP_IPV4)))};
 }
 
 static bool is_low_bits(tp_u128 value)
@@ -121,7 +136,7 @@ static bool read_prefix(struct span network, struct span size, struct tp_list_en
 	    !(family == TP_IPV4 && read_netmask(size, &length)))
 		return false;
 	prefix.length = (uint8_t)length;
-	*entry = (struct tp_list_entry){{tp_prefix_first(prefix), tp_prefix_last(prefix)}, family};
+	*entry = prefix_entry(prefix);
 	return true;
 }
 
@@ -132,7 +147,7 @@ static bool read_range(struct span from, struct span to, struct tp_list_entry *e
 	if (!read_address(from, &first) || !read_address(to, &last) ||
 	    first.family != last.family || first.value > last.value)
 		return false;
-	*entry = (struct tp_list_entry){{first.value, last.value}, first.family};
+	*entry = entry_of(first.value, last.value, first.family);
 	return true;
 }
 
@@ -147,7 +162,7 @@ static bool read_entry(struct span span, struct tp_list_entry *entry)
 		return read_range(before, after, entry);
 	if (!read_address(span, &address))
 		return false;
-	*entry = host_entry(address);
+	*entry = entry_of(address.value, address.value, address.family);
 	return true;
 }
 

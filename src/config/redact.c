@@ -49,13 +49,16 @@ static bool is_url(const char *text)
 	       strncasecmp(text, "https://", strlen("https://")) == 0;
 }
 
-/* A list that is not public wants a password before the host, or a key in the query. */
+/* A list that is not public wants a password before the host, or a key in the query. People leave
+ * a `/` or `?` in a password unescaped, so all before the last `@` may be one. */
 static json_t *redact_url(const char *url)
 {
 	const char *authority = strchr(url, '/') + strlen("//");
-	const char *at = memrchr(authority, '@', strcspn(authority, "/?"));
-	const char *host = at != NULL ? at : authority, *query = strchrnul(host, '?');
+	const char *at = strrchr(authority, '@'), *query = strchrnul(authority, '?');
+	const char *host = at != NULL ? at : authority;
 
+	if (host > query)
+		return json_sprintf("%.*s" TP_REDACTED, (int)(authority - url), url);
 	return json_sprintf("%.*s%s%.*s%s", (int)(authority - url), url,
 			    at != NULL ? TP_REDACTED : "", (int)(query - host), host,
 			    *query != '\0' ? "?" TP_REDACTED : "");

@@ -3,6 +3,7 @@
 #include "config/block_file.h"
 #include "config/feed_file.h"
 #include "config/list_reader.h"
+#include "config/redact.h"
 #include "fixture.h"
 
 #include <fcntl.h>
@@ -122,6 +123,8 @@ static void published_forms_are_read(void **state UNUSED)
 		{"192.0.2.128/25\n192.0.2.9\n192.0.2.0/25", NETWORK},
 		{"2001:DB8::1/126\n2001:db8::8 - 2001:db8::9",
 		 "2001:db8::-2001:db8::3 2001:db8::8-2001:db8::9"},
+		{"::ffff:192.0.2.0/120", NETWORK},
+		{"::ffff:192.0.2.0 - ::ffff:192.0.2.255", NETWORK},
 		{"::ffff:0:0/96", "::ffff:0.0.0.0-::ffff:255.255.255.255"},
 	};
 
@@ -310,6 +313,26 @@ static void stored_blocks_come_back_and_lapse(void **state UNUSED)
 	free(path);
 }
 
+static void no_part_of_a_url_s_secrets_is_shown(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{"https://example.org/list", "https://example.org/list"},
+		{"https://me:a@b@example.org/l?k=v",
+		 "https://" TP_REDACTED "@example.org/l?" TP_REDACTED},
+		{"https://me:a/b@example.org/list", "https://" TP_REDACTED "@example.org/list"},
+		{"https://me:a?b@example.org/list", "https://" TP_REDACTED},
+		{"https://example.org/list?mail=a@b&key=c", "https://" TP_REDACTED},
+	};
+
+	for (size_t i = 0; i < TP_COUNT(cases); i++) {
+		json_t *url = json_string(cases[i][0]), *shown = tp_redact(url);
+
+		assert_string_equal(json_string_value(shown), cases[i][1]);
+		json_decref(shown);
+		json_decref(url);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -319,6 +342,7 @@ int main(void)
 		cmocka_unit_test(what_is_no_list_is_refused),
 		cmocka_unit_test(a_list_past_a_limit_is_refused),
 		cmocka_unit_test(the_key_is_loaded_and_checked),
+		cmocka_unit_test(no_part_of_a_url_s_secrets_is_shown),
 		cmocka_unit_test(a_stored_feed_comes_back_unless_it_is_damaged),
 		cmocka_unit_test(stored_blocks_come_back_and_lapse),
 	};

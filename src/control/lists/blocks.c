@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "config/block_file.h"
+#include "config/list_line.h"
 #include "control/lists/courier.h"
 #include "ipc/json_text.h"
 
@@ -62,6 +63,7 @@ static bool read_prefix(struct job *job, struct tp_prefix *prefix)
 	if (!tp_prefix_parse(text, prefix))
 		return tp_outcome_refuse(&job->outcome, TP_RPC_INVALID_PARAMS,
 					 "\"%.100s\" is not an address or a prefix", text);
+	*prefix = tp_prefix_unmapped(*prefix);
 	if (prefix->length == 0)
 		return tp_outcome_refuse(&job->outcome, TP_RPC_INVALID_PARAMS,
 					 "%s is every %s address; deny those with a policy", text,
