@@ -27,6 +27,11 @@ static struct tp_state_file file_of(const char *state_dir, const char *name, str
 	return (struct tp_state_file){state_dir, TP_FEED_FOLDER, room->text};
 }
 
+char *tp_feed_file_path(const char *state_dir, const char *name)
+{
+	return tp_format("%s/" TP_FEED_FOLDER "/%s" TP_FEED_SUFFIX, state_dir, name);
+}
+
 static size_t size_of(const struct tp_address_list *list, enum tp_family family)
 {
 	return list->counts[family] *
@@ -47,6 +52,12 @@ static json_int_t checksum(const struct tp_address_list *list)
 			sum = crc32_z(sum, bytes_of(list, family), size_of(list, family));
 	}
 	return (json_int_t)sum;
+}
+
+void tp_stored_feed_repeat_edits(struct tp_stored_feed *feed)
+{
+	tp_address_list_unite(&feed->parts[TP_FEED_SET], &feed->parts[TP_FEED_ADDED]);
+	tp_address_list_subtract(&feed->parts[TP_FEED_SET], &feed->parts[TP_FEED_REMOVED]);
 }
 
 void tp_stored_feed_clear(struct tp_stored_feed *feed)
@@ -161,7 +172,7 @@ static const char *read_feed(FILE *stream, unsigned wanted, struct tp_stored_fee
 	json_decref(head);
 	if (version > VERSION)
 		return "was written by a later version of Turnpike";
-	return good ? NULL : "is damaged";
+	return good ? NULL : "is damaged; `turnpike feed load` or a refresh replaces it";
 }
 
 bool tp_feed_file_read(const char *state_dir, const char *name, unsigned wanted,

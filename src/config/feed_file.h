@@ -23,6 +23,9 @@ struct tp_stored_feed {
 	struct tp_address_list parts[TP_FEED_PARTS];
 };
 
+/* On the heap. */
+char *tp_feed_file_path(const char *state_dir, const char *name);
+
 /* A feed with no file reads as empty. */
 bool tp_feed_file_read_set(const char *state_dir, const char *name, struct tp_address_list *set,
 			   struct tp_error *error);
@@ -31,4 +34,6 @@ bool tp_feed_file_read(const char *state_dir, const char *name, unsigned wanted,
 		       struct tp_stored_feed *feed, struct tp_error *error);
 bool tp_feed_file_write(const char *state_dir, const char *name, const struct tp_stored_feed *feed,
 			struct tp_error *error);
+/* Applies the edits to a set that has just come from the source. */
+void tp_stored_feed_repeat_edits(struct tp_stored_feed *feed);
 void tp_stored_feed_clear(struct tp_stored_feed *feed);

@@ -1,20 +1,44 @@
 #include "config/feed_use.h"
 
+#include "base/file_stamp.h"
+#include "base/hash.h"
 #include "base/heap.h"
 #include "config/feed_file.h"
 #include "config/literal.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+char *tp_list_path(const char *folder, const char *file)
+{
+	return file[0] == '/' ? tp_format("%s", file) : tp_format("%s/%s", folder, file);
+}
 
 char *tp_feed_path(const json_t *settings, const char *state_dir)
 {
 	const char *file = json_string_value(json_object_get(settings, "file"));
 
-	if (file == NULL)
-		return NULL;
-	return file[0] == '/' ? tp_format("%s", file) : tp_format("%s/%s", state_dir, file);
+	return file != NULL ? tp_list_path(state_dir, file) : NULL;
+}
+
+/* The device's number is left out, since a reboot may change it. */
+json_int_t tp_feed_stamp(const char *path)
+{
+	struct tp_file_stamp stamp = tp_file_stamp_at(path);
+	uint64_t mixed =
+		tp_scatter(tp_scatter(tp_scatter(stamp.inode) + stamp.size) + stamp.changed_ns);
+
+	return stamp.inode != 0 ? (json_int_t)(mixed >> 1 | 1) : 0;
+}
+
+bool tp_feed_was_read_from(const json_t *notes, const char *source, json_int_t stamp)
+{
+	const char *noted = json_string_value(json_object_get(notes, "source"));
+
+	return noted != NULL && source != NULL && strcmp(noted, source) == 0 &&
+	       json_integer_value(json_object_get(notes, "stamp")) == stamp;
 }
 
 /* Takes over `path`. What this user may not look at is not known to be missing. */
@@ -50,8 +74,7 @@ json_t *tp_feed_warnings(json_t *document, const char *state_dir, bool is_commit
 		collect_names(document, used);
 	json_object_foreach (feeds, name, settings) {
 		if (json_object_get(used, name) == NULL ||
-		    !is_missing(tp_format("%s/" TP_FEED_FOLDER "/%s" TP_FEED_SUFFIX, state_dir,
-					  name)) ||
+		    !is_missing(tp_feed_file_path(state_dir, name)) ||
 		    (!is_committed && !is_missing(tp_feed_path(settings, state_dir))))
 			continue;
 		if (warnings == NULL)

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -226,6 +227,33 @@ bool tp_list_read(int descriptor, struct tp_address_list *list, struct tp_list_r
 	tp_address_list_clear(&reader->builder.unsorted);
 	free(reader);
 	gzclose(file);
+	return good;
+}
+
+bool tp_list_read_file(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
+		       struct tp_error *error)
+{
+	struct stat status;
+
+	*list = (struct tp_address_list){0};
+	if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+		return tp_fail(error, "it is not a regular file");
+	if (status.st_size > TP_MAX_LIST_SIZE)
+		return tp_fail(error, "it is larger than %d MiB", TP_MAX_LIST_SIZE >> 20);
+	return tp_list_read(descriptor, list, report, error);
+}
+
+bool tp_list_read_path(const char *path, struct tp_address_list *list,
+		       struct tp_list_report *report, struct tp_error *error)
+{
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	*list = (struct tp_address_list){0};
+	if (file < 0)
+		return tp_fail(error, "%s", strerror(errno));
+
+	bool good = tp_list_read_file(file, list, report, error);
+	close(file);
 	return good;
 }
 

@@ -29,6 +29,11 @@ struct tp_list_report {
  * damaged, without entries, or something else than a list. */
 bool tp_list_read(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
 		  struct tp_error *error);
+/* The same for a regular file alone, since a pipe or a device might never end. */
+bool tp_list_read_file(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
+		       struct tp_error *error);
+bool tp_list_read_path(const char *path, struct tp_address_list *list,
+		       struct tp_list_report *report, struct tp_error *error);
 
 /* An array of {"line", "text"}. */
 json_t *tp_skipped_lines_to_json(const struct tp_list_report *report);

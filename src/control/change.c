@@ -149,6 +149,9 @@ static void write_preparation(struct tp_change *change)
 	json_t *params =
 		json_pack("{sO* sb}", "config", change->document, "preview", change->is_preview);
 
+	/* It matters to countries alone, and a data plane from before them would refuse it. */
+	if (tp_change_is_rollback(change) && json_object_get(change->document, "countries"))
+		json_object_set_new(params, "rollback", json_true());
 	change->preparation = evbuffer_new();
 	tp_json_append(change->preparation, params);
 	json_decref(params);

@@ -18,11 +18,12 @@ struct tp_dataplane_health tp_control_health(struct tp_control *control)
 		return (struct tp_dataplane_health){.state = TP_DATAPLANE_FROZEN};
 
 	json_t *status = tp_outputs_status(control->outputs);
-	const char *state =
-		json_string_value(json_object_get(json_object_get(status, "dataplane"), "state"));
+	const json_t *dataplane = json_object_get(status, "dataplane");
+	const char *state = json_string_value(json_object_get(dataplane, "state"));
 	struct tp_dataplane_health health = {
 		.state = TP_DATAPLANE_DOWN,
 		.revision = (unsigned)json_integer_value(json_object_get(status, "revision")),
+		.pid = (pid_t)json_integer_value(json_object_get(dataplane, "pid")),
 	};
 
 	if (strcmp(state, "forwarding") == 0)

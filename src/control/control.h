@@ -33,6 +33,7 @@ struct tp_dataplane_health {
 		TP_DATAPLANE_FORWARDING,
 	} state;
 	unsigned revision;
+	pid_t pid; /* Of one that forwards. */
 };
 
 /* Borrows its arguments. */

@@ -230,10 +230,12 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 
 	bool ran = tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
 		   load_config(daemon, state_dir, &revision, error) && plan_cores(daemon, error) &&
-		   start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error) &&
-		   tp_list_keeper_start(daemon, error) &&
-		   forward_until_stopped(daemon, revision, error);
+		   start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error);
 
+	if (ran) {
+		tp_list_keeper_start(daemon);
+		ran = forward_until_stopped(daemon, revision, error);
+	}
 	tp_list_keeper_stop(&daemon->lists);
 	tp_eal_hold_messages();
 	tp_ports_stop(&daemon->ports);

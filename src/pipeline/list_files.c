@@ -1,21 +1,13 @@
 #include "pipeline/list_files.h"
 
-#include "base/heap.h"
 #include "base/log.h"
 #include "config/feed_file.h"
+#include "config/feed_use.h"
 #include "config/list_reader.h"
 #include "policy/country_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-char *tp_list_path(const char *folder, const char *file)
-{
-	return file[0] == '/' ? tp_format("%s", file) : tp_format("%s/%s", folder, file);
-}
 
 /* Takes `list`, which is NULL after a failure. */
 static bool adopt(struct tp_lists *lists, struct tp_list *list)
@@ -29,7 +21,7 @@ static bool adopt(struct tp_lists *lists, struct tp_list *list)
 
 static struct tp_file_stamp stored_stamp(const char *state_dir, const char *name)
 {
-	char *path = tp_format("%s/" TP_FEED_FOLDER "/%s" TP_FEED_SUFFIX, state_dir, name);
+	char *path = tp_feed_file_path(state_dir, name);
 	struct tp_file_stamp stamp = tp_file_stamp_at(path);
 
 	free(path);
@@ -51,59 +43,79 @@ struct tp_list *tp_stored_feed_list(const char *state_dir, const char *name, str
 	return list;
 }
 
-static bool read_list(const char *path, struct tp_address_list *set, struct tp_list_report *report,
-		      struct tp_error *error)
-{
-	int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-
-	if (file < 0)
-		return tp_fail(error, "%s", strerror(errno));
-
-	bool is_read = tp_list_read(file, set, report, error);
-
-	close(file);
-	return is_read;
-}
-
 static struct tp_list *read_source(const struct tp_feed_config *feed, const char *folder,
 				   struct tp_list_report *report, struct tp_error *error)
 {
 	char *path = tp_list_path(folder, feed->file);
 	struct tp_address_list set = {0};
 	struct tp_error cause;
-	bool is_read = read_list(path, &set, report, &cause) ||
+	bool is_read = tp_list_read_path(path, &set, report, &cause) ||
 		       tp_fail(error, "feeds.%s.file: %s: %s", feed->name, path, cause.text);
 
 	free(path);
 	return is_read ? tp_list_create(TP_LIST_FEED, feed->name, set) : NULL;
 }
 
-/* turnpiked stores a new feed only after its commit, which would by then have judged every session
- * by an empty set. If the feed's own file is bad, turnpiked is the one to say so. */
-static struct tp_list *read_feed(const struct tp_feed_config *feed, const char *state_dir,
-				 struct tp_error *error)
+/* The set that turnpiked is about to store for a new file. It does so only after the commit, which
+ * would by then have judged every session by an old set or none. NULL if the stored set stands, or
+ * if the file is bad, which turnpiked is the one to say. */
+static struct tp_list *foresee(const struct tp_feed_config *feed, const char *state_dir)
 {
+	struct tp_file_stamp stamp = stored_stamp(state_dir, feed->name);
+	char *path = tp_list_path(state_dir, feed->file);
+	struct tp_stored_feed stored;
 	struct tp_list_report report;
 	struct tp_error ignored;
-	bool is_stored = stored_stamp(state_dir, feed->name).inode != 0;
-	struct tp_list *list =
-		feed->file && !is_stored ? read_source(feed, state_dir, &report, &ignored) : NULL;
+	struct tp_list *list = NULL;
 
-	return list ?: tp_stored_feed_list(state_dir, feed->name, error);
+	tp_feed_file_read(state_dir, feed->name, 1 << TP_FEED_ADDED | 1 << TP_FEED_REMOVED, &stored,
+			  &ignored);
+	if (!tp_feed_was_read_from(stored.notes, path, tp_feed_stamp(path)) &&
+	    tp_list_read_path(path, &stored.parts[TP_FEED_SET], &report, &ignored)) {
+		tp_stored_feed_repeat_edits(&stored);
+		list = tp_list_create(TP_LIST_FEED, feed->name, stored.parts[TP_FEED_SET]);
+		list->origin.stamp = stamp;
+		stored.parts[TP_FEED_SET] = (struct tp_address_list){0};
+	}
+	tp_stored_feed_clear(&stored);
+	free(path);
+	return list;
 }
 
-bool tp_lists_read_feeds(struct tp_lists *lists, const char *state_dir, struct tp_error *error)
+static bool has_same_file(const struct tp_config *config, const struct tp_feed_config *feed)
 {
-	for (size_t i = 0; i < lists->config->feed_count; i++) {
-		const struct tp_feed_config *feed = &lists->config->feeds[i];
-		bool is_current =
-			lists->feeds[i] && tp_file_stamp_equal(lists->feeds[i]->origin.stamp,
-							       stored_stamp(state_dir, feed->name));
+	for (size_t i = 0; i < config->feed_count; i++)
+		if (strcmp(config->feeds[i].name, feed->name) == 0)
+			return config->feeds[i].file &&
+			       strcmp(config->feeds[i].file, feed->file) == 0;
+	return false;
+}
 
-		if (!is_current && !adopt(lists, read_feed(feed, state_dir, error)))
-			return false;
-	}
-	return true;
+static void read_feed(struct tp_lists *lists, size_t index, const struct tp_config *running,
+		      const char *state_dir)
+{
+	const struct tp_feed_config *feed = &lists->config->feeds[index];
+	const struct tp_list *inherited = lists->feeds[index];
+	struct tp_file_stamp stamp = stored_stamp(state_dir, feed->name);
+	bool is_stored = stamp.inode != 0;
+	bool has_new_file = feed->file && (running ? !has_same_file(running, feed) : !is_stored);
+	struct tp_error error;
+
+	if (has_new_file && adopt(lists, foresee(feed, state_dir)))
+		return;
+	if (inherited && (!is_stored || tp_file_stamp_equal(inherited->origin.stamp, stamp)))
+		return;
+	if (!adopt(lists, tp_stored_feed_list(state_dir, feed->name, &error)))
+		tp_log("feed/%s %s: %s", feed->name,
+		       inherited ? "keeps the set in force" : "has no set, and matches nothing",
+		       error.text);
+}
+
+void tp_lists_read_feeds(struct tp_lists *lists, const struct tp_config *running,
+			 const char *state_dir)
+{
+	for (size_t i = 0; i < lists->config->feed_count; i++)
+		read_feed(lists, i, running, state_dir);
 }
 
 struct tp_list *tp_configured_countries(const struct tp_config *config, const char *folder,
@@ -120,6 +132,19 @@ bool tp_lists_read_countries(struct tp_lists *lists, const char *folder, struct 
 {
 	return !lists->config->countries_file || lists->countries ||
 	       adopt(lists, tp_configured_countries(lists->config, folder, error));
+}
+
+void tp_lists_recover_countries(struct tp_lists *lists, const char *state_dir)
+{
+	struct tp_error error, no_copy;
+
+	if (tp_lists_read_countries(lists, state_dir, &error))
+		return;
+	if (adopt(lists,
+		  tp_country_file_restore(state_dir, lists->config->countries_file, &no_copy)))
+		tp_log("%s; the last good database takes its place", error.text);
+	else
+		tp_log("%s; no address has a country", error.text);
 }
 
 bool tp_lists_read_sources(struct tp_lists *lists, const char *folder, struct tp_error *error)

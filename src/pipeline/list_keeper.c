@@ -1,6 +1,7 @@
 #include "pipeline/list_keeper.h"
 
 #include "base/log.h"
+#include "config/feed_use.h"
 #include "pipeline/list_change.h"
 #include "pipeline/list_files.h"
 #include "pipeline/query/query.h"
@@ -117,6 +118,13 @@ static bool has_new_countries(struct tp_daemon *daemon)
 	return is_ready;
 }
 
+static void log_bad_countries(const struct tp_daemon *daemon, const struct tp_error *error)
+{
+	tp_log("%s; %s", error->text,
+	       daemon->pipeline->snapshot->lists.countries ? "the last good database is in force"
+							   : "no address has a country");
+}
+
 static void look_at_countries(evutil_socket_t unused, short events, void *context)
 {
 	struct tp_daemon *daemon = context;
@@ -131,23 +139,31 @@ static void look_at_countries(evutil_socket_t unused, short events, void *contex
 		return;
 	}
 	daemon->lists.countries.tried = daemon->lists.countries.seen;
-	tp_log("%s; the last good database stays in force", error.text);
+	log_bad_countries(daemon, &error);
 }
 
-static bool start_countries(struct tp_daemon *daemon, struct tp_error *error)
+static void start_countries(struct tp_daemon *daemon)
 {
 	const char *name = config_of(daemon)->countries_file;
-	struct tp_error no_copy;
+	struct tp_error error, no_copy;
 	uint64_t ended;
 
-	if (!name || tp_reload_countries(daemon, &ended, error))
-		return true;
-	if (!put_in_force(daemon, tp_country_file_restore(daemon->state_dir, name, &no_copy),
-			  &ended))
-		return false;
+	if (!name || tp_reload_countries(daemon, &ended, &error))
+		return;
+	put_in_force(daemon, tp_country_file_restore(daemon->state_dir, name, &no_copy), &ended);
 	daemon->lists.countries.loaded = time(NULL);
-	tp_log("%s; the last good database is in force", error->text);
-	return true;
+	log_bad_countries(daemon, &error);
+}
+
+static void start_blocks(struct tp_daemon *daemon)
+{
+	struct tp_error error;
+	uint64_t ended;
+
+	if (tp_reload_blocks(daemon, &ended, &error))
+		return;
+	tp_log("nobody is blocked: %s", error.text);
+	enforce_blocks(daemon, &ended);
 }
 
 static struct event *repeat(struct tp_daemon *daemon, event_callback_fn look,
@@ -159,14 +175,13 @@ static struct event *repeat(struct tp_daemon *daemon, event_callback_fn look,
 	return timer;
 }
 
-bool tp_list_keeper_start(struct tp_daemon *daemon, struct tp_error *error)
+void tp_list_keeper_start(struct tp_daemon *daemon)
 {
-	uint64_t ended;
-
 	daemon->lists.block_timer = repeat(daemon, look_at_blocks, &block_interval);
 	daemon->lists.country_timer = repeat(daemon, look_at_countries, &country_interval);
-	return tp_lists_read_feeds(&daemon->pipeline->snapshot->lists, daemon->state_dir, error) &&
-	       start_countries(daemon, error) && tp_reload_blocks(daemon, &ended, error);
+	tp_lists_read_feeds(&daemon->pipeline->snapshot->lists, NULL, daemon->state_dir);
+	start_countries(daemon);
+	start_blocks(daemon);
 }
 
 void tp_list_keeper_stop(struct tp_list_keeper *keeper)

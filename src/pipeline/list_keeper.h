@@ -23,8 +23,9 @@ struct tp_list_keeper {
 	struct event *block_timer, *country_timer;
 };
 
-/* Reads every list, before the workers start. Stop the keeper in either case. */
-bool tp_list_keeper_start(struct tp_daemon *daemon, struct tp_error *error);
+/* Reads every list, before the workers start. A bad one is logged and left empty, since only a
+ * running firewall can be given a better one. */
+void tp_list_keeper_start(struct tp_daemon *daemon);
 void tp_list_keeper_stop(struct tp_list_keeper *keeper);
 
 /* Follows every change of the lists in force: at the start, by a commit, or by themselves. */

@@ -253,3 +253,32 @@ def test_the_last_good_database_outlasts_a_bad_one_and_a_restart(root, tmp_path,
         replace(file, databases["open"])
         wait_until(lambda: not problem(), "the good file to be noticed")
         assert policy() == "outbound"
+
+
+def test_a_rollback_does_without_a_database_that_has_moved(root, tmp_path, databases):
+    old, new = tmp_path / "old.mmdb", tmp_path / "new.mmdb"
+    old.write_bytes(databases["maxmind"])
+    packet = {"protocol": "icmp", "source": CLIENT[4], "destination": SERVER[4]}
+    with running(tmp_path, with_embargo(old.name)) as daemons:
+        old.rename(new)
+        unconfirmed = with_embargo(new.name) | {"policies": [OUTBOUND]}
+        daemons.call("config.commit", config=unconfirmed, confirm="1s")
+
+        wait_until(lambda: daemons.call("packet.explain", **packet)["policy"] == "embargo", "it")
+
+        daemons.call("config.commit", config=unconfirmed)
+        assert daemons.call("config.rollback", to=1)["applied"]
+        assert daemons.call("packet.explain", **packet)["policy"] == "embargo"
+
+
+def test_the_firewall_starts_and_takes_commits_without_its_database(root, tmp_path, databases):
+    packet = {"protocol": "icmp", "source": CLIENT[4], "destination": SERVER[4]}
+    with running(tmp_path, with_embargo("world.mmdb")) as daemons:
+        shown = output_of(run(TURNPIKE, "show", "countries", "--state-dir", tmp_path))
+        assert "No such file or directory; no address has a country" in shown
+        assert daemons.call("config.set", path="feeds", value={"new": {}})["applied"]
+        assert daemons.call("packet.explain", **packet)["policy"] == "outbound"
+
+        replace(tmp_path / "world.mmdb", databases["maxmind"])
+
+        wait_until(lambda: daemons.call("packet.explain", **packet)["policy"] == "embargo", "it")

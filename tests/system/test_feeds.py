@@ -342,6 +342,109 @@ def test_a_damaged_set_is_named_and_a_load_mends_it(daemons):
     assert not list((daemons.state_dir / "uploads").iterdir())
 
 
+def damage(path):
+    """Returns what it held."""
+    content = path.read_bytes()
+    path.write_bytes(content[:-9])
+    return content
+
+
+def test_damaged_lists_stop_no_start_and_are_named(tmp_path, capfd):
+    with running(tmp_path, with_feed()) as daemons:
+        daemons.call("feeds.add", name="bad", entries=[ONE])
+        daemons.call("blocks.add", address=TWO)
+        damage(tmp_path / "feeds/bad.list")
+        damage(tmp_path / "blocks.json")
+
+        restart(daemons)
+
+        assert denied(daemons) == set()
+        wait_until(lambda: feed_of(daemons)["error"], "the damage to be found")
+        assert "bad.list is damaged" in output_of(command(daemons, "show", "feeds"))
+        assert "delete it" in complaint(daemons, "show", "blocks")
+        (tmp_path / "list").write_text(THREE)
+        output_of(command(daemons, "feed", "load", "bad", tmp_path / "list"))
+        assert denied(daemons) == {THREE}
+        assert feed_of(daemons)["error"] is None
+    log = capfd.readouterr().err
+    assert "feed/bad has no set" in log
+    assert "nobody is blocked" in log
+
+
+def test_a_set_that_a_new_data_plane_cannot_read_is_fetched_again(daemons, publisher):
+    subscribe(daemons, publisher.url)
+    daemons.kill("turnpike-dp")
+    damage(daemons.state_dir / "feeds/bad.list")
+
+    daemons.start("turnpike-dp")
+
+    daemons.wait_for("forwarding")
+    wait_until(lambda: denied(daemons) == {ONE}, "the download")
+
+
+@pytest.mark.parametrize(("spoil", "cause"), [(damage, "is damaged"), (os.unlink, "is gone")])
+def test_a_commit_keeps_a_set_whose_stored_copy_is_spoilt(daemons, spoil, cause):
+    listing = daemons.state_dir / "list.txt"
+    listing.write_text(TWO)
+    daemons.call("config.commit", config=with_feed(file="list.txt"))
+    # Once it has followed a change, turnpiked is done with the data plane's start.
+    listing.write_text(ONE)
+    wait_until(lambda: denied(daemons) == {ONE}, "the change")
+    daemons.call("feeds.refresh", name="bad")
+    spoil(daemons.state_dir / "feeds/bad.list")
+
+    assert daemons.call("config.set", path="feeds/bad/description", value="new")["applied"]
+
+    assert cause in complaint(daemons, "feed", "add", "bad", TWO)
+    assert denied(daemons) == {ONE}
+
+
+def test_a_set_that_the_data_plane_refused_is_offered_again(tmp_path, capfd):
+    stored = tmp_path / "feeds/bad.list"
+    with running(tmp_path, with_feed()) as daemons:
+        with daemons.frozen():
+            daemons.call("feeds.add", name="bad", entries=[ONE])
+            content = damage(stored)
+        wait_until(lambda: "did not take" in capfd.readouterr().err, "the refusal")
+
+        stored.write_bytes(content)
+
+        wait_until(lambda: denied(daemons) == {ONE}, "the second offer")
+
+
+@pytest.mark.parametrize("is_redeclared", [False, True])
+def test_no_session_is_judged_by_the_set_of_an_earlier_file(network, firewall, is_redeclared):
+    def commit(config):
+        firewall.config_file.write_text(json.dumps(config))
+        firewall.ask("commit", firewall.config_file)
+
+    def with_file(name, address, policies):
+        (firewall.state_dir / name).write_text(address)
+        return lab_config(feeds={"old": {"file": name}}, policies=policies)
+
+    commit(with_file("first.txt", SERVER[4], [OUTBOUND]))
+    if is_redeclared:
+        commit(lab_config(policies=[OUTBOUND]))
+    policies = [POLICIES[0] | {"destination": ["feed/old"]}, OUTBOUND]
+    with Udp(network.client, network.server, (SERVER[4], 6002)) as talk:
+        assert talk.open().echo()
+        before = firewall.session(talk)["id"]
+
+        commit(with_file("first.txt" if is_redeclared else "second.txt", TWO, policies))
+
+        assert firewall.session(talk)["id"] == before
+        assert firewall.ask("explain", "icmp", CLIENT[4], TWO)["policy"] == "listed"
+    commit(lab_config(feeds={"bad": {}}, policies=POLICIES))
+
+
+def test_a_mapped_address_is_blocked_as_ipv4(daemons):
+    assert daemons.call("blocks.add", address=f"::ffff:{ONE}")["address"] == ONE
+    daemons.call("blocks.add", address="::ffff:203.0.113.32/124")
+    assert denied(daemons) == {ONE, THREE}
+    daemons.call("blocks.remove", address=f"::ffff:{ONE}")
+    assert denied(daemons) == {THREE}
+
+
 @pytest.mark.usefixtures("root")
 def test_a_user_loads_with_their_own_rights_and_a_reader_only_looks(visitor, publisher):
     state_dir = visitor.home / "state"

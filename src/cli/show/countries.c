@@ -12,6 +12,10 @@ static void print_database(const json_t *result)
 		return;
 	}
 	tp_say("File       %s", tp_text_at(database, "file"));
+	if (tp_number_at(database, "countries") == 0) {
+		tp_say("Problem    %s; no address has a country", tp_text_at(database, "error"));
+		return;
+	}
 	tp_say("Database   %s, built %s", tp_text_at(database, "type"),
 	       tp_text_at(database, "built"));
 	tp_say("Loaded     %s", tp_text_at(database, "loaded"));

@@ -66,7 +66,9 @@ static void print_feeds(const json_t *result)
 		if (!tp_flag_at(feed, "has-set"))
 			tp_say("%s has no set yet, and matches nothing.", tp_text_at(feed, "name"));
 		if (json_is_string(json_object_get(feed, "error")))
-			tp_say("%s could not be refreshed: %s", tp_text_at(feed, "name"),
+			tp_say("%s %s: %s", tp_text_at(feed, "name"),
+			       tp_number_at(feed, "failures") > 0 ? "could not be refreshed"
+								  : "could not be read",
 			       tp_text_at(feed, "error"));
 	}
 }

@@ -2,18 +2,22 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "ipc/clock.h"
 
 #include <stdlib.h>
 
 enum {
 	RETRY_US = 100000,
+	REFUSAL_PAUSE_MS = 5000,
 	DATAPLANE_TIMEOUT_MS = 60000,
 };
 
 struct tp_courier {
 	struct tp_control *control;
 	struct event *retry;
-	json_t *owed; /* Its keys are the names of feeds, and "" for the blocks. */
+	/* The keys of both are the names of feeds, and "" for the blocks. */
+	json_t *owed;
+	json_t *refused; /* When the data plane last refused each that it has not taken since. */
 };
 
 struct errand {
@@ -39,12 +43,19 @@ static void end_errand(const struct tp_rpc_answer *answer, void *argument)
 		.ended = json_integer_value(json_object_get(answer->result, "ended")),
 		.refusal = answer->result || must_repeat ? NULL : answer->error.text,
 	};
+	json_t *refused = errand->courier->refused;
+	bool is_news = !json_object_get(refused, errand->key);
 
-	if (must_repeat)
+	if (delivery.refusal)
+		json_object_set_new(refused, errand->key,
+				    json_integer((json_int_t)tp_shared_clock_ms()));
+	else
+		json_object_del(refused, errand->key);
+	if (must_repeat || delivery.refusal)
 		owe(errand->courier, errand->key);
 	if (errand->done)
 		errand->done(&delivery, errand->context);
-	else if (delivery.refusal)
+	else if (delivery.refusal && is_news)
 		tp_log("turnpike-dp did not take a stored list: %s", delivery.refusal);
 	free(errand->key);
 	free(errand);
@@ -73,6 +84,19 @@ void tp_courier_deliver(struct tp_courier *courier, const char *feed, tp_deliver
 	json_decref(request.params);
 }
 
+static bool is_pausing(const struct tp_courier *courier, const char *key)
+{
+	const json_t *refusal = json_object_get(courier->refused, key);
+
+	return refusal &&
+	       tp_shared_clock_ms() - (uint64_t)json_integer_value(refusal) < REFUSAL_PAUSE_MS;
+}
+
+static bool is_declared(const struct tp_control *control, const char *feed)
+{
+	return json_object_get(json_object_get(control->head.document, "feeds"), feed) != NULL;
+}
+
 static void retry(evutil_socket_t fd, short what, void *argument)
 {
 	struct tp_courier *courier = argument;
@@ -85,7 +109,9 @@ static void retry(evutil_socket_t fd, short what, void *argument)
 	(void)fd, (void)what;
 	courier->owed = json_object();
 	json_object_foreach (owed, key, unused) {
-		if (is_ready && (is_current || !*key))
+		if (*key && is_current && !is_declared(courier->control, key))
+			json_object_del(courier->refused, key);
+		else if (is_ready && (is_current || !*key) && !is_pausing(courier, key))
 			tp_courier_deliver(courier, *key ? key : NULL, NULL, NULL);
 		else
 			owe(courier, key);
@@ -97,7 +123,8 @@ struct tp_courier *tp_courier_create(struct event_base *loop, struct tp_control 
 {
 	struct tp_courier *courier = tp_allocate(1, sizeof(*courier));
 
-	*courier = (struct tp_courier){control, evtimer_new(loop, retry, courier), json_object()};
+	*courier = (struct tp_courier){control, evtimer_new(loop, retry, courier), json_object(),
+				       json_object()};
 	return courier;
 }
 
@@ -105,6 +132,7 @@ void tp_courier_destroy(struct tp_courier *courier)
 {
 	event_free(courier->retry);
 	json_decref(courier->owed);
+	json_decref(courier->refused);
 	free(courier);
 }
 

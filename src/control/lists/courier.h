@@ -1,5 +1,6 @@
 /* Tells the data plane that a stored feed or the blocks have changed. What it cannot deliver now it
- * delivers once the data plane forwards again, so the two never disagree for long. */
+ * delivers once the data plane forwards again, and what is refused it offers again after a
+ * pause, so the two never disagree for long. */
 #pragma once
 
 #include "control/control.h"

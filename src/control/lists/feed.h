@@ -13,7 +13,10 @@ struct tp_feed {
 	TAILQ_ENTRY(tp_feed) link;
 	struct tp_feeds *owner;
 	char *name;
-	bool is_declared;
+	bool is_declared, is_opened;
+	/* The data plane may have read the file for itself, so it is told of the stored set after
+	 * the next update, whatever comes of that. */
+	bool must_deliver;
 	uint64_t settling_until_ms; /* While a new file is not yet in force, and otherwise 0. */
 	unsigned open_jobs;
 	unsigned source_jobs; /* Those of them that must end before a refresh can be due. */
@@ -22,7 +25,7 @@ struct tp_feed {
 	struct tp_request download_request; /* Its `call` is NULL if nobody waits. */
 
 	json_t *notes; /* NULL if it has no set. */
-	struct tp_error error; /* Of the last refresh. Empty if that succeeded. */
+	struct tp_error error; /* Of the last refresh, or of the stored set. May be empty. */
 	json_int_t failures;
 };
 
@@ -31,6 +34,7 @@ struct tp_feeds {
 	struct tp_loop_worker *worker;
 	struct tp_downloads *downloads;
 	struct event *timer;
+	pid_t dataplane; /* The last that was seen to forward. */
 	TAILQ_HEAD(, tp_feed) all;
 	tp_job_step *when_settled;
 	void *settled_context;

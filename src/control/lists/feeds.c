@@ -1,5 +1,6 @@
 #include "base/heap.h"
 #include "base/log.h"
+#include "config/feed_use.h"
 #include "control/lists/courier.h"
 #include "control/lists/feed.h"
 #include "ipc/clock.h"
@@ -20,6 +21,11 @@ struct job {
 
 static void advance(struct tp_feed *feed);
 
+static bool has_file(const struct tp_feed *feed)
+{
+	return feed->source.place && !feed->source.is_url;
+}
+
 /* Jobs */
 
 static bool is_about_source(enum tp_update_kind kind)
@@ -38,6 +44,8 @@ static struct job *new_job(struct tp_feed *feed, enum tp_update_kind kind,
 		.state_dir = feed->owner->control->state_dir,
 		.name = tp_format("%s", feed->name),
 		.source = feed->source.place ? tp_format("%s", feed->source.place) : NULL,
+		.is_file = has_file(feed),
+		.has_set = feed->notes != NULL,
 		.download = -1,
 	};
 	if (request && request->call) {
@@ -94,6 +102,13 @@ static void after_delivery(const struct tp_delivery *delivery, void *argument)
 	end_job(job);
 }
 
+/* Tells the data plane of a set that the job has not changed. */
+static void deliver_stored(struct tp_feed *feed)
+{
+	feed->must_deliver = false;
+	tp_courier_deliver(feed->owner->control->courier, feed->name, NULL, NULL);
+}
+
 static void after_update(void *argument)
 {
 	struct job *job = argument;
@@ -106,15 +121,22 @@ static void after_update(void *argument)
 		if (job->call)
 			tp_rpc_refuse(job->call, update->outcome.code, "feed %s is unchanged: %s",
 				      feed->name, update->outcome.error.text);
+		if (feed->must_deliver && update->kind == TP_UPDATE_REFRESH &&
+		    has_current_source(job))
+			deliver_stored(feed);
 		end_job(job);
 		return;
 	}
 
-	bool is_same = json_equal(json_object_get(feed->notes, "digest"),
-				  json_object_get(update->notes, "digest"));
+	bool is_same = !feed->must_deliver && json_equal(json_object_get(feed->notes, "digest"),
+							 json_object_get(update->notes, "digest"));
 
 	json_decref(feed->notes);
 	feed->notes = json_incref(update->notes);
+	if (update->kind == TP_UPDATE_REFRESH && has_current_source(job))
+		feed->must_deliver = false;
+	if (feed->source.failures_in_row == 0)
+		feed->error = (struct tp_error){0};
 	if (is_same && !job->call)
 		end_job(job);
 	else
@@ -135,7 +157,17 @@ void tp_feed_update(struct tp_feed *feed, enum tp_update_kind kind,
 			   new_job(feed, kind, request));
 }
 
-/* The last turnpiked may have ended between storing the feed and telling the data plane. */
+static void lose_set(struct tp_feed *feed, const struct tp_error *cause)
+{
+	json_decref(feed->notes);
+	feed->notes = NULL;
+	feed->error = *cause;
+	feed->source.tried_ms = 0;
+	tp_log("feed %s has no set: %s", feed->name, cause->text);
+}
+
+/* The last turnpiked may have ended between storing the feed and telling the data plane. But the
+ * set of a file that is due is stale, and no session is to be judged by it. */
 static void after_opening(void *argument)
 {
 	struct job *job = argument;
@@ -143,13 +175,35 @@ static void after_opening(void *argument)
 
 	feed->notes = json_incref(job->update.notes);
 	if (job->update.outcome.code) {
-		feed->error = job->update.outcome.error;
-		tp_log("%s", feed->error.text);
+		lose_set(feed, &job->update.outcome.error);
 	} else if (feed->notes) {
-		tp_source_resume(&feed->source, feed->notes, tp_shared_clock_ms());
-		tp_courier_deliver(feed->owner->control->courier, feed->name, NULL, NULL);
+		tp_source_resume(&feed->source, feed->notes, job->update.stamp,
+				 tp_shared_clock_ms());
+		if (!has_file(feed) || feed->source.tried_ms != 0)
+			deliver_stored(feed);
 	}
 	end_job(job);
+}
+
+/* A data plane that has just started has what could be read of the stored set, and no more. */
+static void after_checking(void *argument)
+{
+	struct job *job = argument;
+	struct tp_feed *feed = job->feed;
+
+	if (job->update.outcome.code && feed->notes)
+		lose_set(feed, &job->update.outcome.error);
+	if (has_file(feed) && !feed->notes) {
+		feed->must_deliver = true;
+		feed->source.tried_ms = 0;
+	}
+	end_job(job);
+}
+
+static void read_stored(struct tp_feed *feed, tp_job_step *then)
+{
+	tp_loop_worker_add(feed->owner->worker, run_update, then,
+			   new_job(feed, TP_UPDATE_OPEN, NULL));
 }
 
 /* Sources */
@@ -198,7 +252,7 @@ static void take_stamp(void *argument)
 {
 	struct job *job = argument;
 
-	job->update.stamp = tp_file_stamp(job->update.source);
+	job->update.stamp = tp_feed_stamp(job->update.source);
 }
 
 static void after_stamp(void *argument)
@@ -211,11 +265,6 @@ static void after_stamp(void *argument)
 }
 
 /* The feeds' lives */
-
-static bool has_file(const struct tp_feed *feed)
-{
-	return feed->source.place && !feed->source.is_url;
-}
 
 static void free_feed(struct tp_feeds *feeds, struct tp_feed *feed)
 {
@@ -258,14 +307,27 @@ static void advance(struct tp_feed *feed)
 	report_if_settled(feeds);
 }
 
+static bool has_dataplane_started(struct tp_feeds *feeds)
+{
+	struct tp_dataplane_health health = tp_control_health(feeds->control);
+
+	if (health.state != TP_DATAPLANE_FORWARDING || health.pid == feeds->dataplane)
+		return false;
+	feeds->dataplane = health.pid;
+	return true;
+}
+
 static void look(evutil_socket_t fd, short what, void *argument)
 {
 	struct tp_feeds *feeds = argument;
+	bool must_check = has_dataplane_started(feeds);
 
 	(void)fd, (void)what;
 	for (struct tp_feed *feed = TAILQ_FIRST(&feeds->all), *next; feed; feed = next) {
 		next = TAILQ_NEXT(feed, link);
-		if (has_file(feed) && feed->source_jobs == 0)
+		if (must_check && feed->is_declared)
+			read_stored(feed, after_checking);
+		else if (has_file(feed) && feed->source_jobs == 0)
 			tp_loop_worker_add(feeds->worker, take_stamp, after_stamp,
 					   new_job(feed, TP_UPDATE_REFRESH, NULL));
 		else
@@ -283,15 +345,13 @@ struct tp_feed *tp_feed_find(const struct tp_feeds *feeds, const char *name)
 	return feed;
 }
 
-static void open_feed(struct tp_feeds *feeds, const char *name)
+static void add_feed(struct tp_feeds *feeds, const char *name)
 {
 	struct tp_feed *feed = tp_allocate(1, sizeof(*feed));
 
 	feed->owner = feeds;
 	feed->name = tp_format("%s", name);
 	TAILQ_INSERT_TAIL(&feeds->all, feed, link);
-	tp_loop_worker_add(feeds->worker, run_update, after_opening,
-			   new_job(feed, TP_UPDATE_OPEN, NULL));
 }
 
 /* Without `settings` the feed is no longer declared. */
@@ -302,7 +362,11 @@ static void configure_feed(struct tp_feed *feed, json_t *settings)
 		give_up_download(feed);
 		feed->error = (struct tp_error){0};
 		feed->settling_until_ms = has_file(feed) ? tp_shared_clock_ms() + SETTLING_MS : 0;
+		feed->must_deliver |= has_file(feed);
 	}
+	if (!feed->is_opened)
+		read_stored(feed, after_opening);
+	feed->is_opened = true;
 	advance(feed);
 }
 
@@ -323,7 +387,7 @@ void tp_feeds_configure(struct tp_feeds *feeds, const json_t *document)
 		return;
 	json_object_foreach (declared, name, settings)
 		if (!tp_feed_find(feeds, name))
-			open_feed(feeds, name);
+			add_feed(feeds, name);
 	configure_all(feeds, declared);
 	if (json_object_size(declared) > 0)
 		evtimer_add(feeds->timer, &(struct timeval){.tv_usec = LOOK_INTERVAL_US});

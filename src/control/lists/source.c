@@ -41,17 +41,18 @@ void tp_source_clear(struct tp_source *source)
 	*source = (struct tp_source){0};
 }
 
-void tp_source_resume(struct tp_source *source, const json_t *notes, uint64_t now_ms)
+void tp_source_resume(struct tp_source *source, const json_t *notes, json_int_t stamp,
+		      uint64_t now_ms)
 {
 	json_int_t age_s = time(NULL) - json_integer_value(json_object_get(notes, "refreshed-at"));
 
-	if (!is_same(source->place, json_string_value(json_object_get(notes, "source"))) ||
-	    age_s < 0 || age_s >= source->refresh_s)
+	if (!tp_feed_was_read_from(notes, source->place, stamp) || age_s < 0 ||
+	    age_s >= source->refresh_s)
 		return;
 	/* After a reboot this wraps, which the subtraction in tp_source_wait_ms undoes. */
 	source->tried_ms = now_ms - (uint64_t)age_s * 1000;
-	source->tried_stamp = json_integer_value(json_object_get(notes, "stamp"));
-	source->seen_stamp = source->tried_stamp;
+	source->tried_stamp = stamp;
+	source->seen_stamp = stamp;
 }
 
 void tp_source_note_stamp(struct tp_source *source, json_int_t stamp)

@@ -20,8 +20,10 @@ struct tp_source {
 /* Follows a feed's valid settings. Returns whether it has another place now, which is then due. */
 bool tp_source_configure(struct tp_source *source, json_t *settings, const char *state_dir);
 void tp_source_clear(struct tp_source *source);
-/* Carries on from a stored feed's notes, so that a restart is no cause for a download. */
-void tp_source_resume(struct tp_source *source, const json_t *notes, uint64_t now_ms);
+/* Carries on from a stored feed's notes, so that a restart is no cause for a download. `stamp` is
+ * the file's, or 0 for a URL. */
+void tp_source_resume(struct tp_source *source, const json_t *notes, json_int_t stamp,
+		      uint64_t now_ms);
 
 /* A file is due once it has changed and then been still, so that none is read half written. */
 void tp_source_note_stamp(struct tp_source *source, json_int_t stamp);

@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "config/feed_file.h"
+#include "config/feed_use.h"
 #include "config/list_line.h"
 #include "config/list_reader.h"
 #include "control/access.h"
@@ -11,11 +12,7 @@
 #include "ipc/json_text.h"
 #include "ipc/upload.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -180,12 +177,21 @@ static bool store_edit(struct tp_update *update, struct tp_stored_feed *feed,
 	return store(update, feed, note(feed, "entries") + (adds ? count : -count));
 }
 
+/* An edit of a set whose file is gone would put the edit alone in force. */
+static bool read_whole(struct tp_update *update, struct tp_stored_feed *feed)
+{
+	struct tp_error *error = &update->outcome.error;
+
+	return tp_feed_file_read(update->state_dir, update->name, EVERYTHING, feed, error) &&
+	       (feed->notes || !update->has_set ||
+		tp_fail(error,
+			"its stored set is gone; `turnpike feed load` or a refresh replaces it"));
+}
+
 static bool edit(struct tp_update *update, struct tp_stored_feed *feed)
 {
 	struct tp_address_list_builder entries = {0};
-	bool is_stored = read_entries(update, &entries) &&
-			 tp_feed_file_read(update->state_dir, update->name, EVERYTHING, feed,
-					   &update->outcome.error) &&
+	bool is_stored = read_entries(update, &entries) && read_whole(update, feed) &&
 			 store_edit(update, feed, &entries);
 
 	tp_address_list_clear(&entries.unsorted);
@@ -199,49 +205,26 @@ struct reading {
 	struct tp_list_report report;
 };
 
-json_int_t tp_file_stamp(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) != 0)
-		return 0;
-
-	tp_u128 changed = (tp_u128)status.st_ctim.tv_sec << 64 | (uint64_t)status.st_ctim.tv_nsec;
-
-	return mix(mix(status.st_size, status.st_ino), changed) | 1;
-}
-
-/* Closes `file`. A pipe or a device might never end. */
+/* Closes `file`. */
 static bool read_list(int file, const char *what, struct reading *reading, struct tp_error *error)
 {
 	struct tp_error cause;
-	struct stat status;
-	bool is_read = false;
+	bool is_read = tp_list_read_file(file, &reading->list, &reading->report, &cause);
 
-	if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
-		tp_fail(&cause, "it is not a regular file");
-	else if (status.st_size > TP_MAX_LIST_SIZE)
-		tp_fail(&cause, "it is larger than %d MiB", TP_MAX_LIST_SIZE >> 20);
-	else
-		is_read = tp_list_read(file, &reading->list, &reading->report, &cause);
 	close(file);
 	return is_read || tp_fail(error, "cannot use %s: %s", what, cause.text);
 }
 
 static bool read_source_file(struct tp_update *update, struct reading *reading)
 {
-	struct tp_error *error = &update->outcome.error;
+	struct tp_error *error = &update->outcome.error, cause;
 	const char *path = update->source;
 
-	update->stamp = tp_file_stamp(path);
-
-	int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-
-	if (file < 0)
-		return tp_fail(error, "cannot read %s: %s", path, strerror(errno));
-	return read_list(file, path, reading, error) &&
-	       (tp_file_stamp(path) == update->stamp ||
-		tp_fail(error, "%s changed while it was read", path));
+	update->stamp = tp_feed_stamp(path);
+	if (!tp_list_read_path(path, &reading->list, &reading->report, &cause))
+		return tp_fail(error, "cannot use %s: %s", path, cause.text);
+	return tp_feed_stamp(path) == update->stamp ||
+	       tp_fail(error, "%s changed while it was read", path);
 }
 
 static bool read_new_list(struct tp_update *update, struct reading *reading)
@@ -265,7 +248,7 @@ static void read_edits(const struct tp_update *update, struct tp_stored_feed *fe
 	struct tp_error error;
 
 	if (!tp_feed_file_read(update->state_dir, update->name, EDITS, feed, &error))
-		tp_log("%s; it is replaced, without its additions and removals", error.text);
+		tp_log("feed %s loses its additions and removals: %s", update->name, error.text);
 	if (!feed->notes)
 		feed->notes = json_object();
 }
@@ -277,8 +260,7 @@ static json_int_t repeat_edits(struct tp_stored_feed *feed)
 	json_int_t change = count_effective(set, &feed->parts[TP_FEED_ADDED], true) -
 			    count_effective(set, &feed->parts[TP_FEED_REMOVED], false);
 
-	tp_address_list_unite(set, &feed->parts[TP_FEED_ADDED]);
-	tp_address_list_subtract(set, &feed->parts[TP_FEED_REMOVED]);
+	tp_stored_feed_repeat_edits(feed);
 	return change;
 }
 
@@ -323,8 +305,8 @@ static bool run(struct tp_update *update, struct tp_stored_feed *feed)
 {
 	switch (update->kind) {
 	case TP_UPDATE_OPEN:
-		return tp_feed_file_read(update->state_dir, update->name, EVERYTHING, feed,
-					 &update->outcome.error);
+		update->stamp = update->is_file ? tp_feed_stamp(update->source) : 0;
+		return read_whole(update, feed);
 	case TP_UPDATE_REFRESH:
 	case TP_UPDATE_LOAD:
 		return replace(update, feed);

@@ -10,7 +10,7 @@
 #include "control/outcome.h"
 
 enum tp_update_kind {
-	TP_UPDATE_OPEN, /* Only checks what is stored, and gets its notes. */
+	TP_UPDATE_OPEN, /* Only checks what is stored, and gets its notes and the stamp. */
 	TP_UPDATE_REFRESH,
 	TP_UPDATE_LOAD,
 	TP_UPDATE_ADD,
@@ -22,6 +22,8 @@ struct tp_update {
 	const char *state_dir;
 	char *name;
 	char *source; /* The feed's path or URL, or NULL. */
+	bool is_file;
+	bool has_set; /* As far as the loop knows. */
 	int download; /* What the URL gave, which the update closes; or -1. */
 	json_t *params; /* Borrowed. NULL if turnpiked makes the update unasked. */
 	uid_t user;
@@ -35,6 +37,3 @@ struct tp_update {
 
 void tp_update_run(struct tp_update *update);
 void tp_update_clear(struct tp_update *update);
-
-/* A number that changes when the file does. 0 if there is no such file. Not for the loop. */
-json_int_t tp_file_stamp(const char *path);

@@ -9,6 +9,8 @@
 #include "pipeline/query/views.h"
 #include "runtime/link.h"
 
+#include <string.h>
+
 void tp_candidate_discard(struct tp_daemon *daemon)
 {
 	tp_snapshot_free(daemon->candidate.snapshot, daemon->pipeline->neighbors);
@@ -31,14 +33,29 @@ static struct tp_config *load(const char *state_dir, json_t *given, struct tp_er
 	return config;
 }
 
-static bool compile(struct tp_daemon *daemon, struct tp_error *error)
+/* Only a commit that names another country database fails for it. Going back must always work. */
+static bool read_lists(const struct tp_daemon *daemon, struct tp_lists *lists, bool is_restoring,
+		       struct tp_error *error)
+{
+	const struct tp_config *running = daemon->pipeline->snapshot->config;
+	const char *before = running->countries_file, *after = lists->config->countries_file;
+
+	tp_lists_read_feeds(lists, running, daemon->state_dir);
+	if (before && after && strcmp(before, after) == 0)
+		return true;
+	if (!is_restoring)
+		return tp_lists_read_countries(lists, daemon->state_dir, error);
+	tp_lists_recover_countries(lists, daemon->state_dir);
+	return true;
+}
+
+static bool compile(struct tp_daemon *daemon, bool is_restoring, struct tp_error *error)
 {
 	struct tp_snapshot *snapshot = tp_commit_prepare(daemon->pipeline, daemon->candidate.config,
 							 tp_query_patience, error);
 
 	daemon->candidate.snapshot = snapshot;
-	return snapshot && tp_lists_read_feeds(&snapshot->lists, daemon->state_dir, error) &&
-	       tp_lists_read_countries(&snapshot->lists, daemon->state_dir, error);
+	return snapshot && read_lists(daemon, &snapshot->lists, is_restoring, error);
 }
 
 /* Without `config`, it takes the newest revision. A preview leaves no candidate. */
@@ -46,14 +63,15 @@ json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *para
 {
 	struct tp_candidate *candidate = &daemon->candidate;
 	json_t *document = tp_param(params, "config");
-	bool is_preview = false;
+	bool is_preview = false, is_rollback = false;
 
 	tp_param_flag(params, "preview", &is_preview);
+	tp_param_flag(params, "rollback", &is_rollback);
 	if (!tp_params_done(params))
 		return NULL;
 	tp_candidate_discard(daemon);
 	candidate->config = load(daemon->state_dir, document, params->error);
-	if (!candidate->config || !compile(daemon, params->error)) {
+	if (!candidate->config || !compile(daemon, is_rollback || !document, params->error)) {
 		tp_candidate_discard(daemon);
 		return NULL;
 	}

@@ -45,29 +45,20 @@ static size_t country_count(const struct tp_list *list)
 	return count;
 }
 
-static json_t *calendar_view(uint64_t unix_s)
-{
-	char text[32];
-	struct tm parts;
-
-	if (unix_s == 0 || unix_s > UINT32_MAX)
-		return json_null();
-	strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&(time_t){(time_t)unix_s}, &parts));
-	return json_string(text);
-}
-
-static json_t *database_view(const struct tp_list *list, const struct tp_country_watch *watch)
+/* A database that could not be read at all is shown as an empty one, with the cause. */
+static json_t *database_view(const char *file, const struct tp_list *list,
+			     const struct tp_country_watch *watch)
 {
 	const struct tp_list_origin *origin = &list->origin;
 	bool is_current = watch->failure.text[0] == '\0';
+	bool is_dated = origin->edition && origin->built <= UINT32_MAX;
 
 	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:b, s:o, s:o}", "file",
-			 list->name, "type", tp_json_string(origin->edition), "built",
-			 calendar_view(origin->built), "age",
-			 origin->built <= UINT32_MAX
-				 ? json_integer(time(NULL) - (time_t)origin->built)
-				 : json_null(),
-			 "loaded", calendar_view((uint64_t)watch->loaded), "countries",
+			 file, "type",
+			 origin->edition ? tp_json_string(origin->edition) : json_null(), "built",
+			 tp_json_time(is_dated ? (time_t)origin->built : 0), "age",
+			 is_dated ? json_integer(time(NULL) - (time_t)origin->built) : json_null(),
+			 "loaded", tp_json_time(origin->edition ? watch->loaded : 0), "countries",
 			 tp_count_view(country_count(list)), "ranges", "ipv4",
 			 tp_count_view(list->addresses.counts[TP_IPV4]), "ipv6",
 			 tp_count_view(list->addresses.counts[TP_IPV6]), "current", is_current,
@@ -77,12 +68,16 @@ static json_t *database_view(const struct tp_list *list, const struct tp_country
 
 json_t *tp_query_countries(struct tp_daemon *daemon, struct tp_params *params)
 {
-	const struct tp_list *list = daemon->pipeline->snapshot->lists.countries;
+	static const struct tp_list none;
+	const struct tp_lists *lists = &daemon->pipeline->snapshot->lists;
+	const char *file = lists->config->countries_file;
 
 	if (!tp_params_done(params))
 		return NULL;
-	return json_pack("{s:o}", "country-database",
-			 list ? database_view(list, &daemon->lists.countries) : json_null());
+	return json_pack(
+		"{s:o}", "country-database",
+		file ? database_view(file, lists->countries ?: &none, &daemon->lists.countries)
+		     : json_null());
 }
 
 json_t *tp_query_countries_reload(struct tp_daemon *daemon, struct tp_params *params)
