@@ -64,6 +64,21 @@ static void collect_names(json_t *value, json_t *names)
 		collect_names(child, names);
 }
 
+/* A port's xdp.feeds may leave out "feed/". */
+static void collect_bare_names(json_t *ports, json_t *names)
+{
+	const char *key;
+	json_t *port, *name;
+	size_t index;
+
+	json_object_foreach (ports, key, port) {
+		json_t *feeds = json_object_get(json_object_get(port, "xdp"), "feeds");
+
+		json_array_foreach (feeds, index, name)
+			json_object_set_new(names, json_string_value(name), json_true());
+	}
+}
+
 json_t *tp_feed_warnings(json_t *document, const char *state_dir, bool is_committed)
 {
 	json_t *feeds = json_object_get(document, "feeds"), *used = json_object(), *settings;
@@ -72,6 +87,7 @@ json_t *tp_feed_warnings(json_t *document, const char *state_dir, bool is_commit
 
 	if (feeds != NULL)
 		collect_names(document, used);
+	collect_bare_names(json_object_get(document, "ports"), used);
 	json_object_foreach (feeds, name, settings) {
 		if (json_object_get(used, name) == NULL ||
 		    !is_missing(tp_feed_file_path(state_dir, name)) ||

@@ -63,16 +63,72 @@ static void load_feeds(struct tp_loader *loader, const struct tp_node *node,
 	}
 }
 
-static bool is_the_firewalls(const struct tp_config *config, struct tp_address address)
+static bool has(const struct tp_address_set *set, struct tp_address address)
+{
+	return set != NULL && tp_range_set_contains(&set->of[address.family], address.value);
+}
+
+/* Whether a rule is at work on the port. `zones` are those of its outer side. */
+static bool faces(const struct tp_config *config, unsigned port, const struct tp_rule_config *rule,
+		  const struct tp_range_set *zones)
+{
+	for (size_t i = 0; !rule->disabled && i < config->interface_count; i++)
+		if (config->interfaces[i].port == port &&
+		    (zones == NULL || tp_range_set_contains(zones, config->interfaces[i].zone)))
+			return true;
+	return false;
+}
+
+/* The pool may be one that was not found. */
+static bool translates_to(const struct tp_nat_config *nat, const struct tp_nat_rule_config *rule,
+			  struct tp_address address)
+{
+	if (rule->kind == TP_TRANSLATE_POOL)
+		return rule->pool < nat->pool_count &&
+		       has(&nat->pools[rule->pool].addresses, address);
+	return rule->kind == TP_TRANSLATE_ADDRESS && tp_address_equal(rule->address, address);
+}
+
+static bool is_used_by_nat(const struct tp_config *config, unsigned port, struct tp_address address)
+{
+	const struct tp_nat_config *nat = &config->nat;
+
+	for (size_t i = 0; i < nat->static_count; i++) {
+		const struct tp_static_nat_config *own = &nat->statics[i];
+
+		/* One that could not be read has no length. */
+		if (own->external.length > 0 && tp_prefix_contains(own->external, address) &&
+		    faces(config, port, &own->rule, own->rule.match.from))
+			return true;
+	}
+	for (size_t i = 0; i < nat->destination_count; i++) {
+		const struct tp_nat_rule_config *own = &nat->destinations[i];
+
+		if (own->kind != TP_TRANSLATE_OFF && has(own->rule.match.destination, address) &&
+		    faces(config, port, &own->rule, own->rule.match.from))
+			return true;
+	}
+	for (size_t i = 0; i < nat->source_count; i++) {
+		const struct tp_nat_rule_config *own = &nat->sources[i];
+
+		if (translates_to(nat, own, address) &&
+		    faces(config, port, &own->rule, own->rule.match.to))
+			return true;
+	}
+	return false;
+}
+
+static bool is_the_firewalls(const struct tp_config *config, unsigned port,
+			     struct tp_address address)
 {
 	for (size_t i = 0; i < config->interface_count; i++)
 		for (size_t j = 0; j < config->interfaces[i].address_count; j++)
 			if (tp_address_equal(config->interfaces[i].addresses[j].address, address))
 				return true;
-	return false;
+	return is_used_by_nat(config, port, address);
 }
 
-static void load_addresses(struct tp_loader *loader, const struct tp_node *node,
+static void load_addresses(struct tp_loader *loader, const struct tp_node *node, unsigned port,
 			   struct tp_xdp_management *management)
 {
 	struct tp_node list = tp_node_get(node, "addresses");
@@ -86,7 +142,7 @@ static void load_addresses(struct tp_loader *loader, const struct tp_node *node,
 			continue;
 		tp_range_set_add(&management->addresses.of[address.family], address.value,
 				 address.value);
-		if (!is_the_firewalls(loader->config, address))
+		if (!is_the_firewalls(loader->config, port, address))
 			continue;
 		tp_range_set_add(&management->shared.of[address.family], address.value,
 				 address.value);
@@ -95,6 +151,12 @@ static void load_addresses(struct tp_loader *loader, const struct tp_node *node,
 				    "the firewall has %s too, so \"services\" must say what is the "
 				    "kernel's",
 				    tp_address_text(address).text);
+		if (loader->config->ports[port].has_mac)
+			tp_complain(
+				&item,
+				"the firewall has %s too, so both must answer with the kernel's "
+				"MAC address; leave out the port's \"mac\"",
+				tp_address_text(address).text);
 	}
 	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++) {
 		tp_storage_seal(loader->storage, &management->addresses.of[family]);
@@ -156,7 +218,7 @@ static const struct tp_address_set *load_sources(struct tp_loader *loader,
 }
 
 static const struct tp_xdp_management *load_management(struct tp_loader *loader,
-						       const struct tp_node *xdp)
+						       const struct tp_node *xdp, unsigned port)
 {
 	struct tp_node node = tp_node_get(xdp, "management");
 
@@ -166,7 +228,7 @@ static const struct tp_xdp_management *load_management(struct tp_loader *loader,
 	struct tp_xdp_management *management =
 		tp_storage_allocate(loader->storage, 1, sizeof(*management));
 
-	load_addresses(loader, &node, management);
+	load_addresses(loader, &node, port, management);
 	load_services(loader, &node, management);
 	management->sources = load_sources(loader, &node);
 	return management;
@@ -192,6 +254,6 @@ void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root)
 		if (xdp.fits && obstacle != NULL && port->device != NULL)
 			tp_complain(&xdp, "%s", obstacle);
 		load_feeds(loader, &xdp, &port->xdp);
-		port->xdp.management = load_management(loader, &xdp);
+		port->xdp.management = load_management(loader, &xdp, node.index);
 	}
 }

@@ -7,6 +7,7 @@
 #include "ipc/state_dir.h"
 #include "pipeline/heartbeat.h"
 #include "pipeline/query/query.h"
+#include "pipeline/shields.h"
 #include "runtime/eal.h"
 #include "runtime/link.h"
 
@@ -234,7 +235,8 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 
 	if (ran) {
 		tp_list_keeper_start(daemon);
-		ran = forward_until_stopped(daemon, revision, error);
+		ran = tp_shields_open(&daemon->ports, error) &&
+		      forward_until_stopped(daemon, revision, error);
 	}
 	tp_list_keeper_stop(&daemon->lists);
 	tp_eal_hold_messages();

@@ -34,12 +34,12 @@ static struct rte_mbuf *frame_of(const struct tp_shield_copy *copy, struct rte_m
 }
 
 unsigned tp_shield_receive(struct tp_shield *shield, const struct tp_role *role, unsigned port,
-			   struct rte_mbuf **mbufs)
+			   struct rte_mbuf **mbufs, bool *is_behind)
 {
 	const struct tp_shield_copy *copy;
-	unsigned count = 0;
+	unsigned taken = 0, count = 0;
 
-	for (unsigned i = 0; i < TP_BURST && (copy = tp_shield_take_copy(shield)); i++) {
+	for (; taken < TP_BURST && (copy = tp_shield_take_copy(shield)); taken++) {
 		struct rte_mbuf *mbuf = frame_of(copy, role->pipeline->buffers);
 		bool is_sample = copy->fate != TP_FATE_KERNEL;
 
@@ -53,5 +53,6 @@ unsigned tp_shield_receive(struct tp_shield *shield, const struct tp_role *role,
 			role->counters->drops[TP_DROP_NO_BUFFER]++;
 		}
 	}
+	*is_behind |= taken == TP_BURST;
 	return count;
 }

@@ -7,6 +7,7 @@
 #include "runtime/shield/shield.h"
 
 void tp_shield_count(struct tp_shield *shield, const struct tp_role *role);
-/* Returns how many frames it put in `mbufs`, which has room for TP_BURST. */
+/* Returns how many frames it put in `mbufs`, which has room for TP_BURST. Sets `is_behind` if more
+ * may wait, and otherwise leaves it alone. */
 unsigned tp_shield_receive(struct tp_shield *shield, const struct tp_role *role, unsigned port,
-			   struct rte_mbuf **mbufs);
+			   struct rte_mbuf **mbufs, bool *is_behind);

@@ -17,7 +17,14 @@ struct slot {
 
 struct tp_shields {
 	struct slot slots[TP_MAX_PORTS][TP_SLOTS];
+	/* Whose management each shield has. It is only compared: a configuration is made while the
+	 * one before it lives, so the two never have one address. */
+	const struct tp_config *managed_by[TP_MAX_PORTS];
 };
+
+static const char table_refused[] =
+	"the kernel refused a table for the XDP shield, which keeps the one before; "
+	"is memory short?";
 
 static void empty(struct slot *slot)
 {
@@ -92,8 +99,7 @@ static void assign_slots(const struct slot *slots, const struct tp_xdp_config *x
 			wanted[slot] = newcomers[--count];
 }
 
-/* The settings of a running port. NULL if a commit has removed it or changed its kind. Its
- * management then stays as it is until the restart, so that nobody is locked out. */
+/* The settings of a running port. NULL if a commit has removed it or changed its kind. */
 static const struct tp_xdp_config *settings_of(const struct tp_pipeline *pipeline, unsigned running)
 {
 	const struct tp_config *config = pipeline->snapshot->config;
@@ -105,18 +111,34 @@ static const struct tp_xdp_config *settings_of(const struct tp_pipeline *pipelin
 	return NULL;
 }
 
-static bool fill_shield(struct tp_pipeline *pipeline, struct tp_shield *shield, unsigned port,
+/* Settings for another interface, or none, wait for the restart, so that nobody is locked out. */
+static bool follow_management(struct tp_pipeline *pipeline, const struct tp_port *port,
+			      unsigned running, const struct tp_xdp_config *xdp)
+{
+	const struct tp_config *config = pipeline->snapshot->config;
+	const struct tp_config **managed_by = &pipeline->shields->managed_by[running];
+
+	if (*managed_by == config)
+		return true;
+
+	bool applies = xdp && strcmp(xdp->interface, port->config->xdp.interface) == 0;
+	bool is_done = !applies || tp_shield_set_management(port->shield, xdp->management);
+
+	*managed_by = is_done ? config : NULL;
+	return is_done;
+}
+
+static bool fill_shield(struct tp_pipeline *pipeline, const struct tp_port *port, unsigned running,
 			const struct tp_xdp_config *xdp)
 {
 	static const struct tp_xdp_config no_feeds;
 	struct tp_list *wanted[TP_SLOTS] = {0};
-	bool is_filled = !xdp || tp_shield_set_management(shield, xdp->management);
+	bool is_filled = follow_management(pipeline, port, running, xdp);
 
-	assign_slots(pipeline->shields->slots[port], xdp ?: &no_feeds, &pipeline->snapshot->lists,
-		     wanted);
+	assign_slots(pipeline->shields->slots[running], xdp ?: &no_feeds,
+		     &pipeline->snapshot->lists, wanted);
 	for (enum tp_shield_slot slot = TP_SLOT_BLOCKS; slot < TP_SLOTS; slot++)
-		is_filled &= put(pipeline->shields, shield, port, slot, wanted[slot]);
-	tp_shield_open(shield);
+		is_filled &= put(pipeline->shields, port->shield, running, slot, wanted[slot]);
 	return is_filled;
 }
 
@@ -130,9 +152,8 @@ static const char *update(struct tp_pipeline *pipeline, const struct tp_port *po
 		return xdp && tp_xdp_is_used(xdp)
 			       ? "it started without the XDP shield, so its xdp settings do nothing"
 			       : NULL;
-	if (!fill_shield(pipeline, port->shield, running, xdp))
-		return "the kernel refused a table for the XDP shield, which keeps the one before; "
-		       "is memory short?";
+	if (!fill_shield(pipeline, port, running, xdp))
+		return table_refused;
 	if (tp_kernel_forwards(port->config->xdp.interface))
 		return "the kernel has IP forwarding on, so it forwards this port's traffic "
 		       "unfiltered before turnpike-dp starts";
@@ -155,6 +176,21 @@ void tp_shields_update(struct tp_pipeline *pipeline, struct tp_ports *ports)
 			tp_log("ports.%s: %s", port->config->name, warning);
 		port->warning = warning;
 	}
+}
+
+bool tp_shields_open(const struct tp_ports *ports, struct tp_error *error)
+{
+	for (unsigned running = 0; running < ports->count; running++) {
+		const struct tp_port *port = &ports->each[running];
+
+		if (port->warning == table_refused)
+			return tp_fail(error,
+				       "ports.%s: the kernel refused the XDP shield's first tables",
+				       port->config->name);
+		if (port->shield)
+			tp_shield_open(port->shield);
+	}
+	return true;
 }
 
 void tp_shields_free(struct tp_shields *shields)

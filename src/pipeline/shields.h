@@ -12,4 +12,6 @@ struct tp_shields;
 /* Call it before the first packet, and after each commit and each change of a list. What the kernel
  * refuses becomes the port's warning, and is tried again at the next call. */
 void tp_shields_update(struct tp_pipeline *pipeline, struct tp_ports *ports);
+/* Lets frames through to the firewall. Fails if the last update left a shield without a table. */
+bool tp_shields_open(const struct tp_ports *ports, struct tp_error *error);
 void tp_shields_free(struct tp_shields *shields);

@@ -83,21 +83,22 @@ static inline bool take_burst(struct tp_express *express, unsigned port, struct 
 	return true;
 }
 
-/* Once a millisecond. Returns whether there was a frame. */
+/* Once a millisecond, or on every turn while copies wait. Returns whether there was a frame. */
 static TP_RARE bool tend_shields(struct tp_worker *worker, uint64_t now_ms)
 {
 	const struct tp_role *role = &worker->express->role;
 	struct rte_mbuf *mbufs[TP_BURST];
-	bool busy = false;
+	bool busy = false, is_behind = false;
 
-	worker->shields_tended_ms = now_ms;
 	for (unsigned i = 0; i < worker->shield_count; i++) {
 		struct tp_tended_shield tended = worker->shields[i];
-		unsigned count = tp_shield_receive(tended.shield, role, tended.port, mbufs);
+		unsigned count =
+			tp_shield_receive(tended.shield, role, tended.port, mbufs, &is_behind);
 
 		tp_shield_count(tended.shield, role);
 		busy |= count > 0 && take_burst(worker->express, tended.port, mbufs, count);
 	}
+	worker->shields_tended_ms = is_behind ? 0 : now_ms;
 	return busy;
 }
 

@@ -80,10 +80,9 @@ static bool set_up_with_shield(struct tp_port_setup *setup)
 {
 	struct tp_port *port = setup->port;
 
-	tp_shield_remove_stale(port->config);
-	if (!tp_port_set_up(setup))
+	if (!tp_shield_take_interface(port->config, setup->error) || !tp_port_set_up(setup))
 		return false;
-	if (!port->config->xdp.takes_shield || !tp_shield_is_attached(port->config))
+	if (!tp_shield_is_named(port->config))
 		return true;
 	port->shield = tp_shield_create(port->config, setup->error);
 	return port->shield != NULL;
@@ -114,12 +113,14 @@ bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config,
 	return true;
 }
 
-/* Closing detaches the XDP program. One that lets only management through stays, if the kernel
- * would otherwise take over the forwarding. */
+/* Closing detaches whatever XDP program the interface has. So a port stays open, until the process
+ * ends, if that is not this run's, or if it keeps the kernel from taking over the forwarding. */
 static void close_port(const struct tp_port *port, uint16_t device)
 {
 	const char *interface = port->config->xdp.interface;
 
+	if (interface && !tp_shield_may_detach(port->config))
+		return;
 	if (port->shield && tp_shield_has_management(port->shield) && tp_kernel_forwards(interface))
 		tp_log("ports.%s: leaving the XDP program on %s, as the kernel has IP forwarding "
 		       "on",

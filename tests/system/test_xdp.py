@@ -9,18 +9,19 @@ import json
 import os
 import random
 import signal
+import socket
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from scapy.layers.inet import IP, UDP
+from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Dot1Q, Ether
 
-from lab.firewall import Firewall
 from lab.network import CLIENT, INSIDE, MASQUERADE, OUTSIDE, SERVER, WAN, Network, lab_config
-from lab.programs import is_running, output_of
+from lab.programs import TURNPIKE, is_running, output_of
 from lab.traffic import Tcp, Udp
 from lab.waiting import wait_until
 from lab.wire import Wire
@@ -41,6 +42,7 @@ def xdp_config(wan=None, **xdp):
         nat={"source": [MASQUERADE]},
         feeds={"bad": {}, "worse": {}},
     )
+    del config["ports"]["wan"]["mac"]
     if wan:
         config["ports"]["wan"]["device"] = wan
     if xdp:
@@ -91,6 +93,18 @@ def kernel(request, version):
 def commit(firewall, config):
     firewall.config_file.write_text(json.dumps(config))
     firewall.ask("commit", firewall.config_file)
+
+
+def refusal(network, config, *wrapper):
+    """What a firewall says that does not start."""
+    with tempfile.TemporaryDirectory(prefix="turnpike-") as folder:
+        file = Path(folder, "config.json")
+        file.write_text(json.dumps(config))
+        result = network.chassis.run(
+            *wrapper, TURNPIKE, "run", "--state-dir", Path(folder, "state"), file
+        )
+    assert result.returncode != 0
+    return result.stdout + result.stderr
 
 
 def forget_neighbors(network):
@@ -196,6 +210,45 @@ def test_management_changes_with_a_commit(network, firewall, config):
         assert reaches_kernel(network, KERNEL[4], NOT_OFFERED)
         assert earlier.echo()
     commit(firewall, config)
+
+
+def test_management_for_another_interface_waits_for_the_restart(network, firewall, config):
+    moved = xdp_config("net_af_xdp1,iface=other", management={"addresses": ["198.51.100.9"]})
+    commit(firewall, moved)
+    assert reaches_kernel(network, KERNEL[4])
+    commit(firewall, config)
+
+
+def test_a_closed_connection_takes_a_late_fin_but_no_syn(network, firewall, kernel, version):
+    with Tcp(network.chassis, network.server, (SERVER[version], 5004), source=kernel) as talk:
+        port = talk.open().source.port
+        talk.client.shutdown(socket.SHUT_WR)
+
+        def states(host):
+            sockets = output_of(host.run("ss", "-Htan", f"( sport = {port} or dport = {port} )"))
+            return [line.split()[0] for line in sockets.splitlines()]
+
+        wait_until(lambda: states(network.chassis) == ["FIN-WAIT-2"], "the first FIN's ACK")
+        talk.client.close()
+        talk.server.close()
+        wait_until(lambda: not states(network.server), "the second FIN's ACK")
+    link = Ether(src=WAN.host_mac, dst=WAN.firewall_mac)
+    header = {4: IP, 6: IPv6}[version](src=SERVER[version], dst=kernel)
+    with firewall.dropping("host-denied"), contextlib.closing(Wire(network.server)) as wire:
+        wire.send(link / header / TCP(sport=5004, dport=port, flags="S"))
+
+
+@pytest.mark.usefixtures("firewall")
+def test_a_second_firewall_leaves_the_first_its_program(network, config):
+    programs = [program_on(network, name) for name in ("lan", "wan")]
+    assert "ports.lan: another turnpike-dp is running on lan" in refusal(network, config)
+    assert [program_on(network, name) for name in ("lan", "wan")] == programs
+    assert forwards(network, 4)
+
+
+def test_too_little_privilege_is_named(network, config):
+    said = refusal(network, config, "setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin")
+    assert "ports.wan.xdp: the kernel refused the XDP program" in said
 
 
 @pytest.mark.parametrize("vlan", [None, 7])
@@ -330,29 +383,26 @@ def dataplane_killed(firewall):
     wait_until(is_back, "the restart")
 
 
-def test_the_kernel_stays_reachable_and_closed_without_the_data_plane(spare_network, config):
-    network = spare_network
-    with network.firewall(config) as firewall:
-        firewall.ask("feed", "add", "bad", STRANGER[4])
-        with (
-            Tcp(network.server, network.chassis, (KERNEL[4], OFFERED)).open() as earlier,
-            dataplane_killed(firewall),
-            Udp(network.server, network.chassis, (KERNEL[4], NOT_OFFERED)) as refused,
-            Udp(network.server, network.chassis, (WAN.address(4, 11), 1), listen=("", 1)) as other,
-        ):
-            network.chassis.ip(f"address add {other.to.address}/24 dev wan")
-            forget_neighbors(network)
-            refused.knock()
-            other.knock()
-            assert earlier.echo()
-            assert reaches_kernel(network, KERNEL[6])
-            assert not refused.has_reached_server()
-            assert not other.has_reached_server()
-        assert forwards(network, 4)
-        assert reaches_kernel(network, KERNEL[4])
-        assert drops_of(network, firewall, [frame_from(STRANGER[4])]) == {"xdp-feed": 1}
-    assert program_on(network) is None
+def test_the_kernel_stays_reachable_and_closed_without_the_data_plane(network, firewall):
+    listed = WAN.address(4, 78)
+    firewall.ask("feed", "add", "bad", listed)
+    with (
+        Tcp(network.server, network.chassis, (KERNEL[4], OFFERED)).open() as earlier,
+        dataplane_killed(firewall),
+        Udp(network.server, network.chassis, (KERNEL[4], NOT_OFFERED)) as refused,
+        Udp(network.server, network.chassis, (WAN.address(4, 11), 1), listen=("", 1)) as other,
+    ):
+        network.chassis.ip(f"address add {other.to.address}/24 dev wan")
+        forget_neighbors(network)
+        refused.knock()
+        other.knock()
+        assert earlier.echo()
+        assert reaches_kernel(network, KERNEL[6])
+        assert not refused.has_reached_server()
+        assert not other.has_reached_server()
+    assert forwards(network, 4)
     assert reaches_kernel(network, KERNEL[4])
+    assert drops_of(network, firewall, [frame_from(listed)]) == {"xdp-feed": 1}
 
 
 def test_a_kernel_that_forwards_is_warned_of_and_kept_from_it(spare_network, config):
@@ -363,6 +413,9 @@ def test_a_kernel_that_forwards_is_warned_of_and_kept_from_it(spare_network, con
         lan, wan, _ = firewall.ask("show", "ports")["ports"]
         assert lan["warning"] is None
         assert "IP forwarding" in wan["warning"]
+    broken = xdp_config(management=MANAGEMENT)
+    broken["ports"]["lan"]["speed"] = "10g"
+    assert "ports.lan.speed" in refusal(network, broken)
     assert network.chassis.ping(CLIENT[4])
     with Udp(network.server, network.client, (CLIENT[4], 5003)) as talk:
         talk.knock()
@@ -386,6 +439,8 @@ def test_a_queue_without_a_socket_is_the_kernels_until_there_is_management(spare
         commit(firewall, xdp_config(device, management={"addresses": ["198.51.100.9"]}))
         with firewall.dropping("xdp-unpolled"):
             network.server.ping_in_vain(address)
+    assert program_on(network, "wide") is None
+    assert network.server.ping(address)
 
 
 def libxdp_program():
@@ -403,10 +458,11 @@ def test_another_program_on_the_interface_is_left_there(spare_network, config):
     """Such as the driver's own, which a data plane without the shield leaves when it is killed."""
     network = spare_network
     network.chassis.ip(f"link set dev wan xdp object {libxdp_program()} section xdp")
-    with Firewall(network.chassis) as firewall:
-        with pytest.raises(AssertionError, match=r"ports\.wan\.xdp: wan has another XDP program"):
-            firewall.start(config)
-        firewall.start(xdp_config())
+    program = program_on(network)
+    assert program is not None
+    assert "ports.wan.xdp: wan has another XDP program" in refusal(network, config)
+    with network.firewall(xdp_config()) as firewall:
         assert forwards(network, 4)
         commit(firewall, config)
         assert "do nothing" in firewall.ask("show", "ports")["ports"][WAN.index]["warning"]
+    assert program_on(network) == program

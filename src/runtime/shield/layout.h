@@ -58,6 +58,8 @@ enum {
 /* The only value of the `state` map, which turnpike-dp keeps mapped. */
 struct tp_shield_state {
 	uint32_t is_open; /* Until turnpike-dp has filled the tables, it is given no frame. */
+	/* The id of a map that only its turnpike-dp holds, and which so ends with that process. */
+	uint32_t owner;
 	struct tp_shield_tally {
 		_Alignas(64) uint64_t frames[TP_FATES];
 		uint32_t sampled_at[TP_FATES]; /* The kernel's tick. */

@@ -1,7 +1,7 @@
 libbpf = dependency('libbpf', version: '>= 1.0')
 clang = find_program('clang-14', 'clang')
 # The kernel's asm/types.h is among the headers of this machine's architecture.
-multiarch = run_command(meson.get_compiler('c').cmd_array(), '-print-multiarch', check: true)
+multiarch = host_machine.cpu_family() + '-linux-gnu'
 
 # The maps are described by the debugging information, so -g is not optional.
 shield_program = custom_target(
@@ -12,7 +12,7 @@ shield_program = custom_target(
     clang,
     ['-target', 'bpfel', '-mcpu=v3', '-O2', '-g', '-fdebug-compilation-dir=.', '-ffreestanding'],
     ['-Wall', '-Wextra', '-Wshadow', get_option('werror') ? '-Werror' : []],
-    ['-I', '@SOURCE_ROOT@/src', '-idirafter', '/usr/include' / multiarch.stdout().strip()],
+    ['-I', '@SOURCE_ROOT@/src', '-idirafter', '/usr/include' / multiarch],
     ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   ],
 )

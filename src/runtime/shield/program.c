@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "runtime/shield/layout.h"
 
 #include <errno.h>
 #include <net/if.h>
@@ -32,6 +33,23 @@ struct attached {
 	uint32_t map_ids[MOST_MAPS];
 };
 
+/* What this process has done with a port's interface. Like DPDK's devices, it lasts to the end. */
+static struct tenancy {
+	const struct tp_port_config *port;
+	bool names_program, may_detach;
+} tenancies[TP_MAX_PORTS];
+
+/* For a port that has an interface. A process starts with one configuration, so there is room. */
+static struct tenancy *tenancy_of(const struct tp_port_config *port)
+{
+	struct tenancy *tenancy = tenancies;
+
+	while (tenancy->port && tenancy->port != port)
+		tenancy++;
+	tenancy->port = port;
+	return tenancy;
+}
+
 static int index_of(const struct tp_port_config *port)
 {
 	return port->xdp.interface ? (int)if_nametoindex(port->xdp.interface) : 0;
@@ -60,6 +78,20 @@ static struct attached look_at(const struct tp_port_config *port)
 	return attached;
 }
 
+/* Finding a program by its id takes more privilege than loading it. Returns 0 or -errno. */
+static int find_again(const struct bpf_object *object)
+{
+	int loaded = bpf_program__fd(bpf_object__find_program_by_name(object, PROGRAM_NAME));
+	struct bpf_prog_info info = {0};
+	uint32_t size = sizeof(info);
+	int found = bpf_obj_get_info_by_fd(loaded, &info, &size) ?: bpf_prog_get_fd_by_id(info.id);
+
+	if (found < 0)
+		return found;
+	close(found);
+	return 0;
+}
+
 /* The driver would fail without saying why, and leave no way to do without the program. */
 static bool kernel_takes_program(struct tp_error *error)
 {
@@ -67,6 +99,8 @@ static bool kernel_takes_program(struct tp_error *error)
 		bpf_object__open_mem(tp_shield_object, tp_shield_object_size, NULL);
 	int result = object ? bpf_object__load(object) : -errno;
 
+	if (result == 0)
+		result = find_again(object);
 	bpf_object__close(object);
 	return result == 0 ||
 	       tp_fail(error,
@@ -110,10 +144,12 @@ char *tp_shield_device_string(const struct tp_port_config *port, struct tp_error
 	if (!port->xdp.takes_shield)
 		return tp_format("%s", port->device);
 
-	int file = is_vacant(port, &obstacle) ? program_file(&obstacle) : -1;
+	int file = program_file(&obstacle);
 
-	if (file >= 0)
+	if (file >= 0 && is_vacant(port, &obstacle)) {
+		tenancy_of(port)->names_program = true;
 		return tp_format("%s,xdp_prog=/proc/self/fd/%d", port->device, file);
+	}
 	if (tp_xdp_is_used(&port->xdp)) {
 		tp_fail(error, "ports.%s.xdp: %s", port->name, obstacle.text);
 		return NULL;
@@ -122,22 +158,70 @@ char *tp_shield_device_string(const struct tp_port_config *port, struct tp_error
 	return tp_format("%s", port->device);
 }
 
-bool tp_shield_is_attached(const struct tp_port_config *port)
+bool tp_shield_is_named(const struct tp_port_config *port)
 {
-	return look_at(port).whose == OURS;
+	return port->xdp.interface && tenancy_of(port)->names_program;
 }
 
-void tp_shield_remove_stale(const struct tp_port_config *port)
+/* Of the attached program, or 0. Only that part is mapped, as another version may have left it. */
+static uint32_t owner_of(const struct tp_port_config *port)
 {
-	if (tp_shield_is_attached(port))
+	size_t size = offsetof(struct tp_shield_state, tallies);
+	int map = tp_shield_find_map(port, "state");
+
+	if (map < 0)
+		return 0;
+
+	struct tp_shield_state *state = mmap(NULL, size, PROT_READ, MAP_SHARED, map, 0);
+
+	close(map);
+	if (state == MAP_FAILED)
+		return 0;
+
+	uint32_t owner = state->owner;
+
+	munmap(state, size);
+	return owner;
+}
+
+/* A lock by name, such as an abstract socket, could be taken by any user to keep the firewall from
+ * starting. */
+static bool owner_lives(const struct tp_port_config *port)
+{
+	int token = bpf_map_get_fd_by_id(owner_of(port));
+
+	if (token >= 0)
+		close(token);
+	return token >= 0;
+}
+
+bool tp_shield_take_interface(const struct tp_port_config *port, struct tp_error *error)
+{
+	if (!port->xdp.interface)
+		return true;
+
+	struct attached attached = look_at(port);
+
+	if (attached.whose == OURS && owner_lives(port))
+		return tp_fail(error, "ports.%s: another turnpike-dp is running on %s", port->name,
+			       port->xdp.interface);
+	if (attached.whose == OURS)
 		bpf_xdp_detach(index_of(port), 0, NULL);
+	/* A port with its own xdp_prog cannot start until what a killed run has left is gone. */
+	tenancy_of(port)->may_detach = attached.whose != ANOTHER || !port->xdp.takes_shield;
+	return true;
+}
+
+bool tp_shield_may_detach(const struct tp_port_config *port)
+{
+	return tenancy_of(port)->may_detach;
 }
 
 int tp_shield_find_map(const struct tp_port_config *port, const char *name)
 {
 	struct attached attached = look_at(port);
 
-	for (size_t i = 0; i < MOST_MAPS && attached.map_ids[i] != 0; i++) {
+	for (size_t i = 0; attached.whose == OURS && i < MOST_MAPS && attached.map_ids[i]; i++) {
 		struct bpf_map_info info = {0};
 		uint32_t size = sizeof(info);
 		int map = bpf_map_get_fd_by_id(attached.map_ids[i]);
@@ -148,5 +232,6 @@ int tp_shield_find_map(const struct tp_port_config *port, const char *name)
 			return map;
 		close(map);
 	}
+	errno = ENOENT;
 	return -1;
 }

@@ -15,7 +15,7 @@
 #include <bpf/libbpf.h>
 
 struct tp_shield {
-	int tables, state_map, copies_map;
+	int tables, state_map, copies_map, token;
 	bool has_management;
 	struct tp_shield_state *state;
 	/* The express core's. */
@@ -52,11 +52,27 @@ static bool reach_maps(struct tp_shield *shield, const struct tp_port_config *po
 	return shield->copies != NULL;
 }
 
+/* Tells another turnpike-dp that the program is in use, for as long as this one lives. */
+static bool mark_as_owned(struct tp_shield *shield)
+{
+	struct bpf_map_info info = {0};
+	uint32_t size = sizeof(info);
+
+	shield->token =
+		bpf_map_create(BPF_MAP_TYPE_ARRAY, "turnpike_owner", sizeof(uint32_t), 1, 1, NULL);
+	if (shield->token < 0 || bpf_obj_get_info_by_fd(shield->token, &info, &size) != 0)
+		return false;
+	shield->state->owner = info.id;
+	return true;
+}
+
 struct tp_shield *tp_shield_create(const struct tp_port_config *port, struct tp_error *error)
 {
 	struct tp_shield *shield = tp_allocate_lines(sizeof(*shield));
 
-	if (reach_maps(shield, port) && tp_shield_set_management(shield, port->xdp.management))
+	shield->token = -1;
+	if (reach_maps(shield, port) && mark_as_owned(shield) &&
+	    tp_shield_set_management(shield, port->xdp.management))
 		return shield;
 	tp_fail(error, "ports.%s: cannot set up its XDP program: %s", port->name, strerror(errno));
 	tp_shield_destroy(shield);
@@ -68,7 +84,7 @@ void tp_shield_destroy(struct tp_shield *shield)
 	if (!shield)
 		return;
 
-	const int maps[] = {shield->tables, shield->state_map, shield->copies_map};
+	const int maps[] = {shield->tables, shield->state_map, shield->copies_map, shield->token};
 
 	ring_buffer__free(shield->copies);
 	if (shield->state)

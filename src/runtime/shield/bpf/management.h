@@ -5,6 +5,8 @@
 #include "runtime/shield/bpf/search.h"
 
 enum {
+	TCP_FLAGS_OFFSET = 13,
+	TCP_SYN = 0x02,
 	ICMP_HEADER_SIZE = 8,
 	ICMPV4_ECHO_REPLY = 0,
 	ICMPV4_UNREACHABLE = 3,
@@ -91,6 +93,40 @@ static __always_inline uint32_t make_tuple(const struct datagram *datagram, bool
 	return sizeof(out->ipv6);
 }
 
+static __always_inline bool is_syn(struct xdp_md *frame, const struct datagram *datagram)
+{
+	uint8_t flags = 0;
+
+	load(frame, datagram->transport + TCP_FLAGS_OFFSET, &flags, sizeof(flags));
+	return flags & TCP_SYN;
+}
+
+/* Returns the state that it had, or BPF_TCP_CLOSE for NULL. */
+static __always_inline uint32_t release(struct bpf_sock *socket)
+{
+	if (!socket)
+		return BPF_TCP_CLOSE;
+
+	uint32_t socket_state = socket->state;
+
+	bpf_sk_release(socket);
+	return socket_state;
+}
+
+/* Unlike bpf_sk_lookup_tcp, this finds a connection that its program has closed, and whose peer has
+ * yet to. It is not inlined, as the verifier lets no instruction read both kinds of socket. */
+static __noinline uint32_t tcp_state(struct xdp_md *frame, struct bpf_sock_tuple *tuple,
+				     uint32_t size)
+{
+	return release(bpf_skc_lookup_tcp(frame, tuple, size, BPF_F_CURRENT_NETNS, 0));
+}
+
+static __noinline uint32_t udp_state(struct xdp_md *frame, struct bpf_sock_tuple *tuple,
+				     uint32_t size)
+{
+	return release(bpf_sk_lookup_udp(frame, tuple, size, BPF_F_CURRENT_NETNS, 0));
+}
+
 /* Whether the kernel has a socket with both of these ends. It is the kernel's own table that
  * tracks the server's connections, so nothing is lost when turnpike-dp ends. */
 VERIFIED_ONCE bool is_connected(struct xdp_md *frame, const struct datagram *datagram,
@@ -101,19 +137,16 @@ VERIFIED_ONCE bool is_connected(struct xdp_md *frame, const struct datagram *dat
 
 	struct bpf_sock_tuple tuple;
 	uint32_t size = make_tuple(datagram, is_outgoing, &tuple);
-	struct bpf_sock *socket = NULL;
+	uint32_t socket_state = BPF_TCP_CLOSE;
 
 	if (datagram->protocol == IPPROTO_TCP)
-		socket = bpf_sk_lookup_tcp(frame, &tuple, size, BPF_F_CURRENT_NETNS, 0);
+		socket_state = tcp_state(frame, &tuple, size);
 	else if (datagram->protocol == IPPROTO_UDP)
-		socket = bpf_sk_lookup_udp(frame, &tuple, size, BPF_F_CURRENT_NETNS, 0);
-	if (!socket)
-		return false;
-
-	bool has_peer = socket->state != BPF_TCP_LISTEN && socket->state != BPF_TCP_CLOSE;
-
-	bpf_sk_release(socket);
-	return has_peer;
+		socket_state = udp_state(frame, &tuple, size);
+	/* A SYN would reopen it, from a source that may no longer be welcome. */
+	if (socket_state == BPF_TCP_TIME_WAIT)
+		return !is_syn(frame, datagram);
+	return socket_state != BPF_TCP_LISTEN && socket_state != BPF_TCP_CLOSE;
 }
 
 static __always_inline bool quotes_connection(struct xdp_md *frame, const struct datagram *error)
