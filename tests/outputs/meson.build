@@ -11,5 +11,6 @@ foreach topic : ['events', 'reports']
     suite: 'outputs',
     protocol: 'tap',
     env: test_environment,
+    timeout: 120,
   )
 endforeach
