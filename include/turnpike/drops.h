@@ -15,7 +15,7 @@
 	X(IP_OPTIONS, "ip-options", "It has IPv4 options, which its zone screens out.") \
 	X(SPOOFED, "spoofed", "The route to its source leads out of another interface.") \
 	X(LAND, "land", "Its source is its destination.") \
-	X(SYN_FLOOD, "syn-flood", "In a flood, it is a SYN repeated too soon, or in fragments.") \
+	X(SYN_FLOOD, "syn-flood", "It is a SYN in a flood, and cannot be given a cookie.") \
 	X(UDP_FLOOD, "udp-flood", "Its destination has had all the UDP that a second allows.") \
 	X(ICMP_FLOOD, "icmp-flood", "Its destination has had all the ICMP that a second allows.") \
 	X(PORT_SCAN, "port-scan", "Its source is trying too many ports of its destination.") \

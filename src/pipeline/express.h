@@ -60,6 +60,7 @@ struct tp_express {
 
 	bool has_avx2;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
+	bool is_swamped; /* Its ports have long been ahead of it. Whoever polls them says so. */
 	bool expects_detours; /* The last burst had some. */
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
 

@@ -14,6 +14,9 @@ enum {
 	FULL_BURST = 32,
 	/* While the ports are ahead of the core, new flows get one turn in this many. */
 	NEW_FLOW_SHARE = 64,
+	/* After this many such turns, which a ring holds with ease, SYN cookies get one in 8. */
+	SWAMPED_TURNS = 32,
+	COOKIE_SHARE = 8,
 	SPIN_MS = 2, /* After the last packet. */
 	DOZE_MS = 1000,
 	DOZE_NS = 20 * 1000,
@@ -136,6 +139,8 @@ bool tp_worker_turn(struct tp_worker *worker, uint64_t now_ms)
 
 		busy |= largest > 0;
 		worker->turns_behind = largest >= FULL_BURST ? worker->turns_behind + 1 : 0;
+		worker->express->is_swamped = worker->turns_behind > SWAMPED_TURNS &&
+					      worker->turns_behind % COOKIE_SHARE != 0;
 	}
 	if (worker->slow)
 		busy |= tp_slow_turn(worker->slow, now_ms,

@@ -19,16 +19,18 @@ static const uint16_t common_sizes[1 << SCALE_SHIFT] = {536,  1220, 1300, 1360,
 static uint32_t seal(const struct tp_cookie_key *key, const struct tp_tuple *tuple,
 		     uint32_t client_initial, uint32_t open_bits, uint64_t period)
 {
-	struct {
-		union tp_key flow;
-		uint32_t client_initial, details;
-		struct tp_ipv6_pair ipv6;
-	} message = {tuple->key, client_initial, (uint32_t)period * (OPEN_BITS + 1) + open_bits,
-		     tuple->ipv6};
-	size_t size = sizeof(message) - (tuple->key.kind & TP_KEY_IPV6 ? 0 : sizeof(message.ipv6));
+	uint64_t details = (period * (OPEN_BITS + 1) + open_bits) << 32 | client_initial;
+	uint64_t message[3 + RTE_DIM(tuple->ipv6.words)];
 	uint8_t hash[crypto_shorthash_siphash24_BYTES];
+	size_t words = 0;
 
-	crypto_shorthash_siphash24(hash, (const uint8_t *)&message, size, key->bytes);
+	message[words++] = details;
+	message[words++] = tuple->key.words[0];
+	message[words++] = tuple->key.words[1];
+	for (unsigned i = 0; tuple->key.kind & TP_KEY_IPV6 && i < RTE_DIM(tuple->ipv6.words); i++)
+		message[words++] = tuple->ipv6.words[i];
+	crypto_shorthash_siphash24(hash, (const uint8_t *)message, words * sizeof(uint64_t),
+				   key->bytes);
 	return (tp_get32(hash) & ~OPEN_BITS) | open_bits;
 }
 

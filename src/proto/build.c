@@ -82,56 +82,84 @@ void tp_build_icmp_error(struct tp_packet *out, const struct tp_packet *about,
 	tp_packet_set_icmp_checksum(out);
 }
 
-/* Each is padded to a word. Returns their size. */
-static unsigned write_syn_options(uint8_t *options, struct tp_syn_options offer)
-{
-	uint8_t *next = options;
+/* A flood is answered with segments at full rate. Reading back what was just written stalls the
+ * processor, so they are written in whole words that are summed on the way. */
+struct pen {
+	uint8_t *at;
+	uint64_t sum;
+};
 
-	tp_put32(next, rte_cpu_to_be_32(TCPOPT_MAXSEG << 24 | TCPOLEN_MAXSEG << 16 | offer.mss));
-	next += sizeof(uint32_t);
-	if (offer.permits_sack) {
-		tp_put32(next, RTE_BE32(TCPOPT_NOP << 24 | TCPOPT_NOP << 16 |
-					TCPOPT_SACK_PERMITTED << 8 | TCPOLEN_SACK_PERMITTED));
-		next += sizeof(uint32_t);
+static void write_word(struct pen *pen, rte_be32_t word)
+{
+	tp_put32(pen->at, word);
+	pen->at += sizeof(word);
+	pen->sum += word;
+}
+
+static void write_number(struct pen *pen, uint32_t number)
+{
+	write_word(pen, rte_cpu_to_be_32(number));
+}
+
+static void write_syn_options(struct pen *pen, const struct tp_syn_options *offer)
+{
+	write_number(pen, TCPOPT_MAXSEG << 24 | TCPOLEN_MAXSEG << 16 | offer->mss);
+	if (offer->permits_sack)
+		write_number(pen, TCPOPT_NOP << 24 | TCPOPT_NOP << 16 | TCPOPT_SACK_PERMITTED << 8 |
+					  TCPOLEN_SACK_PERMITTED);
+	if (offer->window_scale != TP_NO_WINDOW_SCALE)
+		write_number(pen, TCPOPT_NOP << 24 | TCPOPT_WINDOW << 16 | TCPOLEN_WINDOW << 8 |
+					  offer->window_scale);
+}
+
+/* Returns the sum of the addresses. */
+static uint64_t write_network_of_segment(const struct tp_packet *packet, unsigned size, uint8_t ttl)
+{
+	const struct tp_tuple *tuple = &packet->tuple;
+	struct pen pen = {.at = packet->network};
+	uint64_t addresses = 0;
+
+	if (tp_packet_family(packet) == TP_IPV6) {
+		write_number(&pen, 6 << 28);
+		write_number(&pen, size << 16 | IPPROTO_TCP << 8 | ttl);
+		for (unsigned i = 0; i < RTE_DIM(tuple->ipv6.words); i++) {
+			tp_put64(pen.at + i * sizeof(uint64_t), tuple->ipv6.words[i]);
+			addresses += tp_sum_word(tuple->ipv6.words[i]);
+		}
+		return addresses;
 	}
-	if (offer.window_scale != TP_NO_WINDOW_SCALE) {
-		tp_put32(next, rte_cpu_to_be_32(TCPOPT_NOP << 24 | TCPOPT_WINDOW << 16 |
-						TCPOLEN_WINDOW << 8 | offer.window_scale));
-		next += sizeof(uint32_t);
-	}
-	return (unsigned)(next - options);
+	addresses = tp_sum_word(tuple->key.words[0]);
+	write_number(&pen, RTE_IPV4_VHL_DEF << 24 | (TP_IPV4_HEADER + size));
+	write_number(&pen, 0);
+	write_number(&pen, (uint32_t)ttl << 24 | IPPROTO_TCP << 16);
+	tp_put64(pen.at, tuple->key.words[0]);
+	((struct rte_ipv4_hdr *)packet->network)->hdr_checksum =
+		(uint16_t)~tp_sum_fold(pen.sum + addresses);
+	return addresses;
 }
 
 void tp_turn_into_segment(struct tp_packet *packet, const struct tp_tcp_fields *fields)
 {
-	const union tp_key key = packet->tuple.key;
-	enum tp_family family = tp_key_family(&key);
-	uint8_t *header = packet->network + tp_ip_header_size(family);
-	struct rte_tcp_hdr *tcp = (void *)header;
-	unsigned size = TP_TCP_HEADER;
-	struct tp_endpoints ends;
+	unsigned offset = tp_ip_header_size(tp_packet_family(packet));
+	uint8_t *header = packet->network + offset;
+	struct pen pen = {.at = header + TP_TCP_HEADER};
 
 	if (fields->flags & TP_TCP_SYN)
-		size += write_syn_options(header + TP_TCP_HEADER, fields->options);
-	*tcp = (struct rte_tcp_hdr){
-		.src_port = key.ends.source_port,
-		.dst_port = key.ends.destination_port,
-		.sent_seq = rte_cpu_to_be_32(fields->sequence),
-		.recv_ack = rte_cpu_to_be_32(fields->acknowledged),
-		.data_off = (uint8_t)(size / 4 << 4),
-		.tcp_flags = fields->flags,
-		.rx_win = rte_cpu_to_be_16(fields->window),
-	};
-	tp_tuple_to_endpoints(&packet->tuple, &ends);
-	packet->length = tp_ip_header_size(family) + size;
-	write_ip_header(
-		packet,
-		&(struct tp_ip_fields){ends.source, ends.destination, IPPROTO_TCP, fields->ttl}, 0);
-	packet->tuple.key = key;
+		write_syn_options(&pen, &fields->options);
+
+	unsigned size = (unsigned)(pen.at - header);
+
+	pen.at = header;
+	write_word(&pen, (rte_be32_t)packet->tuple.key.words[1]);
+	write_number(&pen, fields->sequence);
+	write_number(&pen, fields->acknowledged);
+	write_number(&pen, size / 4 << 28 | fields->flags << 16 | fields->window);
+	pen.sum += write_network_of_segment(packet, size, fields->ttl) +
+		   rte_cpu_to_be_32(size + IPPROTO_TCP);
+	write_word(&pen, (uint16_t)~tp_sum_fold(pen.sum));
+	packet->transport = (uint16_t)offset;
+	packet->length = offset + size;
 	packet->traits = fields->flags == TP_TCP_ACK ? 0 : TP_TRAIT_TCP_CONTROL;
-	tcp->cksum = (uint16_t)~tp_sum_fold(
-		tp_sum_pseudo_header(family, packet->network, IPPROTO_TCP, size) +
-		tp_sum_bytes(header, size));
 	if (unlikely(packet->mbuf->nb_segs > 1))
 		tp_chain_trim(packet->mbuf, packet->mbuf->data_len);
 	packet->mbuf->data_len = (uint16_t)(tp_packet_link_size(packet) + packet->length);

@@ -67,17 +67,12 @@ static inline uint8_t tp_packet_ttl(const struct tp_packet *packet)
 /* These two read the IP header, so they are right for ICMP errors and after rewriting too. */
 static inline struct tp_address tp_packet_source(const struct tp_packet *packet)
 {
-	enum tp_family family = tp_packet_family(packet);
-
-	return tp_address_read(family, packet->network + tp_source_offset(family));
+	return tp_header_source(packet->network, tp_packet_family(packet));
 }
 
 static inline struct tp_address tp_packet_destination(const struct tp_packet *packet)
 {
-	enum tp_family family = tp_packet_family(packet);
-
-	return tp_address_read(family, packet->network + tp_source_offset(family) +
-					       tp_family_bits(family) / 8);
+	return tp_header_destination(packet->network, tp_packet_family(packet));
 }
 
 /* False if a TCP, UDP or ICMP checksum is wrong. It reads the whole packet. */

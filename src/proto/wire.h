@@ -105,7 +105,18 @@ static inline unsigned tp_ip_header_size(enum tp_family family)
 	return family == TP_IPV4 ? TP_IPV4_HEADER : TP_IPV6_HEADER;
 }
 
-/* These two read an IP header's own fields. The length includes the header. */
+/* These four read an IP header's own fields. The length includes the header. */
+static inline struct tp_address tp_header_source(const uint8_t *header, enum tp_family family)
+{
+	return tp_address_read(family, header + tp_source_offset(family));
+}
+
+static inline struct tp_address tp_header_destination(const uint8_t *header, enum tp_family family)
+{
+	return tp_address_read(family,
+			       header + tp_source_offset(family) + tp_family_bits(family) / 8);
+}
+
 static inline uint8_t tp_header_protocol(const uint8_t *header, enum tp_family family)
 {
 	return family == TP_IPV4 ? ((const struct rte_ipv4_hdr *)header)->next_proto_id

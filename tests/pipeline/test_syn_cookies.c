@@ -368,6 +368,18 @@ static void one_tuple_cannot_carry_a_flood(UNUSED void **state)
 	}
 }
 
+static void a_swamped_core_sheds_only_the_syns_of_a_flood(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(COOKIES_ABOVE, 0);
+	struct connection connection = establish(firewall, offer(TP_IPV4, 7), 7, true);
+
+	firewall->pipeline->express[0]->is_swamped = true;
+	assert_fate(send_packet(firewall, offer(TP_IPV6, 7)), TP_DROP_SYN_FLOOD);
+	assert_true(passes(firewall, udp(clients[TP_IPV4], servers[TP_IPV4])));
+	assert_int_equal(exchange(firewall, syn(dmz_hosts[TP_IPV4], servers[TP_IPV4])).flags, SYN);
+	converse(&connection);
+}
+
 static bool has_reset(const struct firewall *firewall, struct packet client)
 {
 	for (size_t i = 0; i < firewall->frame_count; i++) {
@@ -472,6 +484,7 @@ int main(void)
 		FIREWALL_TEST(a_waiting_client_is_reset_however_its_connection_fails),
 		FIREWALL_TEST(a_syn_that_found_no_room_to_wait_is_made_good_by_the_timer),
 		FIREWALL_TEST(a_cookie_holds_when_its_screen_turns_to_alarms),
+		FIREWALL_TEST(a_swamped_core_sheds_only_the_syns_of_a_flood),
 		FIREWALL_TEST(a_tiny_window_stays_open),
 	};
 

@@ -108,6 +108,7 @@ class Siege:
     open: float  # Frames of the open sessions.
     honest: float  # New connections.
     forged: float  # SYNs from random sources.
+    repeats: int = 0  # How often an honest client sends its SYN again, a second apart.
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ enum {
 };
 
 /* The frame may be one that did not parse. */
-static void leave_sample(struct tp_tally *tally, const struct tp_interface *ingress,
-			 const struct rte_mbuf *mbuf)
+static TP_RARE void leave_sample(struct tp_tally *tally, const struct tp_interface *ingress,
+				 const struct rte_mbuf *mbuf)
 {
 	struct tp_tuple tuple = {0};
 

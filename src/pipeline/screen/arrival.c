@@ -104,6 +104,12 @@ static bool survives(struct tp_express *core, const struct tp_packet *packet, tp
 	return verdict == TP_PASS;
 }
 
+static void mark_as_taken(struct tp_flight *flight)
+{
+	flight->mbuf = NULL;
+	flight->shape = TP_SHAPE_OTHER;
+}
+
 static TP_INLINE_CALLEES void look_closely(struct tp_express *core, struct tp_flight *flight,
 					   struct tp_sampler_cell *due)
 {
@@ -115,10 +121,8 @@ static TP_INLINE_CALLEES void look_closely(struct tp_express *core, struct tp_fl
 		tripped |= of_rate(core, packet, wing, TP_SCREEN_UDP_FLOOD, due);
 	if (flight->shape == TP_SHAPE_OTHER)
 		tripped |= of_unusual(core, packet, wing);
-	if (!survives(core, packet, tripped, 1)) {
-		flight->mbuf = NULL;
-		flight->shape = TP_SHAPE_OTHER;
-	}
+	if (!survives(core, packet, tripped, 1))
+		mark_as_taken(flight);
 }
 
 /* `address` is part of the destination. */
@@ -133,14 +137,64 @@ static __rte_always_inline void count_udp(struct tp_express *core, struct tp_fli
 		look_closely(core, flight, NULL);
 }
 
-/* The guess at a wing may miss one that lies outside its home bucket. */
-static __rte_always_inline bool may_be_repeated_syn(const struct tp_express *core,
-						    const struct tp_flight *flight)
+static __rte_always_inline bool is_plain_syn(const struct tp_flight *flight)
 {
-	return flight->traits != 0 &&
-	       is_bare_syn(flight->network + tp_ip_header_size(tp_shape_family(flight->shape))) &&
-	       (flight->wing != 0 ||
-		tp_load(tp_table_home(&core->role.pipeline->table, flight->hash)->passed) != 0);
+	return flight->traits != 0 && tp_shape_is_tcp(flight->shape) &&
+	       is_bare_syn(flight->network + tp_ip_header_size(tp_shape_family(flight->shape)));
+}
+
+/* The guess at a wing may miss one that lies outside its home bucket. */
+static __rte_always_inline bool may_have_wing(const struct tp_express *core,
+					      const struct tp_flight *flight)
+{
+	return flight->wing != 0 ||
+	       tp_load(tp_table_home(&core->role.pipeline->table, flight->hash)->passed) != 0;
+}
+
+static __rte_always_inline void answer_as(struct tp_express *core, struct tp_flight *flight,
+					  enum tp_shape shape)
+{
+	enum tp_family family = tp_shape_family(shape);
+	struct tp_packet packet = tp_flight_packet(flight, shape);
+
+	packet.tuple.key.words[0] = flight->key.words[0];
+	packet.tuple.key.words[1] = flight->key.words[1];
+	if (family == TP_IPV6)
+		packet.tuple.ipv6 = tp_ipv6_pair_of(flight->network);
+	if (tp_packet_family(&packet) != family || packet.tuple.key.protocol != IPPROTO_TCP)
+		__builtin_unreachable();
+	if (flight->ingress->screens & (TP_SCREEN_BIT(SPOOFING) | TP_SCREEN_BIT(LAND)) &&
+	    flight->ingress->screens &
+		    tp_screens_of_addresses(&core->role.snapshot->routes, flight->ingress,
+					    tp_header_source(flight->network, family),
+					    tp_header_destination(flight->network, family)))
+		return;
+	if (tp_answer_flood(core, &packet, family))
+		mark_as_taken(flight);
+}
+
+/* Dropping costs half of what answering does, and open sessions come first. Clients try again. */
+static void shed(struct tp_express *core, struct tp_flight *flight)
+{
+	tp_role_note_drop(&core->role, flight->mbuf, flight->ingress->port, TP_DROP_SYN_FLOOD, 1);
+	rte_pktmbuf_free(flight->mbuf);
+	mark_as_taken(flight);
+}
+
+/* In a flood most SYNs end here, by code for their shape alone. The others meet all the same checks
+ * later, as new flows. */
+static TP_INLINE_CALLEES void screen_syn(struct tp_express *core, struct tp_flight *flight)
+{
+	if (may_have_wing(core, flight))
+		look_closely(core, flight, NULL);
+	else if (!tp_zone_gets_cookies(&core->role, flight->ingress))
+		return;
+	else if (core->is_swamped)
+		shed(core, flight);
+	else if (flight->shape == TP_SHAPE_TCP4)
+		answer_as(core, flight, TP_SHAPE_TCP4);
+	else
+		answer_as(core, flight, TP_SHAPE_TCP6);
 }
 
 /* For a run of flights from one interface, whose screens are constants here. Returns its end. */
@@ -157,8 +211,9 @@ static __rte_always_inline struct tp_flight *screen_run(struct tp_express *core,
 		else if (counts_udp && flight->shape == TP_SHAPE_UDP6)
 			count_udp(core, flight, tp_get32(flight->network + TP_IPV6_HEADER - 4),
 				  checks_each_source);
-		else if (checks_each_source || unlikely(flight->shape == TP_SHAPE_OTHER) ||
-			 unlikely(may_be_repeated_syn(core, flight)))
+		else if (unlikely(is_plain_syn(flight)))
+			screen_syn(core, flight);
+		else if (checks_each_source || unlikely(flight->shape == TP_SHAPE_OTHER))
 			look_closely(core, flight, NULL);
 	} while (++flight < end && likely(flight->ingress == ingress));
 	return flight;

@@ -7,7 +7,8 @@
 #include "pipeline/flight.h"
 
 /* Floods, headers, and spoofing between a zone's interfaces: all that holds for open sessions too.
- * The flight of a packet that it drops is left without a buffer, and with TP_SHAPE_OTHER. */
+ * The flight of a packet that it drops or answers is left without a buffer, and with
+ * TP_SHAPE_OTHER. */
 void tp_screen_burst(struct tp_express *core, struct tp_flight *flight,
 		     const struct tp_flight *end);
 

@@ -41,16 +41,24 @@ static uint16_t fitting_mss(const struct tp_snapshot *snapshot, enum tp_family f
 	return (uint16_t)RTE_MIN(fitting, ceiling != 0 ? ceiling : UINT16_MAX);
 }
 
-static enum tp_drop check_syn(const struct tp_role *role, const struct tp_packet *syn)
+static TP_RARE bool is_blocked(const struct tp_lists *lists, enum tp_family family,
+			       const uint8_t *network)
 {
-	struct tp_address source = tp_packet_source(syn), destination = tp_packet_destination(syn);
+	return tp_lists_blocks(lists, tp_header_source(network, family)) ||
+	       tp_lists_blocks(lists, tp_header_destination(network, family));
+}
+
+static enum tp_drop check_syn(const struct tp_role *role, const struct tp_packet *syn,
+			      enum tp_family family)
+{
+	const struct tp_lists *lists = &role->snapshot->lists;
 
 	if (syn->traits & TP_TRAIT_REASSEMBLED)
 		return TP_DROP_SYN_FLOOD;
-	if (!tp_is_unicast(source) || !tp_is_unicast(destination))
+	if (!tp_is_unicast(tp_header_source(syn->network, family)) ||
+	    !tp_is_unicast(tp_header_destination(syn->network, family)))
 		return TP_DROP_BAD_ADDRESS;
-	if (tp_lists_blocks(&role->snapshot->lists, source) ||
-	    tp_lists_blocks(&role->snapshot->lists, destination))
+	if (unlikely(tp_load(lists->blocks)) && is_blocked(lists, family, syn->network))
 		return TP_DROP_BLOCKED;
 	return tp_step_checksum_holds(role, syn) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
 }
@@ -90,12 +98,6 @@ static void answer_syn(struct tp_express *core, struct tp_packet *syn)
 {
 	struct tp_zone_watch *watch = watch_of(&core->role, syn);
 	uint64_t lapse_ms = (core->role.now_ms / TP_COOKIE_PERIOD_MS + 2) * TP_COOKIE_PERIOD_MS;
-	enum tp_drop verdict = check_syn(&core->role, syn);
-
-	if (verdict != TP_PASS) {
-		tp_express_drop(core, syn->mbuf, verdict);
-		return;
-	}
 	if (tp_load(watch->cookies_until_ms) < lapse_ms)
 		tp_store(watch->cookies_until_ms, lapse_ms);
 	tp_alarm_raise(&core->role, syn, TP_SCREEN_SYN_FLOOD);
@@ -127,16 +129,38 @@ static void redeem_cookie(struct tp_express *core, struct tp_packet *packet)
 			       tp_window_shifted(segment.window, (int)tp_scale_in_use(scale)));
 }
 
+bool tp_zone_gets_cookies(const struct tp_role *role, const struct tp_interface *ingress)
+{
+	return ingress->zone->screens.dropping & TP_SCREEN_BIT(SYN_FLOOD) &&
+	       role->now_ms <
+		       tp_load(role->pipeline->screens.watches[ingress->scope]->flooded_until_ms);
+}
+
+bool tp_answer_flood(struct tp_express *core, struct tp_packet *syn, enum tp_family family)
+{
+	if (check_syn(&core->role, syn, family) != TP_PASS || !is_flooded(&core->role, syn))
+		return false;
+	answer_syn(core, syn);
+	return true;
+}
+
 bool tp_screen_handshake(struct tp_express *core, struct tp_packet *packet)
 {
 	unsigned flags = tp_segment_read(packet).flags;
 
 	if (flags == TP_TCP_SYN && is_flooded(&core->role, packet)) {
-		if (packet->ingress->zone->screens.dropping & TP_SCREEN_BIT(SYN_FLOOD)) {
-			answer_syn(core, packet);
-			return false;
+		if (!tp_zone_gets_cookies(&core->role, packet->ingress)) {
+			tp_alarm_raise(&core->role, packet, TP_SCREEN_SYN_FLOOD);
+			return true;
 		}
-		tp_alarm_raise(&core->role, packet, TP_SCREEN_SYN_FLOOD);
+
+		enum tp_drop verdict = check_syn(&core->role, packet, tp_packet_family(packet));
+
+		if (verdict == TP_PASS)
+			answer_syn(core, packet);
+		else
+			tp_express_drop(core, packet->mbuf, verdict);
+		return false;
 	}
 	/* While no cookie is out, guessing one gains nothing. */
 	if (!(flags & (TP_TCP_SYN | TP_TCP_RST)) && !(packet->traits & TP_TRAIT_REASSEMBLED) &&

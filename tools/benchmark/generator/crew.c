@@ -15,6 +15,7 @@ const char *const event_names[EVENTS] = {
 	[FORGED_AT_SERVER] = "forged-at-server",
 	[FORGED_ANSWERED] = "forged-answered",
 	[HONEST_BEGUN] = "honest-begun",
+	[HONEST_REPEATS] = "honest-repeats",
 	[HONEST_HELD] = "honest-held",
 	[HONEST_ASTRAY] = "honest-astray",
 	[HONEST_SUCCEEDED] = "honest-succeeded",

@@ -23,6 +23,7 @@ enum event {
 	FORGED_AT_SERVER,
 	FORGED_ANSWERED,
 	HONEST_BEGUN,
+	HONEST_REPEATS, /* SYNs sent again. */
 	HONEST_HELD, /* Clients that were given no window at first. */
 	HONEST_ASTRAY, /* Segments that no end could accept. */
 	HONEST_SUCCEEDED,

@@ -144,7 +144,7 @@ static struct flow client_flow(const struct workload *workload, uint32_t number)
 	};
 }
 
-void honest_connect(struct worker *worker, unsigned count)
+uint32_t honest_connect(struct worker *worker, unsigned count)
 {
 	uint32_t first = __atomic_fetch_add(&honest.begun, count, __ATOMIC_RELAXED);
 
@@ -155,6 +155,23 @@ void honest_connect(struct worker *worker, unsigned count)
 		client->next = initial_sequence(number, INSIDE);
 		send_segment(worker, INSIDE, client, OPENING, AWAITS_SYN);
 		worker->tally.events[HONEST_BEGUN]++;
+	}
+	return first;
+}
+
+void honest_repeat(struct worker *worker, int64_t first, unsigned count)
+{
+	int64_t end = RTE_MIN(first + count, (int64_t)honest.count);
+
+	for (int64_t number = RTE_MAX(first, (int64_t)0); number < end; number++) {
+		struct end copy = {client_flow(worker->workload, number),
+				   .next = initial_sequence(number, INSIDE)};
+
+		if (__atomic_load_n(&honest.connections[number][INSIDE].stage, __ATOMIC_RELAXED) !=
+		    AWAITS_SYN)
+			continue;
+		send_segment(worker, INSIDE, &copy, OPENING, AWAITS_SYN);
+		worker->tally.events[HONEST_REPEATS]++;
 	}
 }
 

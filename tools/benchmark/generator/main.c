@@ -128,14 +128,16 @@ static const struct tally *run_siege(json_t *job, uint64_t patience)
 	double seconds, *rates = order.per_second;
 	json_t *sizes;
 
-	unpack(job, "{s:o, s:F, s:F, s:F, s:F}", "sizes", &sizes, "seconds", &seconds, "open",
-	       &rates[OPEN], "honest", &rates[HONEST], "forged", &rates[FORGED]);
+	unpack(job, "{s:o, s:F, s:F, s:F, s:F, s:i}", "sizes", &sizes, "seconds", &seconds, "open",
+	       &rates[OPEN], "honest", &rates[HONEST], "forged", &rates[FORGED], "repeats",
+	       &order.repeats);
 	if (!workload.tcp || workload.ipv6)
 		errx(EXIT_FAILURE, "a siege needs TCP over IPv4");
 	order.cycles = to_cycles(seconds);
 	parse_sizes(sizes, order.sizes);
 	prepare_stream();
-	honest_prepare(&workload, rates[HONEST] * seconds);
+	/* The last connection begins early enough for all its repeats to meet the flood. */
+	honest_prepare(&workload, rates[HONEST] * RTE_MAX(seconds - order.repeats, 0.0));
 	return crew_run(siege_job, &order, STDIN_FILENO);
 }
 

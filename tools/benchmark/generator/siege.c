@@ -44,7 +44,8 @@ static void receive_all(struct worker *worker, const void *order __rte_unused)
 			continue;
 }
 
-static void offer_open(struct worker *worker, unsigned count)
+static void offer_open(struct worker *worker, const struct siege_order *order __rte_unused,
+		       unsigned count)
 {
 	stream_send(worker, count, false);
 
@@ -55,13 +56,21 @@ static void offer_open(struct worker *worker, unsigned count)
 	worker->tally.events[OPEN_WITHOUT_ROOM] += lost;
 }
 
-static void offer_honest(struct worker *worker, unsigned count)
+static void offer_honest(struct worker *worker, const struct siege_order *order, unsigned count)
 {
-	honest_connect(worker, count);
-	worker->tally.events[OTHER_WITHOUT_ROOM] += lane_flush_or_lose(&worker->lanes[INSIDE]);
+	int64_t first = honest_connect(worker, count);
+
+	for (int second = 0; second <= order->repeats; second++) {
+		if (second > 0)
+			honest_repeat(worker, first - (int64_t)(second * order->per_second[HONEST]),
+				      count);
+		worker->tally.events[OTHER_WITHOUT_ROOM] +=
+			lane_flush_or_lose(&worker->lanes[INSIDE]);
+	}
 }
 
-static void offer_forged(struct worker *worker, unsigned count)
+static void offer_forged(struct worker *worker, const struct siege_order *order __rte_unused,
+			 unsigned count)
 {
 	flood_send(worker, count);
 
@@ -75,7 +84,8 @@ static void offer_forged(struct worker *worker, unsigned count)
 static void offer_due(struct worker *worker, const struct siege_order *order, uint64_t scheduled,
 		      uint64_t offered[PARTIES])
 {
-	static void (*const offer[PARTIES])(struct worker *, unsigned) = {
+	static void (*const offer[PARTIES])(struct worker *, const struct siege_order *,
+					    unsigned) = {
 		[OPEN] = offer_open, [HONEST] = offer_honest, [FORGED] = offer_forged};
 	double own_seconds = (double)scheduled / rte_get_tsc_hz() / crew_size();
 
@@ -85,7 +95,7 @@ static void offer_due(struct worker *worker, const struct siege_order *order, ui
 		while (offered[party] < due) {
 			unsigned count = RTE_MIN(due - offered[party], (uint64_t)LANE_BURST);
 
-			offer[party](worker, count);
+			offer[party](worker, order, count);
 			offered[party] += count;
 		}
 	}

@@ -17,6 +17,7 @@ from ..workload import Siege
 OPEN_RATE = 200_000
 HONEST_RATE = 2000
 THRESHOLD = 1000
+SYN_REPEATS = 5  # Linux 6.5 and later send their first five a second apart.
 OVERLOAD = 2
 MARGIN = 1.02  # The generator cannot make up for a pause at the very end.
 CALIBRATIONS = 5
@@ -78,6 +79,9 @@ def good_traffic_readings(counts: Counts) -> Readings:
             100 * succeeded / max(begun, 1), "%", target=Target("≥", 99)
         ),
         "Honest connections that failed": Figure(begun - succeeded, ""),
+        "Honest SYNs that were sent again": Figure(
+            100 * events["honest-repeats"] / max(begun, 1), "for 100 connections"
+        ),
         "Honest connections that met a cookie": Figure(events["honest-held"], ""),
         "Their segments, or the server's, that found a ring full": Figure(
             events["other-without-room"], ""
@@ -97,6 +101,7 @@ def status_readings(times: list[float]) -> Readings:
 def run(bench: Bench) -> Section:
     require_memif(bench.testbed)
     case, seconds = replace(bench.headline_case(), protocol="tcp"), bench.seconds(20)
+    repeats = min(SYN_REPEATS, int(seconds / 2))
 
     def measure(run: Run) -> Readings:
         firewall = run.turnpike
@@ -104,7 +109,8 @@ def run(bench: Bench) -> Section:
             opening = opening_rate(run)
             run.open()
             firewall.commit(SCREENED.configuration(run.testbed, case))
-            rates = Siege(OPEN_RATE, HONEST_RATE, MARGIN * OVERLOAD * opening.value * 1e3)
+            forged = MARGIN * OVERLOAD * opening.value * 1e3
+            rates = Siege(OPEN_RATE, HONEST_RATE, forged, repeats)
             earlier_drops = firewall.drops()
             with run.under_siege(rates, seconds) as outcome:
                 status = time_status(firewall, seconds)
@@ -128,7 +134,8 @@ def run(bench: Bench) -> Section:
         f"as fast as they come through; the median of {CALIBRATIONS} turns is what the slow path "
         f"can open. Then `syn-flood` is set to {THRESHOLD:,}, and for {seconds:g} s one server "
         f"gets {OVERLOAD} times that rate from random sources, and {HONEST_RATE:,} honest "
-        f"connections a second, which never send a segment twice. {case.sessions:,} open TCP "
+        f"connections a second, which repeat an unanswered SYN up to {repeats} times and nothing "
+        f"else. {case.sessions:,} open TCP "
         f"sessions carry {OPEN_RATE:,} packets a second, and `status` runs with pauses of "
         f"{STATUS_PAUSE_SECONDS * 1000:g} ms. Nothing waits for room: a frame that finds its ring "
         "full is lost, as at a card, whether Turnpike was too slow or the host took its CPU.",
