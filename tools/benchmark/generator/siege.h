@@ -15,10 +15,8 @@ enum party {
 
 struct siege_order {
 	unsigned sizes[SIZE_CYCLE]; /* Of the open sessions' frames. */
-	double per_second[PARTIES];
-	int repeats;
-		/* Of an honest SYN that has no answer, a second apart. */ /* Frames, connections
-									      and SYNs. */
+	double per_second[PARTIES]; /* Frames, connections and SYNs. */
+	int repeats; /* Of an honest SYN that has no answer, a second apart. */
 	uint64_t cycles;
 	uint64_t patience; /* Cycles for which the ends go on answering afterwards. */
 };
