@@ -161,6 +161,7 @@ static __rte_always_inline void answer_as(struct tp_express *core, struct tp_fli
 	packet.tuple.key.words[1] = flight->key.words[1];
 	if (family == TP_IPV6)
 		packet.tuple.ipv6 = tp_ipv6_pair_of(flight->network);
+	/* The key has what the shape tells, which the compiler can no longer see. */
 	if (tp_packet_family(&packet) != family || packet.tuple.key.protocol != IPPROTO_TCP)
 		__builtin_unreachable();
 	if (flight->ingress->screens & (TP_SCREEN_BIT(SPOOFING) | TP_SCREEN_BIT(LAND)) &&
