@@ -51,6 +51,7 @@ subdir('src/runtime')
 subdir('src/net')
 subdir('src/flow')
 subdir('src/policy')
+subdir('src/inspect')
 subdir('src/pipeline')
 
 optimization = get_option('optimization')
@@ -64,11 +65,12 @@ whole_args = [
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
 ]
-whole_needs = [config, ipc, dpdk, libbpf, numa, pcap, maxminddb, sodium, jemalloc]
+whole_needs = [config, ipc, dpdk, libbpf, numa, pcap, maxminddb, inspect_libraries, jemalloc]
 whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',
-    [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources, pipeline_sources],
+    [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources],
+    [inspect_sources, pipeline_sources],
     c_args: whole_args,
     dependencies: whole_needs,
   ),

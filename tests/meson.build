@@ -3,7 +3,8 @@ test_includes = include_directories('.')
 test_environment = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 
 layers = [
-  'base', 'config', 'ipc', 'outputs', 'proto', 'runtime', 'net', 'flow', 'policy', 'pipeline',
+  'base', 'config', 'ipc', 'outputs', 'proto', 'runtime', 'net', 'flow', 'policy', 'inspect',
+  'pipeline',
 ]
 foreach layer : layers
   subdir(layer)

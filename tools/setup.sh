@@ -17,6 +17,7 @@ BUILD_PACKAGES=(
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcurl4-openssl-dev zlib1g-dev
 	libnuma-dev libmaxminddb-dev libsodium-dev libcmocka-dev
+	libhyperscan-dev libpcre2-dev libndpi-dev libssl-dev
 	clang-14 libbpf-dev
 )
 # llvm-14 puts names and lines in a report.

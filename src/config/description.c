@@ -188,7 +188,13 @@ static const struct tp_field countries[] = {
 	{0},
 };
 
+static const struct tp_choice feed_types[] = {
+	{"addresses", TP_FEED_ADDRESSES}, {"domains", TP_FEED_DOMAINS}, {0},
+};
+
 static const struct tp_field feed[] = {
+	OPTIONAL("type", CHOICE(feed_types, TP_FEED_ADDRESSES),
+		 "What the list holds. A list of domains can hold URLs too."),
 	OPTIONAL("file", &text, "A list's path, from the state folder if relative."),
 	OPTIONAL("url", &text, "A list's http or https URL."),
 	OPTIONAL("refresh", INTEGER(1, TP_MAX_REFRESH_S, TP_DEFAULT_REFRESH_S),
@@ -199,22 +205,76 @@ static const struct tp_field feed[] = {
 
 #define PORT_NUMBER INTEGER(0, UINT16_MAX, NO_DEFAULT)
 
+static const struct tp_choice gateway_names[] = {
+	{"ftp", TP_GATEWAY_FTP}, {"tftp", TP_GATEWAY_TFTP}, {"sip", TP_GATEWAY_SIP},
+	{"off", TP_GATEWAY_OFF},
+	{0},
+};
+
 static const struct tp_field service[] = {
 	REQUIRED("match", MEMBERS, "Literals such as tcp/80, and other services."),
 	OPTIONAL("source-port",
 		 EITHER(PORT_NUMBER, &text, LIST(EITHER(PORT_NUMBER, &text), 1, TP_UNLIMITED)),
 		 "Ports or ranges that the client must use."),
 	OPTIONAL("timeout", TIMEOUT(0), "Seconds without a packet that end its sessions."),
+	OPTIONAL("gateway", CHOICE(gateway_names, NO_DEFAULT),
+		 "The gateway that opens the connections which its sessions announce."),
 	DESCRIPTION,
 	{0},
 };
 
-static const struct tp_refused_key not_in_service[] = {
-	{"gateway", "application gateways are not supported; a service matches ports only"},
+/* Inspection */
+
+static const struct tp_field gateways[] = {
+	OPTIONAL("ftp", BOOLEAN(true), "Open FTP's data connections."),
+	OPTIONAL("tftp", BOOLEAN(true), "Let a TFTP server answer from a new port."),
+	OPTIONAL("sip", BOOLEAN(true), "Open the media streams of SIP calls."),
 	{0},
 };
 
-#define SERVICE SHAPE(.kind = TP_SHAPE_RECORD, .fields = service, .refused = not_in_service)
+static const struct tp_field inspection[] = {
+	OPTIONAL("memory", INTEGER(1, 1 << 20, 512), "The most megabytes for inspected sessions."),
+	{0},
+};
+
+static const struct tp_field rule_choice[] = {
+	OPTIONAL("sids", LIST(INTEGER(1, UINT32_MAX, NO_DEFAULT), 0, TP_UNLIMITED),
+		 "The rules with these numbers."),
+	OPTIONAL("classes", LIST(&text, 0, TP_UNLIMITED), "The rules with these classtypes."),
+	{0},
+};
+
+static const struct tp_field ips[] = {
+	REQUIRED("rules", MEMBERS, "Files of Suricata rules, from the state folder if relative."),
+	OPTIONAL("variables", MAP(EITHER(&text, PORT_NUMBER), TP_UNLIMITED),
+		 "Addresses and ports that rules name, such as HOME_NET, written as in a rule."),
+	OPTIONAL("classification", &text, "A classification.config with more classtypes."),
+	OPTIONAL("disable", RECORD(rule_choice), "Rules to switch off."),
+	OPTIONAL("drop", RECORD(rule_choice), "Rules that drop instead of only alerting."),
+	{0},
+};
+
+static const struct tp_choice ips_modes[] = {{"alert", TP_IPS_ALERT}, {"block", TP_IPS_BLOCK}, {0}};
+static const struct tp_choice no_depth[] = {{"unlimited", TP_UNLIMITED_DEPTH}, {0}};
+static const struct tp_choice failures[] = {{"open", false}, {"closed", true}, {0}};
+
+static const struct tp_field policy_ips[] = {
+	REQUIRED("mode", CHOICE(ips_modes, NO_DEFAULT), "Whether rules that drop are enforced."),
+	OPTIONAL("depth", EITHER(INTEGER(1, UINT32_MAX, TP_DEFAULT_DEPTH), CHOICE(no_depth, NO_DEFAULT)),
+		 "The bytes of each direction to inspect."),
+	OPTIONAL("fail", CHOICE(failures, NO_DEFAULT),
+		 "Whether a session that cannot be inspected goes on. Closed if the mode is block."),
+	{0},
+};
+
+static const struct tp_choice filter_defaults[] = {{"allow", false}, {"block", true}, {0}};
+
+static const struct tp_field filter[] = {
+	OPTIONAL("block", MEMBERS, "Domains, URLs and feeds of them to block."),
+	OPTIONAL("allow", MEMBERS, "Domains, URLs and feeds of them to let through in any case."),
+	OPTIONAL("default", CHOICE(filter_defaults, false), "What happens to other names."),
+	{0},
+};
 
 /* Rules */
 
@@ -257,11 +317,14 @@ static const struct tp_choice relaxed_checks[] = {
 
 static const struct tp_field policy[] = {
 	RULE, TO, TRAFFIC,
+	OPTIONAL("application", MEMBERS, "Applications, on whatever port."),
 	REQUIRED("action", CHOICE(actions, NO_DEFAULT), "What happens to a matching flow."),
 	LOG,
 	OPTIONAL("express", CHOICE(express_modes, TP_EXPRESS_BOTH),
 		 "The directions that may take the express path."),
 	OPTIONAL("relax", FLAGS(relaxed_checks), "TCP checks to skip."),
+	OPTIONAL("ips", RECORD(policy_ips), "Look for intrusions in its sessions."),
+	OPTIONAL("filter", RECORD(filter), "Block domains and URLs in its sessions."),
 	{0},
 };
 
@@ -385,12 +448,15 @@ static const struct tp_field document[] = {
 	OPTIONAL("addresses", MAP(EITHER(MEMBERS, RECORD(address)), TP_UNLIMITED),
 		 "Address objects, by name."),
 	OPTIONAL("feeds", MAP(RECORD(feed), TP_MAX_FEEDS),
-		 "Sets of addresses that change without a commit, by name."),
+		 "Lists that change without a commit, by name."),
 	OPTIONAL("countries", RECORD(countries), "What rules need to match country/CODE."),
-	OPTIONAL("services", MAP(SERVICE, TP_UNLIMITED), "Service objects, by name."),
+	OPTIONAL("services", MAP(RECORD(service), TP_UNLIMITED), "Service objects, by name."),
 	OPTIONAL("policies", RULES(policy), "Security policies; the first match wins."),
 	OPTIONAL("default-policy", RECORD(default_policy), "For flows that match no policy."),
 	OPTIONAL("nat", RECORD(nat), "Address translation."),
+	OPTIONAL("ips", RECORD(ips), "The rules that detect intrusions."),
+	OPTIONAL("gateways", RECORD(gateways), "Switches each application gateway on or off."),
+	OPTIONAL("inspection", RECORD(inspection), "What all kinds of inspection share."),
 	OPTIONAL("flow", RECORD(flow), "Session timeouts and packet handling."),
 	OPTIONAL("logging", RECORD(logging), "Where events go."),
 	OPTIONAL("metrics", RECORD(metrics), "Serves Prometheus metrics; off unless present."),

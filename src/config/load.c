@@ -37,6 +37,7 @@ static struct tp_config *build_model(const struct tp_node *root)
 	tp_load_countries(&loader, root);
 	tp_load_addresses(&loader, root);
 	tp_load_services(&loader, root);
+	tp_load_ips(&loader, root);
 	tp_load_policies(&loader, root);
 	tp_load_nat(&loader, root);
 	tp_load_xdp(&loader, root);

@@ -28,7 +28,7 @@ struct tp_service_list {
 	struct tp_range_set match; /* The union of the entries. */
 	const struct tp_service_config **entries;
 	size_t count;
-	bool has_settings; /* Some entry has source ports or a timeout. */
+	bool has_settings; /* Some entry has source ports, a timeout or a gateway. */
 };
 
 struct tp_loader {
@@ -40,7 +40,7 @@ struct tp_loader {
 	struct tp_subnet *subnets;
 	size_t subnet_count;
 	bool lost_address; /* Some interface's address was wrong, so subnets may be missing. */
-	bool has_countries;
+	bool has_countries, has_ips;
 
 	/* By position in `addresses` and `services`. NULL for an object with a problem. */
 	const struct tp_addresses **address_objects;
@@ -58,11 +58,19 @@ void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_countries(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_ips(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root);
 
 void tp_load_screens(const struct tp_node *zone, struct tp_screens_config *screens);
+/* Each reads its key of a policy whose rule and action have been loaded. */
+void tp_load_policy_application(struct tp_loader *loader, const struct tp_node *node,
+				struct tp_policy_config *policy);
+void tp_load_policy_filter(struct tp_loader *loader, const struct tp_node *node,
+			   struct tp_policy_config *policy);
+void tp_load_policy_ips(const struct tp_loader *loader, const struct tp_node *node,
+			struct tp_policy_config *policy);
 
 /* The name and match that every rule has. `kind` is for messages, such as "policy". */
 void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const char *kind,

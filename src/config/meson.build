@@ -1,8 +1,10 @@
 zlib = dependency('zlib')
+subdir('domains')
 config_library = static_library(
   'config',
   files(
     'addresses.c',
+    'applications.c',
     'block_file.c',
     'check.c',
     'convert.c',
@@ -14,6 +16,7 @@ config_library = static_library(
     'feed_file.c',
     'feed_use.c',
     'feeds.c',
+    'ips.c',
     'list_cache.c',
     'list_choice.c',
     'list_line.c',
@@ -37,7 +40,7 @@ config_library = static_library(
     'routing.c',
     'rule.c',
     'schema.c',
-  'screens.c',
+    'screens.c',
     'services.c',
     'settings.c',
     'state_file.c',
@@ -46,6 +49,7 @@ config_library = static_library(
     'subnets.c',
     'xdp.c',
   ),
+  domain_sources,
   include_directories: includes,
   dependencies: [base, jansson, zlib],
 )

@@ -114,12 +114,18 @@ struct tp_neighbor_config {
 	struct tp_mac mac;
 };
 
+enum tp_feed_type {
+	TP_FEED_ADDRESSES,
+	TP_FEED_DOMAINS, /* And URLs. */
+};
+
 /* At most one of `file` and `url` is set. With neither, only commands fill the feed. */
 struct tp_feed_config {
 	const char *name;
 	const char *file; /* From the state folder, if it is relative. */
 	const char *url;
 	uint32_t refresh_s;
+	enum tp_feed_type type;
 };
 
 /* A service is matched as one number. `port` is the destination port, the type for ICMP and
@@ -129,11 +135,21 @@ static inline uint32_t tp_service_number(uint8_t protocol, uint16_t port)
 	return (uint32_t)protocol << 16 | port;
 }
 
+enum tp_gateway {
+	TP_GATEWAY_USUAL, /* None was named. */
+	TP_GATEWAY_OFF,
+	TP_GATEWAY_FTP,
+	TP_GATEWAY_TFTP,
+	TP_GATEWAY_SIP,
+	TP_GATEWAYS,
+};
+
 struct tp_service_config {
 	const char *name; /* NULL for a literal. */
 	struct tp_range_set match; /* Of tp_service_number. */
 	struct tp_range_set source_ports; /* Empty means any. */
 	uint32_t timeout_s; /* 0 means the protocol's own. */
+	enum tp_gateway gateway;
 };
 
 /* What one side of a rule asks of feeds and countries. An address must be in none that is unwanted.
@@ -151,9 +167,10 @@ struct tp_match_config {
 	const struct tp_address_set *source, *destination;
 	const struct tp_list_match *source_lists, *destination_lists;
 	const struct tp_range_set *service; /* The union of every listed service's match. */
-	/* The listed services in order, but only if one has source ports or a timeout. */
+	/* The listed services in order, but only if one has settings beside its match. */
 	const struct tp_service_config **services;
 	size_t service_count;
+	const struct tp_range_set *applications; /* Only policies have them. */
 };
 
 /* What every kind of rule starts with. Disabled rules stay in their lists. */
@@ -187,12 +204,55 @@ enum tp_relaxed_check {
 	TP_RELAX_SEQUENCE = 1 << 1,
 };
 
+enum tp_ips_mode {
+	TP_IPS_OFF,
+	TP_IPS_ALERT,
+	TP_IPS_BLOCK,
+};
+
+enum {
+	TP_UNLIMITED_DEPTH = 0,
+	TP_DEFAULT_DEPTH = 1 << 20,
+};
+
+struct tp_policy_ips {
+	enum tp_ips_mode mode;
+	uint32_t depth; /* Bytes of payload in each direction. */
+	bool fails_closed;
+};
+
 struct tp_policy_config {
 	struct tp_rule_config rule;
 	enum tp_action action;
 	enum tp_express_mode express;
 	unsigned log; /* Bits of tp_log_point. */
 	unsigned relax; /* Bits of tp_relaxed_check. */
+	struct tp_policy_ips ips;
+	const struct tp_filter_config *filter; /* NULL without one. */
+};
+
+struct tp_texts {
+	const char **items;
+	size_t count;
+};
+
+/* The value is in the syntax of a rule's header. */
+struct tp_rule_variable {
+	const char *name, *value;
+};
+
+/* The rules with any of these. */
+struct tp_rule_choice {
+	struct tp_range_set sids;
+	struct tp_texts classes;
+};
+
+struct tp_ips_config {
+	struct tp_texts files; /* None without the `ips` key. */
+	const char *classification; /* A file, or NULL. */
+	struct tp_rule_variable *variables;
+	size_t variable_count;
+	struct tp_rule_choice disabled, dropping;
 };
 
 struct tp_pool_config {
@@ -263,6 +323,9 @@ struct tp_config {
 	size_t feed_count;
 	struct tp_nat_config nat;
 	struct tp_flow_config flow;
+	struct tp_ips_config ips;
+	size_t inspection_memory; /* Bytes, for all slow cores together. */
+	bool has_gateway[TP_GATEWAYS]; /* Those that are not switched off. */
 	const char *countries_file; /* NULL if there is none. */
 	struct tp_config_storage *storage;
 };

@@ -32,5 +32,8 @@ void tp_load_policies(struct tp_loader *loader, const struct tp_node *root)
 		policy->express = tp_node_setting(&node, "express");
 		policy->log = tp_node_setting(&node, "log");
 		policy->relax = tp_node_setting(&node, "relax");
+		tp_load_policy_application(loader, &node, policy);
+		tp_load_policy_filter(loader, &node, policy);
+		tp_load_policy_ips(loader, &node, policy);
 	}
 }

@@ -1,4 +1,4 @@
-pipeline_needs = [policy, ipc]
+pipeline_needs = [policy, inspect, ipc]
 pipeline_sources = files(
   'commit.c',
   'daemon.c',
@@ -60,6 +60,9 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
+foreach part : ['inspection', 'application', 'filter', 'gateway']
+  subdir(part)
+endforeach
 pipeline = declare_dependency(
   link_with: static_library('pipeline', pipeline_sources, dependencies: pipeline_needs, kwargs: on_demand),
   dependencies: pipeline_needs,

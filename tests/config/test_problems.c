@@ -56,7 +56,7 @@ static const struct mistake in_addresses[] = {
 };
 
 static const struct mistake in_services[] = {
-	{"'s': {'match': ['tcp/21'], 'gateway': 'ftp'}", "services.s.gateway", "not supported"},
+	{"'s': {'match': ['tcp/21'], 'gateway': 'ftps'}", "services.s.gateway", "ftp"},
 	{"'s': {'match': ['dns'], 'source-port': '9-1'}", "services.s.source-port", "rising range"},
 	{"'s': {'match': ['t']}, 't': {'match': ['s']}", "services.t.match[0]", "a cycle"},
 	{"'s': {'match': ['t'], 'source-port': 1}, 't': {'match': ['dns'], 'source-port': 2}",

@@ -1,0 +1,1 @@
+domain_sources = files('filter.c')
