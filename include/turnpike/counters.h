@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "turnpike/drops.h"
+#include "turnpike/inspection.h"
 #include "turnpike/screens.h"
 
 #include <stdbool.h>
@@ -32,6 +33,8 @@ struct tp_core_counters {
 	uint64_t cookies_sent, cookies_accepted;
 	uint64_t icmp_errors_sent, icmp_errors_suppressed;
 	uint64_t events_lost;
+	uint64_t tallies[TP_TALLIES];
+	uint64_t inspection_memory; /* Bytes in use. */
 	struct tp_interface_counters interfaces[TP_INTERFACE_IDS];
 };
 

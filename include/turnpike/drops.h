@@ -38,6 +38,11 @@
 	X(TCP_NO_SESSION, "tcp-no-session", "The segment has no session and is not a SYN.") \
 	X(TCP_STATE, "tcp-state", "The segment does not fit the state of its connection.") \
 	X(TCP_WINDOW, "tcp-window", "The sequence or acknowledgement is outside the window.") \
+	X(TCP_OVERLAP, "tcp-overlap", "The segment contradicts one that has been inspected.") \
+	X(IPS, "ips", "A rule drops it, or its session.") \
+	X(FILTER, "filter", "Its domain or URL is blocked.") \
+	X(GATEWAY, "gateway", "It announces a connection that a gateway refuses.") \
+	X(INSPECTION_OVERFLOW, "inspection-overflow", "It cannot be inspected, and fails closed.") \
 	X(ICMP_UNRELATED, "icmp-unrelated", "The ICMP error or reply belongs to no session.") \
 	X(TTL_EXPIRED, "ttl-expired", "The TTL or hop limit ran out.") \
 	X(TOO_BIG, "too-big", "It exceeds the next link's MTU and may not be fragmented.") \

@@ -12,6 +12,10 @@ enum tp_event_kind {
 	TP_EVENT_DENY,
 	TP_EVENT_REJECT,
 	TP_EVENT_ALARM, /* Its endpoints are those of one of the packets that it counts. */
+	TP_EVENT_ALERT, /* A rule has matched. */
+	TP_EVENT_FILTER, /* A domain or URL was blocked. */
+	TP_EVENT_OVERLAP, /* A TCP segment contradicts an earlier one. */
+	TP_EVENT_KINDS,
 };
 
 enum tp_end_reason {
@@ -47,10 +51,24 @@ struct tp_event {
 	uint64_t flow_id; /* Equal in a session's events, and below 2^53. 0 without a session. */
 	struct tp_endpoints original, translated; /* As the client sent it; as the server saw it. */
 	uint64_t packets[TP_DIRECTIONS], bytes[TP_DIRECTIONS]; /* Bytes count from the IP header. */
-	struct {
-		enum tp_screen screen;
-		uint64_t packets, dropped; /* Since the last alarm of this screen and zone. */
-	} alarm;
+	enum tp_direction direction; /* Of what inspection found. */
+	union {
+		struct {
+			enum tp_screen screen;
+			uint64_t packets,
+				dropped; /* Since the last alarm of this screen and zone. */
+		} alarm;
+		struct {
+			uint32_t gid, sid, revision;
+			uint8_t severity, is_blocked;
+			char signature[256], category[80];
+		} alert;
+		struct {
+			char name[256]; /* The domain or URL, as far as it fits. */
+			char feed[TP_NAME_SIZE]; /* Empty unless one lists it. */
+		} filter;
+	};
+	char app_protocol[8], application[32]; /* Empty unless known. */
 	char policy[TP_NAME_SIZE], interface[TP_NAME_SIZE];
 	char from_zone[TP_NAME_SIZE], to_zone[TP_NAME_SIZE];
 };

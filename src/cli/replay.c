@@ -7,14 +7,20 @@
 
 static json_t *replay(const struct tp_invocation *invocation)
 {
-	const char *arguments[4 + 2 * TP_MAX_OPTIONS + 1] = {
+	const char *arguments[6 + 2 * TP_MAX_OPTIONS + 1] = {
 		"turnpike-dp",
 		"replay",
 		invocation->operands[0],
 		invocation->operands[1],
 	};
+	const char *state_dir = tp_option_value(invocation, "--state-dir");
 	size_t count = 4;
 
+	/* Compiled rules are kept there. The running firewall's folder is used only if named. */
+	if (state_dir) {
+		arguments[count++] = "--state-dir";
+		arguments[count++] = state_dir;
+	}
 	for (const struct tp_option *option = tp_replay_options; option->name; option++) {
 		const char *value = tp_option_value(invocation, option->name);
 

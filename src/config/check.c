@@ -153,14 +153,7 @@ static void complain_of_key(const struct tp_node *record, const char *key)
 {
 	struct tp_node place = {.parent = record, .key = key, .report = record->report};
 	struct tp_nearest search = tp_nearest_start(&place, key);
-	const struct tp_refused_key *refused = record->shape->refused;
 
-	for (; refused != NULL && refused->key != NULL; refused++) {
-		if (strcmp(refused->key, key) == 0) {
-			tp_complain(&place, "%s", refused->reason);
-			return;
-		}
-	}
 	for (const struct tp_field *field = record->shape->fields; field->key != NULL; field++)
 		tp_nearest_consider(&search, field->key);
 	tp_nearest_complain(&search, "key");

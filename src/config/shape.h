@@ -32,12 +32,6 @@ struct tp_field {
 	bool required;
 };
 
-/* A key that users may expect, and what to tell them instead of the nearest valid one. */
-struct tp_refused_key {
-	const char *key;
-	const char *reason;
-};
-
 /* Each array ends with a zeroed entry. */
 struct tp_shape {
 	enum tp_shape_kind kind;
@@ -51,7 +45,6 @@ struct tp_shape {
 	const char *scoped_by; /* The key that tells apart names that are link-local addresses. */
 	bool ordered; /* The order of those records has a meaning. */
 	const struct tp_field *fields;
-	const struct tp_refused_key *refused;
 	const struct tp_shape *const *alternatives;
 };
 

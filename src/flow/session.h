@@ -66,6 +66,7 @@ enum tp_hold_reason {
 	TP_HELD_BY_POLICY,
 	TP_HELD_BY_TCP, /* The connection is opening or closing. */
 	TP_HELD_BY_PROXY, /* The client has had a SYN cookie, and the server has yet to answer. */
+	TP_HELD_BY_INSPECTION,
 	TP_HOLD_REASONS,
 };
 
@@ -101,6 +102,7 @@ struct tp_session {
 	uint8_t epoch; /* Of the snapshot that it was last checked against. */
 	uint8_t relax : 2; /* Bits of tp_relaxed_check. */
 	uint8_t quotas : 2; /* Whether it counts against its client, and its server. */
+	uint8_t is_inspected : 1; /* It has, or has had, inspectors. */
 	uint8_t log; /* Bits of tp_log_point. */
 };
 

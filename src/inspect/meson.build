@@ -4,7 +4,7 @@ crypto = dependency('libcrypto')
 ndpi = dependency('libndpi', include_type: 'system')
 inspect_libraries = [hyperscan, pcre2, crypto, ndpi, zlib, sodium]
 
-inspect_sources = files('budget.c')
+inspect_sources = files('budget.c', 'stream.c')
 foreach part : ['protocol', 'rules', 'engine', 'application', 'gateway']
   subdir(part)
 endforeach

@@ -13,7 +13,8 @@ static const struct {
 	/* Not "flow", which pipelines count once for each session. */
 	[TP_EVENT_OPEN] = {"open", "flow_open"}, [TP_EVENT_CLOSE] = {"close", "flow"},
 	[TP_EVENT_DENY] = {"deny", "drop"},      [TP_EVENT_REJECT] = {"reject", "drop"},
-	[TP_EVENT_ALARM] = {"alarm", "alert"},
+	[TP_EVENT_ALARM] = {"alarm", "alert"},   [TP_EVENT_ALERT] = {"alert", "alert"},
+	[TP_EVENT_FILTER] = {"filter", "drop"},  [TP_EVENT_OVERLAP] = {"overlap", "anomaly"},
 };
 
 /* Suricata reports a closed connection by its state, and as having timed out. */
@@ -135,7 +136,7 @@ static json_t *translated_endpoints(const struct tp_event *event)
 }
 
 /* Rule sets use generators below a million, so no rule has a screen's numbers. */
-static json_t *alert(const struct tp_event *event)
+static json_t *screen_alert(const struct tp_event *event)
 {
 	enum {
 		GENERATOR = 1000001,
@@ -149,6 +150,22 @@ static json_t *alert(const struct tp_event *event)
 			 "Potentially Bad Traffic", "severity", MEDIUM_SEVERITY);
 }
 
+static json_t *alert(const struct tp_event *event)
+{
+	return json_pack("{s:s, s:I, s:I, s:I, s:o, s:o, s:i}", "action",
+			 event->alert.is_blocked ? "blocked" : "allowed", "gid",
+			 (json_int_t)event->alert.gid, "signature_id", (json_int_t)event->alert.sid,
+			 "rev", (json_int_t)event->alert.revision, "signature",
+			 tp_json_string(event->alert.signature), "category",
+			 tp_json_string(event->alert.category), "severity", event->alert.severity);
+}
+
+static bool is_finding(const struct tp_event *event)
+{
+	return event->kind == TP_EVENT_ALERT || event->kind == TP_EVENT_FILTER ||
+	       event->kind == TP_EVENT_OVERLAP;
+}
+
 static json_t *own_fields(const struct tp_event *event)
 {
 	json_t *fields = json_object();
@@ -157,8 +174,13 @@ static json_t *own_fields(const struct tp_event *event)
 	set(fields, "policy", name_if_any(event->policy));
 	set(fields, "from-zone", name_if_any(event->from_zone));
 	set(fields, "to-zone", name_if_any(event->to_zone));
-	if (event->kind == TP_EVENT_OPEN || event->kind == TP_EVENT_CLOSE)
+	set(fields, "application", name_if_any(event->application));
+	if (event->kind == TP_EVENT_OPEN || event->kind == TP_EVENT_CLOSE || is_finding(event))
 		set(fields, "translated", translated_endpoints(event));
+	if (event->kind == TP_EVENT_FILTER) {
+		set(fields, "name", tp_json_string(event->filter.name));
+		set(fields, "feed", name_if_any(event->filter.feed));
+	}
 	if (event->kind == TP_EVENT_CLOSE)
 		set(fields, "end-reason", json_string(endings[event->end_reason].name));
 	if (event->kind == TP_EVENT_ALARM) {
@@ -171,22 +193,34 @@ static json_t *own_fields(const struct tp_event *event)
 
 json_t *tp_eve_from_event(const struct tp_event *event)
 {
+	const struct tp_endpoints *ends = &event->original;
+	bool is_reply = event->direction == TP_TO_CLIENT;
 	json_t *record = json_object();
 
 	set(record, "timestamp", timestamp(event->time_ms));
 	set(record, "flow_id", event->flow_id ? json_integer((json_int_t)event->flow_id) : NULL);
 	set(record, "in_iface", name_if_any(event->interface));
 	set(record, "event_type", json_string(kinds[event->kind].event_type));
-	set(record, "src_ip", address(event->original.source));
-	set(record, "src_port", port(event, event->original.source_port));
-	set(record, "dest_ip", address(event->original.destination));
-	set(record, "dest_port", port(event, event->original.destination_port));
+	set(record, "src_ip", address(is_reply ? ends->destination : ends->source));
+	set(record, "src_port", port(event, is_reply ? ends->destination_port : ends->source_port));
+	set(record, "dest_ip", address(is_reply ? ends->source : ends->destination));
+	set(record, "dest_port",
+	    port(event, is_reply ? ends->source_port : ends->destination_port));
 	set(record, "proto", protocol(event->protocol));
-	set(record, "icmp_type", icmp_type(event));
+	set(record, "icmp_type", is_reply ? NULL : icmp_type(event));
+	set(record, "app_proto", name_if_any(event->app_protocol));
+	if (is_finding(event))
+		set(record, "direction", json_string(is_reply ? "to_client" : "to_server"));
 	if (event->kind == TP_EVENT_CLOSE)
 		set(record, "flow", ended_flow(event));
 	else if (event->kind == TP_EVENT_ALARM)
+		set(record, "alert", screen_alert(event));
+	else if (event->kind == TP_EVENT_ALERT)
 		set(record, "alert", alert(event));
+	else if (event->kind == TP_EVENT_OVERLAP)
+		set(record, "anomaly",
+		    json_pack("{ss ss}", "type", "stream", "event",
+			      "stream.reassembly_overlap_different_data"));
 	else if (event->kind != TP_EVENT_OPEN)
 		set(record, "drop", json_pack("{ss}", "reason", "rules"));
 	set(record, "turnpike", own_fields(event));

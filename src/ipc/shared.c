@@ -19,7 +19,7 @@
 
 /* Raise it with any change to this file's structs, or to those in include/turnpike. */
 enum {
-	LAYOUT_VERSION = 4
+	LAYOUT_VERSION = 5
 };
 
 /* Both counts only grow; their difference is the number of places in use. */
@@ -258,13 +258,21 @@ static bool has_valid_families(const struct tp_endpoints *endpoints)
 	       (unsigned)endpoints->destination.family < TP_FAMILIES;
 }
 
+#define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
+
 /* Works on the reader's copy, which the writer cannot change after the check. */
 static bool make_safe(struct tp_event *event)
 {
-	event->policy[TP_NAME_SIZE - 1] = event->interface[TP_NAME_SIZE - 1] = '\0';
-	event->from_zone[TP_NAME_SIZE - 1] = event->to_zone[TP_NAME_SIZE - 1] = '\0';
-	return (unsigned)event->kind <= TP_EVENT_ALARM &&
-	       (unsigned)event->alarm.screen < TP_SCREENS &&
+	END_TEXT(event->policy), END_TEXT(event->interface);
+	END_TEXT(event->from_zone), END_TEXT(event->to_zone);
+	END_TEXT(event->app_protocol), END_TEXT(event->application);
+	if (event->kind == TP_EVENT_ALERT)
+		END_TEXT(event->alert.signature), END_TEXT(event->alert.category);
+	if (event->kind == TP_EVENT_FILTER)
+		END_TEXT(event->filter.name), END_TEXT(event->filter.feed);
+	return (unsigned)event->kind < TP_EVENT_KINDS &&
+	       (unsigned)event->direction < TP_DIRECTIONS &&
+	       (event->kind != TP_EVENT_ALARM || (unsigned)event->alarm.screen < TP_SCREENS) &&
 	       (unsigned)event->end_reason <= TP_END_SHUTDOWN &&
 	       has_valid_families(&event->original) && has_valid_families(&event->translated);
 }

@@ -1,5 +1,7 @@
 #include "pipeline/commit.h"
 
+#include "pipeline/inspection/inspection.h"
+
 void tp_wait_for_readers(struct tp_pipeline *pipeline, struct tp_patience patience)
 {
 	uint64_t token = rte_rcu_qsbr_start(pipeline->readers);
@@ -14,7 +16,8 @@ struct tp_snapshot *tp_commit_prepare(struct tp_pipeline *pipeline, const struct
 	struct tp_snapshot *snapshot = tp_snapshot_build(
 		config, pipeline->snapshot, &pipeline->hardware, pipeline->neighbors, error);
 
-	if (snapshot && !tp_screen_state_prepare(pipeline, snapshot, error)) {
+	if (snapshot && !(tp_screen_state_prepare(pipeline, snapshot, error) &&
+			  tp_inspection_prepare(pipeline, snapshot, error))) {
 		tp_snapshot_free(snapshot, pipeline->neighbors);
 		return NULL;
 	}

@@ -129,6 +129,8 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 		.buffers = daemon->pools.of_port[0],
 		.port_macs = daemon->ports.macs,
 		.outlets = {daemon, transmit, report},
+		.folder = state_dir,
+		.cache_folder = state_dir,
 	};
 
 	if (getrandom(&needs.seed, sizeof(needs.seed), 0) != sizeof(needs.seed) ||

@@ -1,5 +1,6 @@
 #include "pipeline/decide.h"
 
+#include "pipeline/application/choice.h"
 #include "proto/icmp.h"
 
 static bool is_routable(struct tp_address address)
@@ -89,7 +90,10 @@ static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct
 static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struct tp_query *query,
 				 struct tp_decision *decision)
 {
-	decision->policy_index = (uint32_t)tp_classify(&snapshot->policies, query);
+	decision->policy_index =
+		(uint32_t)(unlikely(snapshot->inspectors & TP_INSPECTOR_BIT(APPLICATION))
+				   ? tp_policy_by_application(snapshot, query, decision)
+				   : tp_classify(&snapshot->policies, query));
 	decision->policy = tp_snapshot_policy(snapshot, decision->policy_index);
 	if (decision->policy->action != TP_ACTION_PERMIT)
 		return decision->policy->action == TP_ACTION_DENY ? TP_DROP_POLICY_DENY
@@ -193,6 +197,7 @@ TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
 	decision->ingress = ingress;
 	decision->protocol = tuple->key.protocol;
 	decision->is_for_host = false;
+	decision->unsettled.awaits_application = false;
 	decision->policy = NULL;
 	decision->verdict = decide(snapshot, decision);
 }

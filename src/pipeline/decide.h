@@ -14,6 +14,7 @@ struct tp_precedent {
 	struct tp_endpoints translated;
 	struct tp_path path; /* To the server. */
 	uint16_t egress_scope;
+	uint16_t application; /* 0 until it is identified. */
 };
 
 struct tp_decision {
@@ -30,6 +31,13 @@ struct tp_decision {
 	const struct tp_policy_config *policy;
 	uint32_t policy_index;
 	uint32_t timeout_s; /* The service's own, or 0. */
+	/* While the policy depends on an application that is not known yet, the flow is inspected
+	 * as strictly as any policy that it may come under asks. Then only these two count. */
+	struct {
+		bool awaits_application;
+		const struct tp_policy_ips *ips;
+		const struct tp_filter_config *filter;
+	} unsettled;
 };
 
 /* `precedent` is NULL for a new flow. */
@@ -52,4 +60,18 @@ static inline enum tp_drop tp_decision_if_taken(const struct tp_decision *decisi
 
 	return choices->pool || choices->port_count > 0 ? TP_DROP_NAT_EXHAUSTED
 							: TP_DROP_SESSION_CLASH;
+}
+
+/* These two are for a permitted flow, and give NULL if it has none. */
+static inline const struct tp_policy_ips *tp_decision_ips(const struct tp_decision *decision)
+{
+	if (decision->unsettled.awaits_application)
+		return decision->unsettled.ips;
+	return decision->policy->ips.mode != TP_IPS_OFF ? &decision->policy->ips : NULL;
+}
+
+static inline const struct tp_filter_config *tp_decision_filter(const struct tp_decision *decision)
+{
+	return decision->unsettled.awaits_application ? decision->unsettled.filter
+						      : decision->policy->filter;
 }

@@ -1,6 +1,7 @@
 #include "pipeline/lifecycle.h"
 
 #include "flow/tcp.h"
+#include "pipeline/inspection/inspection.h"
 #include "pipeline/recheck.h"
 #include "pipeline/report.h"
 #include "pipeline/screen/opening.h"
@@ -144,6 +145,8 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	if (decision->protocol == IPPROTO_TCP)
 		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	follow_decision(session, core->role.snapshot, decision);
+	if (core->role.snapshot->inspectors)
+		tp_inspection_follow(core, *id, decision);
 	tp_screen_set_quotas(pipeline, *id, decision->ingress->screens);
 	policy_use_of(core, session)->hits++;
 	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
@@ -161,9 +164,13 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 	if (unlikely(tp_proxy_is_waiting(session)) && reason != TP_END_REUSED &&
 	    reason != TP_END_SHUTDOWN)
 		tp_proxy_give_up(core, id);
+	if (unlikely(session->is_inspected))
+		tp_inspection_close(core, id);
 	if (session->log & TP_LOG_CLOSE)
 		tp_report_session(&core->role, id, TP_EVENT_CLOSE,
 				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);
+	if (unlikely(session->is_inspected))
+		tp_inspection_end(core, id);
 	tp_keeper_end(&core->keeper, id);
 	tp_screen_set_quotas(pipeline, id, 0);
 	settle_with(core, id, policy_use_of(core, session));
@@ -214,6 +221,8 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_
 	struct tp_policy_use *before = policy_use_of(core, session);
 
 	follow_decision(session, snapshot, decision);
+	if (snapshot->inspectors || session->is_inspected)
+		tp_inspection_follow(core, id, decision);
 	tp_screen_set_quotas(pipeline, id, decision->ingress->screens);
 
 	struct tp_policy_use *after = policy_use_of(core, session);

@@ -17,7 +17,7 @@ static int usage(void)
 {
 	fputs("usage: turnpike-dp [--state-dir DIR]\n"
 	      "       turnpike-dp replay CONFIG CAPTURE [--out CAPTURE] [--events FILE] "
-	      "[--ignore-checksums]\n"
+	      "[--ignore-checksums] [--state-dir DIR]\n"
 	      "       turnpike-dp explain CONFIG PARAMETERS\n",
 	      stderr);
 	return EXIT_USAGE;
@@ -50,7 +50,7 @@ int main(int argc, char **argv)
 
 	for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
 		if (option == 's')
-			state_dir = optarg;
+			state_dir = replay.cache_folder = optarg;
 		else if (option == 'o')
 			replay.out = optarg;
 		else if (option == 'e')

@@ -54,6 +54,8 @@ bool tp_offline_start(struct tp_offline *offline, struct tp_outlets outlets, boo
 		.buffers = tp_buffers_create(count, TP_MAX_MTU),
 		.port_macs = macs,
 		.outlets = outlets,
+		.folder = offline->folder,
+		.cache_folder = offline->cache_folder,
 		.ignore_links = true,
 		.ignore_checksums = ignore_checksums,
 	};

@@ -7,6 +7,7 @@ struct tp_offline {
 	struct tp_config *config;
 	char *folder; /* The configuration's. Relative paths start there, for want of a state
 			 folder. */
+	const char *cache_folder; /* May be set before it starts. */
 	struct tp_pipeline *pipeline;
 	struct tp_core_counters counters;
 };

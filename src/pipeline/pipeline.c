@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "pipeline/express.h"
+#include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/alarm.h"
 #include "pipeline/shields.h"
@@ -89,8 +90,11 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 	pipeline->screens.core_count = needs->plan->count;
 	if (!tp_screen_state_prepare(pipeline, pipeline->snapshot, error))
 		return false;
-	return create_roles(pipeline, needs) ||
-	       tp_fail(error, "no memory for the cores and their rings");
+	if (!create_roles(pipeline, needs))
+		return tp_fail(error, "no memory for the cores and their rings");
+	pipeline->inspection.folder = needs->folder;
+	pipeline->inspection.cache_folder = needs->cache_folder;
+	return tp_inspection_prepare(pipeline, pipeline->snapshot, error);
 }
 
 struct tp_pipeline *tp_pipeline_create(const struct tp_pipeline_needs *needs,
@@ -111,6 +115,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
+	tp_inspection_clear(pipeline);
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
 		tp_slow_destroy(pipeline->slow[i]);
 	for (unsigned i = 0; i < pipeline->express_count; i++)

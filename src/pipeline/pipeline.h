@@ -35,6 +35,7 @@ struct tp_pipeline_needs {
 	struct tp_outlets outlets;
 	uint64_t seed; /* Of every keyed hash. */
 	struct tp_cookie_key cookie_key;
+	const char *folder, *cache_folder; /* As in tp_inspection_state. */
 	bool ignore_links; /* No MTUs, and no neighbours to resolve. */
 	bool ignore_checksums;
 };
@@ -67,6 +68,7 @@ struct tp_pipeline {
 	int64_t unix_offset_ms; /* From the cores' clock to the calendar's. Housekeeping keeps it.
 				 */
 	struct tp_screen_state screens;
+	struct tp_inspection_state inspection;
 	_Alignas(64) struct tp_nat_exhaustion exhaustion;
 };
 

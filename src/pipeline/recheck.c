@@ -33,6 +33,10 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 	out->precedent.path.interface = (uint16_t)tp_hop_interface(
 		tp_load(pipeline->neighbors->hops[out->precedent.path.gateway]));
 	out->precedent.egress_scope = table->wings[tp_wing_of(id, TP_TO_CLIENT)].key.scope;
+	out->precedent.application =
+		table->sessions[id].is_inspected
+			? tp_load(pipeline->inspection.sessions[id].application)
+			: 0;
 
 	const struct tp_interface *ingress =
 		ingress_in(snapshot, table->sessions[id].ingress, &request);

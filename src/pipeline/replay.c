@@ -155,6 +155,9 @@ static json_t *totals(const struct replay *replay)
 json_t *tp_replay(const struct tp_replay_options *options, struct tp_error *error)
 {
 	struct replay *replay = tp_allocate_lines(sizeof(*replay));
+
+	replay->offline.cache_folder = options->cache_folder;
+
 	bool played = tp_offline_load(&replay->offline, options->config, error) &&
 		      tp_capture_open(&replay->capture, options->capture, error) &&
 		      tp_replay_output_open(&replay->output, options, error) &&

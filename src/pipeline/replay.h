@@ -7,7 +7,7 @@
 
 struct tp_replay_options {
 	const char *config, *capture;
-	const char *out, *events; /* Either may be NULL. */
+	const char *out, *events, *cache_folder; /* Each may be NULL. */
 	bool ignore_checksums;
 };
 

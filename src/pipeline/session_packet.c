@@ -3,6 +3,7 @@
 #include "flow/tcp.h"
 #include "pipeline/emit.h"
 #include "pipeline/host.h"
+#include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/syn_proxy.h"
 #include "pipeline/steps.h"
@@ -105,6 +106,32 @@ static bool adapt(const struct passage *passage, enum tp_direction direction)
 	return true;
 }
 
+/* False means that the packet has been dropped. */
+static bool inspect(const struct passage *passage)
+{
+	if (likely(!tp_inspection_holds(passage->session)))
+		return true;
+
+	enum tp_drop verdict = tp_inspect(passage->core, passage->packet, passage->id);
+
+	if (verdict != TP_PASS)
+		tp_emit_drop(passage->core, passage->packet->mbuf, verdict);
+	return verdict == TP_PASS;
+}
+
+static enum tp_tcp_verdict track(const struct passage *passage)
+{
+	struct tp_slow *core = passage->core;
+
+	if (passage->packet->tuple.key.protocol != IPPROTO_TCP)
+		return TP_TCP_PASS;
+	if (unlikely(tp_inspection_holds(passage->session)) &&
+	    tp_inspection_yields_to(core, passage->packet, passage->id))
+		return TP_TCP_SUPERSEDED;
+	return tp_step_track(&core->role, &core->keeper, passage->packet, passage->id,
+			     passage->egress);
+}
+
 /* False means that the session has ended, and that the caller still owns the packet. */
 static bool forward(const struct passage *passage)
 {
@@ -113,12 +140,9 @@ static bool forward(const struct passage *passage)
 
 	if (!clear_to_leave(passage) || !adapt(passage, TP_TO_SERVER))
 		return true;
-	switch (packet->tuple.key.protocol == IPPROTO_TCP
-			? tp_step_track(&core->role, &core->keeper, packet, passage->id,
-					passage->egress)
-			: TP_TCP_PASS) {
+	switch (track(passage)) {
 	case TP_TCP_PASS:
-		if (!adapt(passage, TP_TO_CLIENT))
+		if (!inspect(passage) || !adapt(passage, TP_TO_CLIENT))
 			break;
 		tp_step_translate(passage->table, passage->wing, passage->id, packet,
 				  core->role.now_ms);
@@ -172,6 +196,7 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 static bool is_acted_on(const struct passage *passage)
 {
 	return passage->packet->traits & (TP_TRAIT_ICMP_ERROR | TP_TRAIT_TCP_CONTROL) ||
+	       tp_inspection_holds(passage->session) ||
 	       passage->session->holds & TP_HOLD(TP_HELD_BY_TCP, 1 << tp_direction_of(passage->id));
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "flow/keeper.h"
+#include "inspect/stream.h"
 #include "net/hold.h"
 #include "pipeline/express.h"
 
@@ -40,6 +41,9 @@ struct tp_slow {
 	struct tp_slow_link links[TP_MAX_CORES];
 	struct tp_keeper keeper;
 	struct tp_hold_queue hold;
+	struct tp_budget budget;
+	/* For inspection: a payload that lies in several buffers, and one with its context. */
+	uint8_t payload[UINT16_MAX], glimpse[UINT16_MAX + 2 * TP_STREAM_CONTEXT];
 };
 
 /* NULL means out of memory. */

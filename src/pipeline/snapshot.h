@@ -8,6 +8,7 @@
 #include "config/bounds.h"
 #include "net/interface.h"
 #include "net/routes.h"
+#include "pipeline/inspection/state.h"
 #include "pipeline/numbering.h"
 #include "policy/nat.h"
 
@@ -38,6 +39,7 @@ struct tp_snapshot {
 	uint32_t least_mtu;
 	uint8_t epoch;
 	bool has_ipv6;
+	tp_inspector_set inspectors; /* Those that some flow may be of interest to. */
 	struct tp_routes routes;
 	struct tp_classifier policies;
 	struct tp_nat nat;

@@ -166,6 +166,7 @@ static void assemble(struct firewall *firewall, struct setup setup)
 		.port_macs = firewall->ports.macs,
 		.outlets = {firewall, transmit, report},
 		.seed = 1,
+		.folder = ".",
 	};
 
 	firewall->pipeline = tp_pipeline_create(&needs, &error);

@@ -2,6 +2,7 @@ pipeline_fixture = static_library(
   'pipeline_fixture',
   'fixture.c',
   'packets.c',
+  'talk.c',
   include_directories: test_includes,
   dependencies: [pipeline, cmocka],
 )
@@ -11,13 +12,19 @@ ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 foreach name : [
   'agreement',
+  'applications',
   'commit',
   'drops',
   'express',
+  'filter',
   'fragments',
+  'gateways',
+  'gateways_sip',
   'icmp',
   'intake',
+  'ips',
   'lists',
+  'mirror',
   'nat',
   'order',
   'overload',
@@ -29,6 +36,9 @@ foreach name : [
   'tcp',
   'worker',
 ]
+  if not import('fs').exists('test_' + name + '.c')
+    continue
+  endif
   test(
     name,
     executable(

@@ -268,7 +268,9 @@ struct datagram build(struct packet packet)
 
 	for (unsigned i = 0; i < packet.size; i++)
 		payload[i] = (uint8_t)(i % 251);
-	if (packet.size >= sizeof(packet.mark))
+	if (packet.payload)
+		memcpy(payload, packet.payload, packet.size);
+	else if (packet.size >= sizeof(packet.mark))
 		put32(payload, packet.mark);
 	finish(&datagram, payload + packet.size, !packet.lacks_checksum);
 	return datagram;

@@ -11,6 +11,7 @@ enum {
 	SYN = 0x02,
 	RST = 0x04,
 	ACK = 0x10,
+	URG = 0x20,
 };
 
 struct end {
@@ -34,6 +35,7 @@ struct packet {
 	uint32_t sequence, acknowledged;
 	bool permits_sack;
 	uint32_t sack[2]; /* One block, if it is not empty. */
+	const void *payload; /* Of either transport, in place of a pattern with the mark. */
 };
 
 /* What follows the link header. */

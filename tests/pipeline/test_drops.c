@@ -60,6 +60,14 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_ICMP_UNRELATED,
 	TP_DROP_TTL_EXPIRED,
 	TP_DROP_TOO_BIG,
+	/* test_ips.c */
+	TP_DROP_TCP_OVERLAP,
+	TP_DROP_IPS,
+	TP_DROP_INSPECTION_OVERFLOW,
+	/* test_filter.c */
+	TP_DROP_FILTER,
+	/* test_gateways.c */
+	TP_DROP_GATEWAY,
 	/* test_lists.c */
 	TP_DROP_BLOCKED,
 	/* test_nat.c */

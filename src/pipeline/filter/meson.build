@@ -1,1 +1,1 @@
-pipeline_sources += files()
+pipeline_sources += files('inspector.c')

@@ -27,6 +27,7 @@ static json_t *holds_view(unsigned holds)
 		[TP_HELD_BY_POLICY] = "policy",
 		[TP_HELD_BY_TCP] = "tcp-state",
 		[TP_HELD_BY_PROXY] = "syn-proxy",
+		[TP_HELD_BY_INSPECTION] = "inspection",
 	};
 	json_t *view = json_array();
 

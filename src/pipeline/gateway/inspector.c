@@ -1,0 +1,9 @@
+#include "pipeline/inspection/inspector.h"
+
+static bool is_used(const struct tp_config *config)
+{
+	(void)config;
+	return false;
+}
+
+const struct tp_inspector tp_gateway_inspector = {.name = "gateway", .is_used = is_used};
