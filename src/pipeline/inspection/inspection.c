@@ -15,7 +15,7 @@ static struct tp_visit visit_to(struct tp_slow *core, tp_session_id id)
 	const struct tp_pipeline *pipeline = core->role.pipeline;
 
 	core->budget.limit = core->role.snapshot->config->inspection_memory / pipeline->slow_count;
-	return (struct tp_visit){core, id, &pipeline->inspection.sessions[id]};
+	return (struct tp_visit){core, id, .inspection = &pipeline->inspection.sessions[id]};
 }
 
 static void dismiss(struct tp_visit *visit, tp_inspector_set leaving)
