@@ -177,7 +177,7 @@ static void send_error(struct tp_slow *core, const struct tp_packet *about,
 	core->role.counters->icmp_errors_sent++;
 }
 
-static void send_rejection(struct tp_slow *core, const struct tp_packet *about)
+void tp_emit_rejection(struct tp_slow *core, const struct tp_packet *about)
 {
 	const struct tp_ticket *ticket = tp_ticket_of(about->mbuf);
 	uint8_t protocol = about->tuple.key.protocol;
@@ -203,7 +203,7 @@ TP_RARE void tp_emit_refusal(struct tp_slow *core, const struct tp_packet *packe
 
 	switch (is_owed_reset ? TP_DROP_POLICY_REJECT : reason) {
 	case TP_DROP_POLICY_REJECT:
-		send_rejection(core, packet);
+		tp_emit_rejection(core, packet);
 		break;
 	case TP_DROP_NO_ROUTE:
 		send_error(core, packet, TP_ICMP_NO_ROUTE, 0);

@@ -12,6 +12,8 @@ void tp_emit_drop(struct tp_slow *core, struct rte_mbuf *mbuf, enum tp_drop reas
 /* Drops a packet, and tells its sender if the reason calls for that. `mtu` is for too-big. */
 void tp_emit_refusal(struct tp_slow *core, const struct tp_packet *packet, enum tp_drop reason,
 		     unsigned mtu);
+/* Answers a SYN with a reset, or another transport with an ICMP error. It does not take it. */
+void tp_emit_rejection(struct tp_slow *core, const struct tp_packet *about);
 
 /* Whether a packet has the TTL and the size to leave by this interface. It does not take it. */
 enum tp_drop tp_emit_check(const struct tp_packet *packet, const struct tp_interface *egress);

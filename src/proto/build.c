@@ -172,6 +172,56 @@ void tp_build_segment(struct tp_packet *out, const struct tp_tcp_fields *fields)
 	tp_turn_into_segment(out, fields);
 }
 
+/* Returns the transport's header, of which only the ports are filled in. */
+static void *build_with_data(struct tp_packet *out, uint8_t ttl, unsigned header_size,
+			     struct tp_bytes data)
+{
+	struct tp_tuple tuple = out->tuple;
+	struct tp_endpoints ends;
+
+	tp_tuple_to_endpoints(&tuple, &ends);
+
+	struct tp_ip_fields fields = {ends.source, ends.destination, tuple.key.protocol, ttl};
+	uint8_t *header = tp_build_ip(out, &fields, header_size + (unsigned)data.size);
+
+	out->tuple = tuple;
+	tp_put32(header, (rte_be32_t)tuple.key.words[1]);
+	if (data.size > 0)
+		memcpy(header + header_size, data.data, data.size);
+	return header;
+}
+
+static uint16_t transport_checksum(const struct tp_packet *packet)
+{
+	uint32_t length = packet->length - packet->transport;
+
+	return (uint16_t)~tp_sum_fold(tp_sum_bytes(tp_packet_transport(packet), length) +
+				      tp_sum_pseudo_header(tp_packet_family(packet),
+							   packet->network,
+							   packet->tuple.key.protocol, length));
+}
+
+void tp_build_segment_with(struct tp_packet *out, const struct tp_tcp_fields *fields,
+			   struct tp_bytes data)
+{
+	struct rte_tcp_hdr *tcp = build_with_data(out, fields->ttl, TP_TCP_HEADER, data);
+
+	tcp->sent_seq = rte_cpu_to_be_32(fields->sequence);
+	tcp->recv_ack = rte_cpu_to_be_32(fields->acknowledged);
+	tcp->data_off = TP_TCP_HEADER / 4 << 4;
+	tcp->tcp_flags = fields->flags;
+	tcp->rx_win = rte_cpu_to_be_16(fields->window);
+	tcp->cksum = transport_checksum(out);
+}
+
+void tp_build_datagram(struct tp_packet *out, struct tp_bytes data)
+{
+	struct rte_udp_hdr *udp = build_with_data(out, TP_OWN_TTL, sizeof(*udp), data);
+
+	udp->dgram_len = rte_cpu_to_be_16((uint16_t)(sizeof(*udp) + data.size));
+	udp->dgram_cksum = transport_checksum(out) ?: UINT16_MAX;
+}
+
 void tp_build_tcp_reset(struct tp_packet *out, const struct tp_packet *syn, uint32_t sequence)
 {
 	out->tuple = syn->tuple;

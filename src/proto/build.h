@@ -4,6 +4,7 @@
  * header goes into the headroom afterwards. */
 #pragma once
 
+#include "base/bytes.h"
 #include "proto/tcp_segment.h"
 
 enum {
@@ -40,6 +41,10 @@ void tp_build_icmp_error(struct tp_packet *out, const struct tp_packet *about,
 			 struct tp_address source, enum tp_icmp_error error, unsigned mtu);
 /* A segment without data, for the tuple that `out` has. */
 void tp_build_segment(struct tp_packet *out, const struct tp_tcp_fields *fields);
+/* These two are for that tuple too. The data must fit the buffer. */
+void tp_build_segment_with(struct tp_packet *out, const struct tp_tcp_fields *fields,
+			   struct tp_bytes data);
+void tp_build_datagram(struct tp_packet *out, struct tp_bytes data);
 /* The reset with which the destination would refuse this SYN, from this sequence number. */
 void tp_build_tcp_reset(struct tp_packet *out, const struct tp_packet *syn, uint32_t sequence);
 

@@ -1,1 +1,1 @@
-pipeline_sources += files('inspector.c')
+pipeline_sources += files('../inspection/interject.c', 'inspector.c')
