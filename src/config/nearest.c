@@ -18,9 +18,7 @@ static bool same_letter(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* The fewest insertions, deletions, replacements and swaps of neighbours that turn one word into
- * the other, ignoring case. Both are shorter than TP_NAME_SIZE. */
-static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+unsigned tp_edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	unsigned cost[TP_NAME_SIZE][TP_NAME_SIZE];
 
@@ -57,7 +55,7 @@ bool tp_nearest_consider(struct tp_nearest *search, const char *candidate)
 		return false;
 	}
 
-	unsigned distance = edit_distance(search->wrong, wrong_length, candidate, length);
+	unsigned distance = tp_edit_distance(search->wrong, wrong_length, candidate, length);
 	if (distance < search->distance) {
 		search->best = candidate;
 		search->distance = distance;

@@ -20,3 +20,7 @@ bool tp_nearest_consider(struct tp_nearest *search, const char *candidate);
 bool tp_nearest_is_close(const struct tp_nearest *search);
 /* Reports `unknown KIND "WRONG"` with the best candidate, and returns false. */
 bool tp_nearest_complain(const struct tp_nearest *search, const char *kind);
+
+/* The fewest insertions, deletions, replacements and swaps of neighbours that turn one word into
+ * the other, ignoring case. Both are shorter than TP_NAME_SIZE. */
+unsigned tp_edit_distance(const char *a, size_t a_length, const char *b, size_t b_length);

@@ -49,18 +49,19 @@ struct tp_rule {
 	uint8_t priority;
 	enum tp_rule_action action;
 	enum tp_rule_scope scope;
-	bool is_silent; /* noalert */
+	bool is_silent; /* noalert, or a pass rule without `alert` */
 	bool is_anchored; /* Some test of the payload counts from its start. */
-	bool is_stream_only; /* tcp-stream */
+	bool is_stream_only; /* tcp-stream or flow:only_stream */
 	bool reads_marks, writes_marks; /* flowbits, flowint and xbits */
 
 	/* These narrow where the rule can match; tp_rule_fits_flow has the last word. */
 	uint8_t directions; /* A bit for each tp_direction. */
 	uint16_t protocols; /* A bit for each tp_protocol; all of them if it names none. */
-	uint16_t transport; /* An IP protocol, or TP_ANY_TRANSPORT. "icmp" gives IPPROTO_ICMP. */
+	uint16_t transport; /* An IP protocol, or TP_ANY_TRANSPORT. ICMPv6 counts as ICMP. */
 	/* Of the packet, so the client's port is the source to the server. NULL means any. A rule
 	 * with <> has NULL for both. Equal sets are one, by pointer. */
 	const struct tp_range_set *source_ports, *destination_ports;
+	const struct tp_address_set *sources; /* Likewise, but equal sets need not be one. */
 
 	tp_field_set fields; /* All that it reads. */
 	struct tp_literal literal; /* Its fast_pattern, or the most telling content. */

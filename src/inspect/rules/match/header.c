@@ -1,0 +1,53 @@
+/* Whether a flow is one that a rule's header speaks of. */
+#include "inspect/rules/match.h"
+
+#include "inspect/rules/tests.h"
+
+#include <netinet/in.h>
+
+struct end {
+	const struct tp_address *address;
+	uint16_t port;
+};
+
+static bool has_end(const struct tp_address_set *addresses, const struct tp_range_set *ports,
+		    struct end end)
+{
+	return (!ports || tp_range_set_contains(ports, end.port)) &&
+	       (!addresses ||
+		tp_range_set_contains(&addresses->of[end.address->family], end.address->value));
+}
+
+static bool has_ends(const struct tp_rule_tests *tests, struct end source, struct end destination)
+{
+	return has_end(tests->destinations, tests->destination_ports, destination) &&
+	       has_end(tests->sources, tests->source_ports, source);
+}
+
+static bool fits_transport(const struct tp_rule *rule, uint8_t transport)
+{
+	bool has_ports =
+		transport == IPPROTO_TCP || transport == IPPROTO_UDP || transport == IPPROTO_SCTP;
+
+	if (!has_ports && (rule->tests->source_ports || rule->tests->destination_ports))
+		return false;
+	return rule->transport == TP_ANY_TRANSPORT ||
+	       rule->transport == (transport == IPPROTO_ICMPV6 ? IPPROTO_ICMP : transport);
+}
+
+bool tp_rule_fits_flow(const struct tp_rule *rule, const struct tp_flow_facts *flow,
+		       enum tp_direction direction)
+{
+	const struct tp_rule_tests *tests = rule->tests;
+	struct end ends[TP_DIRECTIONS] = {
+		[TP_TO_SERVER] = {&flow->ends.source, flow->ends.source_port},
+		[TP_TO_CLIENT] = {&flow->ends.destination, flow->ends.destination_port},
+	};
+	struct end sender = ends[direction], receiver = ends[!direction];
+
+	if (!(rule->directions >> direction & 1) || !fits_transport(rule, flow->transport) ||
+	    !(tests->families >> sender.address->family & 1))
+		return false;
+	return has_ends(tests, sender, receiver) ||
+	       (tests->is_bidirectional && has_ends(tests, receiver, sender));
+}
