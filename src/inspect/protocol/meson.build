@@ -1,1 +1,22 @@
-inspect_sources += files()
+inspect_sources += files(
+  'conversation.c',
+  'dns.c',
+  'draft.c',
+  'field.c',
+  'http/body.c',
+  'http/form.c',
+  'http/framing.c',
+  'http/headers.c',
+  'http/heads.c',
+  'http/inflater.c',
+  'http/message.c',
+  'http/reader.c',
+  'http/requests.c',
+  'http/start_line.c',
+  'http/uri.c',
+  'quic/packet.c',
+  'reader.c',
+  'recognise.c',
+  'starttls.c',
+  'text.c',
+)
