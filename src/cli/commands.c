@@ -161,6 +161,21 @@ const struct tp_command tp_commands[] = {
 		.operands = {"BLOCK"},
 	},
 	{
+		.name = "rules check",
+		.summary = "Count the rules that load, and say why others do not.",
+		.details = "It needs no running firewall, and fails only if a file cannot be read.",
+		.run = tp_command_rules_check,
+		.operands = {"FILE..."},
+		.options = {tp_rules_options},
+	},
+	{
+		.name = "rules reload",
+		.summary = "Read the configured rule files again.",
+		.details = "The old rules stay in force while the new ones compile, which can take "
+			   "a minute.",
+		.run = tp_command_rules_reload,
+	},
+	{
 		.name = "status",
 		.summary = "Show the state and counters of both daemons.",
 		.run = tp_command_status,
@@ -237,6 +252,22 @@ const struct tp_command tp_commands[] = {
 		.name = "show countries",
 		.summary = "Show the country database in force.",
 		.run = tp_command_show_countries,
+	},
+	{
+		.name = "show rules",
+		.summary = "Show the IPS rules in force, and those refused.",
+		.run = tp_command_show_rules,
+	},
+	{
+		.name = "show inspection",
+		.summary = "Show the counters and the memory of inspection.",
+		.run = tp_command_show_inspection,
+	},
+	{
+		.name = "show applications",
+		.summary = "List the applications that a policy can name.",
+		.details = "It needs no running firewall.",
+		.run = tp_command_show_applications,
 	},
 	{
 		.name = "show config",

@@ -80,5 +80,7 @@ tp_command_function tp_command_show_countries, tp_command_countries_reload;
 tp_command_function tp_command_feed_load, tp_command_feed_add, tp_command_feed_remove;
 tp_command_function tp_command_feed_refresh, tp_command_show_feeds;
 tp_command_function tp_command_block, tp_command_unblock, tp_command_show_blocks;
+tp_command_function tp_command_rules_check, tp_command_rules_reload, tp_command_show_rules;
+tp_command_function tp_command_show_inspection, tp_command_show_applications;
 tp_command_function tp_command_explain, tp_command_capture, tp_command_doctor;
 tp_command_function tp_command_help, tp_command_complete;

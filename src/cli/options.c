@@ -73,6 +73,11 @@ const struct tp_option tp_block_options[] = {
 	{0},
 };
 
+const struct tp_option tp_rules_options[] = {
+	{"--config", "CONFIG", .summary = "Take variables and choices from this configuration."},
+	{0},
+};
+
 const struct tp_option tp_session_filters[] = {
 	{"--source", "PREFIX", "Only from this address or prefix.", .is_parameter = true},
 	{"--destination", "PREFIX", "Only to this address or prefix.", .is_parameter = true},
@@ -114,6 +119,8 @@ const struct tp_option tp_drops_options[] = {
 
 const struct tp_option tp_explain_options[] = {
 	{"--interface", "INTERFACE", "Where it arrives, if not where its source is.",
+	 .is_parameter = true},
+	{"--application", "APPLICATION", "What the flow turns out to be: ssh, or tls/youtube.",
 	 .is_parameter = true},
 	{"--config", "FILE", .summary = "Ask this configuration; no firewall need run."},
 	{0},

@@ -1,4 +1,5 @@
 zlib = dependency('zlib')
+subdir('application')
 subdir('domains')
 config_library = static_library(
   'config',
@@ -49,6 +50,7 @@ config_library = static_library(
     'subnets.c',
     'xdp.c',
   ),
+  application_sources,
   domain_sources,
   include_directories: includes,
   dependencies: [base, jansson, zlib],

@@ -113,6 +113,39 @@ static struct tp_traffic settle_with(const struct tp_slow *core, tp_session_id i
 	return traffic;
 }
 
+/* Once for each session, when it is known which policy has let it in. */
+static void announce(struct tp_slow *core, tp_session_id id)
+{
+	struct tp_session *session = &core->role.pipeline->table.sessions[id];
+
+	policy_use_of(core, session)->hits++;
+	if (session->log & TP_LOG_OPEN)
+		tp_report_session(&core->role, id, TP_EVENT_OPEN, 0);
+}
+
+static void announce_late(struct tp_slow *core, tp_session_id id)
+{
+	struct tp_session *session = &core->role.pipeline->table.sessions[id];
+
+	if (session->is_provisional)
+		announce(core, id);
+	session->is_provisional = false;
+}
+
+/* The new policy will be credited with all of the session, so it owes what came before. */
+static void hand_over(struct tp_slow *core, tp_session_id id, struct tp_policy_use *before)
+{
+	struct tp_policy_use *after = policy_use_of(core, &core->role.pipeline->table.sessions[id]);
+
+	if (after == before)
+		return;
+
+	struct tp_traffic earlier = settle_with(core, id, before);
+
+	after->traffic.packets -= earlier.packets;
+	after->traffic.bytes -= earlier.bytes;
+}
+
 enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
 			     const struct tp_decision *decision, tp_session_id *id)
 {
@@ -148,11 +181,12 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	if (core->role.snapshot->inspectors)
 		tp_inspection_follow(core, *id, decision);
 	tp_screen_set_quotas(pipeline, *id, decision->ingress->screens);
-	policy_use_of(core, session)->hits++;
 	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
 	core->role.counters->sessions_opened++;
-	if (session->log & TP_LOG_OPEN)
-		tp_report_session(&core->role, *id, TP_EVENT_OPEN, 0);
+	if (unlikely(decision->unsettled.awaits_application))
+		session->is_provisional = true;
+	else
+		announce(core, *id);
 	return TP_PASS;
 }
 
@@ -164,8 +198,10 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 	if (unlikely(tp_proxy_is_waiting(session)) && reason != TP_END_REUSED &&
 	    reason != TP_END_SHUTDOWN)
 		tp_proxy_give_up(core, id);
-	if (unlikely(session->is_inspected))
+	if (unlikely(session->is_inspected)) {
+		announce_late(core, id);
 		tp_inspection_close(core, id);
+	}
 	if (session->log & TP_LOG_CLOSE)
 		tp_report_session(&core->role, id, TP_EVENT_CLOSE,
 				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);
@@ -224,20 +260,33 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_
 	if (snapshot->inspectors || session->is_inspected)
 		tp_inspection_follow(core, id, decision);
 	tp_screen_set_quotas(pipeline, id, decision->ingress->screens);
-
-	struct tp_policy_use *after = policy_use_of(core, session);
-
-	/* The new policy will be credited with all of the session, so it owes what came before. */
-	if (after != before) {
-		struct tp_traffic earlier = settle_with(core, id, before);
-
-		after->traffic.packets -= earlier.packets;
-		after->traffic.bytes -= earlier.bytes;
-	}
+	hand_over(core, id, before);
+	if (!decision->unsettled.awaits_application)
+		announce_late(core, id);
 	tp_session_set_flags(session, wings);
 	/* A timeout that has become shorter counts from the last packet. */
 	tp_keeper_retime(&core->keeper, id, &snapshot->config->flow,
 			 core->role.now_ms -
 				 tp_session_idle_ms(&pipeline->table, id, core->role.now_ms));
 	return true;
+}
+
+TP_RARE void tp_session_deny(struct tp_slow *core, tp_session_id id,
+			     const struct tp_decision *decision)
+{
+	struct tp_session *session = &core->role.pipeline->table.sessions[id];
+	struct tp_policy_use *before = policy_use_of(core, session);
+
+	session->policy = decision->policy_index;
+	hand_over(core, id, before);
+	policy_use_of(core, session)->hits++;
+	/* Only what was logged as open is logged as closed. */
+	if (session->is_provisional)
+		session->log = 0;
+	session->is_provisional = false;
+	if (decision->policy->log & TP_LOG_DENY)
+		tp_report_session(&core->role, id,
+				  decision->policy->action == TP_ACTION_REJECT ? TP_EVENT_REJECT
+									       : TP_EVENT_DENY,
+				  0);
 }

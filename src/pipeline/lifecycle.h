@@ -15,6 +15,10 @@ void tp_session_end_if_unused(struct tp_slow *core, tp_session_id id);
 /* Decides on a session afresh. False means that this has ended it, for `reason`. */
 bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason);
 
+/* Counts and logs an up-to-date session under the policy that its application has turned out to be
+ * denied by. The caller sees to it that no more of its packets pass. */
+void tp_session_deny(struct tp_slow *core, tp_session_id id, const struct tp_decision *decision);
+
 /* Makes a session obey the core's snapshot. False means that this has ended it. */
 static inline bool tp_session_bring_up_to_date(struct tp_slow *core, tp_session_id id)
 {

@@ -1,5 +1,7 @@
 #include "pipeline/report.h"
 
+#include "config/application/catalog.h"
+
 #include <rte_string_fns.h>
 
 enum {
@@ -17,6 +19,13 @@ static void name_places(struct tp_event *event, const struct tp_policy_config *p
 	rte_strscpy(event->interface, ingress->config->name, TP_NAME_SIZE);
 	rte_strscpy(event->from_zone, ingress->zone->name, TP_NAME_SIZE);
 	rte_strscpy(event->to_zone, egress->zone->name, TP_NAME_SIZE);
+}
+
+static void name_application(struct tp_event *event, tp_application_id application)
+{
+	if (application != TP_APPLICATION_PENDING)
+		rte_strscpy(event->application, tp_application_name(application),
+			    sizeof(event->application));
 }
 
 static uint64_t unix_ms(const struct tp_pipeline *pipeline, uint64_t clock_ms)
@@ -69,6 +78,8 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 		event->packets[direction] = traffic.packets;
 		event->bytes[direction] = traffic.bytes;
 	}
+	if (session->is_inspected)
+		name_application(event, tp_load(pipeline->inspection.sessions[id].application));
 	name_places(event, tp_snapshot_policy(own, session->policy),
 		    &own->interfaces[session->ingress], tp_session_egress(pipeline, snapshot, id));
 }

@@ -2,6 +2,7 @@
  *
  * Each field gives a bitmap of the rules that accept it, and the answer is the earliest that all
  * have. So a rule's position does not matter, and its lists add up instead of multiplying.
+ * A rule's applications play no part: a caller that has some tests them in its filter.
  * Immutable once built; it borrows the rules' matches. */
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "policy/shadow.h"
 
+#include "config/application/catalog.h"
 #include "proto/tuple.h"
 
 /* NULL is everything up to `highest`. */
@@ -137,7 +138,8 @@ static bool covers(const struct tp_classifier_rule *earlier, const void *context
 		    !(matches_family(earlier, family) && covers_family(wide, narrow, family)))
 			return false;
 	return covers_set(wide->from, narrow->from, TP_MAX_ZONES) &&
-	       covers_set(wide->to, narrow->to, TP_MAX_ZONES) && covers_services(wide, narrow);
+	       covers_set(wide->to, narrow->to, TP_MAX_ZONES) && covers_services(wide, narrow) &&
+	       covers_set(wide->applications, narrow->applications, tp_application_count - 1);
 }
 
 /* A rule that covers this one matches any flow that it does, so only those need comparing. */

@@ -102,11 +102,63 @@ static void the_session_table_is_aligned_and_escaped(void **state)
 	(void)state;
 	run("sessions.list", "[{'sessions':[" NAT_SESSION "],'cursor':null}]",
 	    (char *[]){"show", "sessions", NULL});
-	assert_string_equal(
-		output, "PROTO  SOURCE          DESTINATION    NAT                  "
-			"STATE        POLICY      AGE  PACKETS    BYTES  EXPRESS\n"
-			"tcp    10.0.0.5:40000  192.0.2.7:443  from 192.0.2.1:1024  "
-			"established  web\\x1b[2J  61s      5/4  300/900  to-server (policy)\n");
+	assert_string_equal(output,
+			    "PROTO  SOURCE          DESTINATION    NAT                  "
+			    "STATE        POLICY      AGE  PACKETS    BYTES  APPLICATION  EXPRESS\n"
+			    "tcp    10.0.0.5:40000  192.0.2.7:443  from 192.0.2.1:1024  "
+			    "established  web\\x1b[2J  61s      5/4  300/900  -            "
+			    "to-server (policy)\n");
+}
+
+static void sessions_name_their_application_and_what_holds_them(void **state)
+{
+	(void)state;
+	run("sessions.list",
+	    "[{'sessions':[{'application':'ssh','why-not-express':['tcp-state','inspection'],"
+	    "'inspectors':['filter','ips']},{'application':'tor','why-not-express':['inspection'],"
+	    "'inspectors':[],'dropped-as':'policy-deny'}],'cursor':null}]",
+	    (char *[]){"show", "sessions", NULL});
+	assert_non_null(strstr(output, "ssh          off (tcp-state,inspection: filter,ips)\n"));
+	assert_non_null(strstr(output, "tor          off (dropped as policy-deny)\n"));
+}
+
+static void rules_come_with_the_reasons_for_those_refused(void **state)
+{
+	static const char answer[] =
+		"[{'loaded':7,'dropping':2,'disabled':1,'refused-count':3,'from-cache':true,"
+		"'compile-ms':40,'memory':3145728,'files':['a.rules','b.rules'],'refused':["
+		"{'file':'a.rules','line':4,'sid':99,'reason':'no \\u001b here'},"
+		"{'file':'b.rules','line':1,'sid':null,'reason':'not a rule'}]}]";
+	static const char expected[] =
+		"a.rules:4: sid 99: no \\x1b here\n"
+		"b.rules:1: not a rule\n"
+		"and 1 more; `turnpike rules check` lists them all\n"
+		"Files      a.rules,b.rules\n"
+		"Rules      7 loaded, of which 2 drop; 1 disabled, 3 refused\n"
+		"Compiled   from the cache, in 40 ms\n"
+		"Memory     3.0 MiB\n";
+
+	(void)state;
+	run("rules.get", answer, (char *[]){"show", "rules", NULL});
+	assert_string_equal(output, expected);
+	run("rules.reload", answer, (char *[]){"rules", "reload", NULL});
+	assert_string_equal(output, expected);
+	run("rules.get", "[{'files':[]}]", (char *[]){"show", "rules", NULL});
+	assert_string_equal(output, "No rules are configured.\n");
+}
+
+static void inspection_is_taken_from_the_status(void **state)
+{
+	static const char answer[] = "[{'inspection':{'memory-limit':4096,'alerts':12}}]";
+
+	(void)state;
+	run("status.get", answer, (char *[]){"show", "inspection", NULL});
+	assert_non_null(strstr(output, "\nmemory-limit   4096  "));
+	assert_non_null(strstr(output, "\nalerts           12  "));
+	run("status.get", answer, (char *[]){"show", "inspection", "--json", NULL});
+	assert_string_equal(output, "{\"memory-limit\":4096,\"alerts\":12}\n");
+	assert_int_equal(run("status.get", "[{}]", (char *[]){"show", "inspection", NULL}),
+			 TP_EXIT_FAILURE);
 }
 
 static void drops_list_only_what_happened(void **state)
@@ -133,6 +185,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(json_sessions_join_all_pages),
 		FIXTURE_TEST(the_session_table_is_aligned_and_escaped),
+		FIXTURE_TEST(sessions_name_their_application_and_what_holds_them),
+		FIXTURE_TEST(rules_come_with_the_reasons_for_those_refused),
+		FIXTURE_TEST(inspection_is_taken_from_the_status),
 		FIXTURE_TEST(drops_list_only_what_happened),
 		FIXTURE_TEST(status_gives_the_express_share_of_forwarded_packets),
 	};

@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/query.h"
 #include "cli/text.h"
+#include "config/application/catalog.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -64,6 +65,12 @@ static void offer_choices(struct search *search, const char *choices)
 		length = strcspn(choices, "|");
 		offer(search, "%.*s", (int)length, choices);
 	}
+}
+
+static void offer_applications(struct search *search)
+{
+	for (unsigned i = 0; i < tp_application_count; i++)
+		offer(search, "%s", tp_applications[i].name);
 }
 
 static void offer_files(struct search *search)
@@ -169,6 +176,8 @@ static void offer_values(struct search *search, const char *name)
 		offer_listed(search, "feeds.list", "feeds", "name");
 	else if (strcmp(name, "BLOCK") == 0)
 		offer_listed(search, "blocks.list", "blocks", "address");
+	else if (strcmp(name, "APPLICATION") == 0)
+		offer_applications(search);
 	else if (strcmp(name, "PROTOCOL") == 0)
 		offer_choices(search, "tcp|udp|icmp|icmpv6");
 	else if (strchr(name, '|'))

@@ -14,9 +14,10 @@ enum {
 };
 
 static const struct tp_column columns[] = {
-	{"PROTO", TP_LEFT},  {"SOURCE", TP_LEFT},  {"DESTINATION", TP_LEFT}, {"NAT", TP_LEFT},
-	{"STATE", TP_LEFT},  {"POLICY", TP_LEFT},  {"AGE", TP_RIGHT},        {"PACKETS", TP_RIGHT},
-	{"BYTES", TP_RIGHT}, {"EXPRESS", TP_LEFT},
+	{"PROTO", TP_LEFT},       {"SOURCE", TP_LEFT},   {"DESTINATION", TP_LEFT},
+	{"NAT", TP_LEFT},         {"STATE", TP_LEFT},    {"POLICY", TP_LEFT},
+	{"AGE", TP_RIGHT},        {"PACKETS", TP_RIGHT}, {"BYTES", TP_RIGHT},
+	{"APPLICATION", TP_LEFT}, {"EXPRESS", TP_LEFT},
 };
 
 /* Nothing is printed before the first session, so a failure to start leaves no output. */
@@ -63,12 +64,19 @@ static void add_express(struct tp_table *table, const json_t *session)
 	const char *mode =
 		modes[is_express(session, "to-server")][is_express(session, "to-client")];
 	char *reasons = tp_list_at(session, "why-not-express");
+	char *inspectors = tp_list_at(session, "inspectors");
 
-	if (json_array_size(json_object_get(session, "why-not-express")) > 0)
+	/* Inspection is the last of the reasons, so its inspectors can follow them. */
+	if (json_is_string(json_object_get(session, "dropped-as")))
+		tp_table_add(table, "%s (dropped as %s)", mode, tp_text_at(session, "dropped-as"));
+	else if (json_array_size(json_object_get(session, "inspectors")) > 0)
+		tp_table_add(table, "%s (%s: %s)", mode, reasons, inspectors);
+	else if (json_array_size(json_object_get(session, "why-not-express")) > 0)
 		tp_table_add(table, "%s (%s)", mode, reasons);
 	else
 		tp_table_add(table, "%s", mode);
 	free(reasons);
+	free(inspectors);
 }
 
 static void add_row(struct tp_table *table, const json_t *session)
@@ -80,6 +88,7 @@ static void add_row(struct tp_table *table, const json_t *session)
 	tp_table_add(table, "%llds", tp_number_at(session, "age"));
 	add_traffic(table, session, "packets");
 	add_traffic(table, session, "bytes");
+	tp_table_add(table, "%s", tp_text_at(session, "application"));
 	add_express(table, session);
 }
 

@@ -1,7 +1,8 @@
 #include "pipeline/query/explain.h"
 
 #include "base/heap.h"
-#include "pipeline/decide.h"
+#include "pipeline/application/choice.h"
+#include "pipeline/inspection/inspector.h"
 #include "pipeline/offline.h"
 #include "pipeline/query/explain_shield.h"
 #include "pipeline/query/list_story.h"
@@ -23,6 +24,7 @@ struct story {
 	const struct tp_blocks *blocks;
 	struct tp_endpoints ends;
 	uint8_t protocol;
+	tp_application_id application; /* What the flow turns out to be, if that is given. */
 	const struct tp_interface *ingress;
 	struct tp_decision decision;
 	json_t *steps, *result;
@@ -182,10 +184,11 @@ static void tell_action(const struct story *story)
 	char *destination = grounds_of(story, rule->match.destination_lists,
 				       decision->translation.endpoints.destination);
 
-	tell(story, "policy", rule->name, "%s from %s to %s%s%s%s%s",
+	tell(story, "policy", rule->name, "%s from %s to %s%s%s%s%s%s",
 	     tp_action_name(decision->policy->action), story->ingress->zone->name,
-	     decision->egress->zone->name, source ? "; " : "", source ?: "",
-	     destination ? "; " : "", destination ?: "");
+	     decision->egress->zone->name,
+	     decision->unsettled.awaits_application ? ", until the application is known" : "",
+	     source ? "; " : "", source ?: "", destination ? "; " : "", destination ?: "");
 	free(source);
 	free(destination);
 }
@@ -216,12 +219,46 @@ static void tell_block(const struct story *story)
 	}
 }
 
-static void tell_policy(struct story *story)
+/* Returns whether any inspector wants the flow. */
+static bool tell_inspectors(const struct story *story)
+{
+	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
+	bool is_inspected = false;
+
+	for (unsigned i = 0; i < TP_INSPECTORS; i++) {
+		const struct tp_inspector *inspector = tp_inspectors[i];
+
+		if (!(snapshot->inspectors >> i & 1) ||
+		    inspector->interest(snapshot, &story->decision) == TP_INTEREST_NONE)
+			continue;
+
+		char *text = inspector->describe ? inspector->describe(snapshot, &story->decision)
+						 : NULL;
+
+		tell(story, inspector->name, NULL, "%s", text ?: "it is inspected");
+		free(text);
+		is_inspected = true;
+	}
+	return is_inspected;
+}
+
+static void tell_express(const struct story *story, bool is_inspected)
 {
 	static const char *const modes[] = {[TP_EXPRESS_OFF] = "never",
 					    [TP_EXPRESS_TO_SERVER] = "to the server only",
 					    [TP_EXPRESS_TO_CLIENT] = "to the client only",
 					    [TP_EXPRESS_BOTH] = "both ways"};
+	const struct tp_policy_config *policy = story->decision.policy;
+
+	tell(story, "express", policy->rule.name, "%s%s", modes[policy->express],
+	     policy->express == TP_EXPRESS_OFF ? ""
+	     : is_inspected                    ? ", once inspection has seen enough"
+	     : story->protocol == IPPROTO_TCP  ? ", after the handshake"
+					       : "");
+}
+
+static void tell_policy(struct story *story)
+{
 	const struct tp_decision *decision = &story->decision;
 	const struct tp_policy_config *policy = decision->policy;
 
@@ -236,10 +273,7 @@ static void tell_policy(struct story *story)
 		return;
 	json_object_set_new(story->result, "translated",
 			    tp_endpoints_view(&decision->translation.endpoints));
-	tell(story, "express", policy->rule.name, "%s%s", modes[policy->express],
-	     policy->express != TP_EXPRESS_OFF && story->protocol == IPPROTO_TCP
-		     ? ", after the handshake"
-		     : "");
+	tell_express(story, tell_inspectors(story));
 }
 
 static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
@@ -248,6 +282,9 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 	const struct tp_endpoints *after = &decision->translation.endpoints;
 
 	tp_decide(story->pipeline->snapshot, story->ingress, tuple, NULL, &story->decision);
+	if (story->application != TP_APPLICATION_PENDING)
+		tp_decision_suppose(story->pipeline->snapshot, story->application,
+				    &story->decision);
 
 	enum tp_drop verdict = decision->verdict;
 
@@ -403,6 +440,18 @@ static void tell_all(struct story *story, uint64_t now_ms)
 		tell_new_flow(story, &tuple);
 }
 
+static void take_application(struct story *story, struct tp_params *params)
+{
+	const char *name;
+
+	if (!tp_param_text(params, "application", &name))
+		return;
+	story->application = tp_application_parse(name);
+	if (story->application == TP_APPLICATION_PENDING)
+		tp_params_fault(params, "application",
+				"a name that `turnpike show applications` lists");
+}
+
 static bool take_packet(struct story *story, struct tp_params *params)
 {
 	struct tp_endpoints *ends = &story->ends;
@@ -433,6 +482,7 @@ static bool take_packet(struct story *story, struct tp_params *params)
 				"the flow that it quotes");
 	if (!is_icmp && !tp_has_ports(story->protocol))
 		ends->source_port = ends->destination_port = 0;
+	take_application(story, params);
 	return tp_params_done(params);
 }
 

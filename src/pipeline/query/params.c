@@ -115,7 +115,7 @@ bool tp_param_protocol(struct tp_params *params, const char *name, uint8_t *out)
 	if (!tp_param_text(params, name, &text))
 		return false;
 	while (number <= UINT8_MAX &&
-	       !(tp_protocol_name(number) && strcmp(tp_protocol_name(number), text) == 0))
+	       !(tp_transport_name(number) && strcmp(tp_transport_name(number), text) == 0))
 		number++;
 	if (!judge(params, name,
 		   number <= UINT8_MAX || tp_number_parse(text, strlen(text), UINT8_MAX, &number),

@@ -2,6 +2,7 @@
 
 #include "flow/keeper.h"
 #include "flow/tcp.h"
+#include "pipeline/inspection/inspector.h"
 #include "pipeline/query/views.h"
 #include "pipeline/report.h"
 
@@ -35,6 +36,30 @@ static json_t *holds_view(unsigned holds)
 		if (holds & TP_HOLD(reason, TP_BOTH_DIRECTIONS))
 			json_array_append_new(view, json_string(names[reason]));
 	return view;
+}
+
+/* Those that have yet to see enough. */
+static json_t *inspectors_view(const struct tp_pipeline *pipeline, tp_session_id id)
+{
+	tp_inspector_set active = pipeline->table.sessions[id].is_inspected
+					  ? tp_load(pipeline->inspection.sessions[id].active)
+					  : 0;
+	json_t *view = json_array();
+
+	for (unsigned i = 0; i < TP_INSPECTORS; i++)
+		if (active >> i & 1)
+			json_array_append_new(view, json_string(tp_inspectors[i]->name));
+	return view;
+}
+
+/* Why all its packets are dropped, if inspection has condemned it. */
+static json_t *verdict_view(const struct tp_pipeline *pipeline, tp_session_id id)
+{
+	enum tp_drop verdict = pipeline->table.sessions[id].is_inspected
+				       ? tp_load(pipeline->inspection.sessions[id].verdict)
+				       : TP_PASS;
+
+	return verdict != TP_PASS ? json_string(tp_drop_name(verdict)) : json_null();
 }
 
 static const char *state_name(const struct picture *picture)
@@ -79,6 +104,10 @@ json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, ui
 		{"to-server", wing_view(&picture, TP_TO_SERVER)},
 		{"to-client", wing_view(&picture, TP_TO_CLIENT)},
 		{"why-not-express", holds_view(picture.holds)},
+		{"application",
+		 *facts->application ? json_string(facts->application) : json_null()},
+		{"inspectors", inspectors_view(pipeline, id)},
+		{"dropped-as", verdict_view(pipeline, id)},
 	};
 	json_t *view = json_object();
 

@@ -150,7 +150,7 @@ static json_t *key_view(const struct ranking *ranking, const struct group_key *k
 							    key->family})
 				.text);
 
-	const char *protocol = tp_protocol_name((uint8_t)key->high);
+	const char *protocol = tp_transport_name((uint8_t)key->high);
 
 	return protocol ? json_sprintf("%s/%u", protocol, (unsigned)key->low)
 			: json_sprintf("ip/%u", (unsigned)key->high);

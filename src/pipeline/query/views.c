@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-const char *tp_protocol_name(uint8_t protocol)
+const char *tp_transport_name(uint8_t protocol)
 {
 	static const char *const names[UINT8_MAX + 1] = {[IPPROTO_TCP] = "tcp",
 							 [IPPROTO_UDP] = "udp",
@@ -17,8 +17,8 @@ const char *tp_protocol_name(uint8_t protocol)
 
 json_t *tp_protocol_view(uint8_t protocol)
 {
-	return tp_protocol_name(protocol) ? json_string(tp_protocol_name(protocol))
-					  : json_sprintf("%u", protocol);
+	return tp_transport_name(protocol) ? json_string(tp_transport_name(protocol))
+					   : json_sprintf("%u", protocol);
 }
 
 json_t *tp_endpoints_view(const struct tp_endpoints *ends)

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 /* NULL for a protocol that is known by its number. */
-const char *tp_protocol_name(uint8_t protocol);
+const char *tp_transport_name(uint8_t protocol);
 json_t *tp_protocol_view(uint8_t protocol);
 json_t *tp_endpoints_view(const struct tp_endpoints *ends);
 json_t *tp_traffic_view(struct tp_traffic traffic);
