@@ -26,3 +26,6 @@ void tp_problems_log(const struct tp_problems *problems, const char *origin);
 /* An array of {"place", "message"}. */
 json_t *tp_problems_to_json(const struct tp_problems *problems);
 void tp_problems_clear(struct tp_problems *problems);
+
+/* Makes text fit for JSON. Unless it is UTF-8, all that is not ASCII becomes question marks. */
+void tp_make_valid_utf8(char *text);

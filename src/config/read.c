@@ -86,8 +86,7 @@ static const char *explain(const char *text, const json_error_t *error)
 	return "invalid JSON";
 }
 
-/* Jansson quotes the input by bytes, which may end in the middle of a character. */
-static void make_valid_utf8(char *text)
+void tp_make_valid_utf8(char *text)
 {
 	json_t *as_string = json_string(text);
 
@@ -119,7 +118,8 @@ static json_t *parse(const char *text, size_t size, struct tp_problems *problems
 
 	json_t *document = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
 	if (document == NULL) {
-		make_valid_utf8(error.text);
+		/* Jansson quotes the input by bytes, which may end within a character. */
+		tp_make_valid_utf8(error.text);
 		tp_problems_add(problems, tp_format("line %d, column %d", error.line, error.column),
 				tp_format("%s (%s)", explain(text, &error), error.text));
 	}

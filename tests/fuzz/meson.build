@@ -9,6 +9,7 @@ fuzzers = {
     'needs': [control, pipeline],
     'fixture': pipeline_fixture,
   },
+  'rules': {'sources': '../inspect/rules/fixture.c', 'needs': inspect},
   'words': {'needs': [cli, control], 'link_args': '-Wl,--wrap=glob,--wrap=tp_rpc_wait_for_answer'},
 }
 

@@ -4,9 +4,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-	MAX_BACKTRACKS = 10000, /* From one starting point. */
+	/* PCRE2 limits the steps from each starting point, not those of a whole search. */
+	FEW_STEPS = 256,
+	MOST_STEPS = 16384,
+	STEPS_FACTOR = 8,
+	PARTS = 16,
+	EFFORT_OF_A_STEP = 2,
+	EFFORT_OF_A_CALL = 64,
 	MAX_HEAP_KIB = 1024, /* For the interpreter. */
 };
 
@@ -28,13 +35,8 @@ static bool looks_at_end(const char *source)
 }
 
 /* PCRE2 also calls a pattern anchored that starts with ".*", though it matches anywhere. */
-static bool is_anchored(const pcre2_code *code, const char *source, uint32_t options)
+static bool is_truly_anchored(const char *source, uint32_t options)
 {
-	uint32_t found = 0;
-
-	pcre2_pattern_info(code, PCRE2_INFO_ALLOPTIONS, &found);
-	if (!(found & PCRE2_ANCHORED))
-		return false;
 	return (options & PCRE2_ANCHORED) || !strstr(source, ".*") ||
 	       (source[0] == '^' && !strstr(source, "|.*"));
 }
@@ -44,7 +46,8 @@ struct tp_regex *tp_regex_compile(const char *source, uint32_t options, struct t
 	int problem;
 	size_t offset;
 	pcre2_code *code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
-					 options | PCRE2_NEVER_UTF, &problem, &offset, NULL);
+					 options | PCRE2_NEVER_UTF | PCRE2_USE_OFFSET_LIMIT,
+					 &problem, &offset, NULL);
 
 	if (!code && (options & PCRE2_NO_AUTO_CAPTURE)) /* It may refer to a group. */
 		return tp_regex_compile(source, options & ~PCRE2_NO_AUTO_CAPTURE, error);
@@ -57,8 +60,13 @@ struct tp_regex *tp_regex_compile(const char *source, uint32_t options, struct t
 	}
 
 	struct tp_regex *regex = tp_allocate(1, sizeof(*regex));
+	uint32_t found = 0;
 
-	*regex = (struct tp_regex){code, is_anchored(code, source, options), looks_at_end(source)};
+	pcre2_pattern_info(code, PCRE2_INFO_ALLOPTIONS, &found);
+	regex->code = code;
+	regex->has_one_start = found & PCRE2_ANCHORED;
+	regex->is_anchored = regex->has_one_start && is_truly_anchored(source, options);
+	regex->looks_at_end = looks_at_end(source);
 	return regex;
 }
 
@@ -76,11 +84,11 @@ void tp_regex_free(struct tp_regex *regex)
 
 bool tp_regex_scratch_start(struct tp_regex_scratch *scratch)
 {
+	scratch->effort = 0;
 	scratch->context = pcre2_match_context_create(NULL);
 	scratch->result = pcre2_match_data_create(2, NULL);
 	if (!scratch->context || !scratch->result)
 		return false;
-	pcre2_set_match_limit(scratch->context, MAX_BACKTRACKS);
 	pcre2_set_heap_limit(scratch->context, MAX_HEAP_KIB);
 	return true;
 }
@@ -91,9 +99,57 @@ void tp_regex_scratch_clear(struct tp_regex_scratch *scratch)
 	pcre2_match_data_free(scratch->result);
 }
 
-int tp_regex_search(const struct tp_regex *regex, struct tp_bytes text, size_t from,
-		    uint32_t options, const struct tp_regex_scratch *scratch)
+struct search {
+	const struct tp_regex *regex;
+	struct tp_bytes text;
+	uint32_t options;
+	struct tp_regex_scratch *scratch;
+};
+
+/* Tries the starting points from `first` to `last`. */
+static int attempt(const struct search *search, size_t first, size_t last, uint32_t steps)
 {
-	return pcre2_match(regex->code, text.size > 0 ? text.data : (PCRE2_SPTR) "", text.size,
-			   from, options, scratch->result, scratch->context);
+	struct tp_regex_scratch *scratch = search->scratch;
+	struct tp_bytes text = search->text;
+
+	pcre2_set_match_limit(scratch->context, steps);
+	pcre2_set_offset_limit(scratch->context, last < text.size ? last : PCRE2_UNSET);
+
+	int result =
+		pcre2_match(search->regex->code, text.size > 0 ? text.data : (PCRE2_SPTR) "",
+			    text.size, first, search->options, scratch->result, scratch->context);
+
+	scratch->effort += EFFORT_OF_A_CALL;
+	if (result == PCRE2_ERROR_MATCHLIMIT)
+		scratch->effort += (uint64_t)steps * EFFORT_OF_A_STEP;
+	return result;
+}
+
+/* It narrows down on the starting points that take many steps, and so can count those. */
+static int search_between(const struct search *search, size_t first, size_t last)
+{
+	if (search->scratch->effort > TP_MAX_EFFORT)
+		return PCRE2_ERROR_MATCHLIMIT;
+
+	int result = attempt(search, first, last, FEW_STEPS);
+
+	if (result != PCRE2_ERROR_MATCHLIMIT)
+		return result;
+	if (first == last || search->regex->has_one_start) {
+		for (uint32_t steps = FEW_STEPS * STEPS_FACTOR;
+		     result == PCRE2_ERROR_MATCHLIMIT && steps <= MOST_STEPS; steps *= STEPS_FACTOR)
+			result = attempt(search, first, last, steps);
+		return result;
+	}
+	result = PCRE2_ERROR_NOMATCH;
+	for (size_t part = (last - first) / PARTS + 1;
+	     result == PCRE2_ERROR_NOMATCH && first <= last; first += part)
+		result = search_between(search, first, MIN(first + part - 1, last));
+	return result;
+}
+
+int tp_regex_search(const struct tp_regex *regex, struct tp_bytes text, size_t from,
+		    uint32_t options, struct tp_regex_scratch *scratch)
+{
+	return search_between(&(struct search){regex, text, options, scratch}, from, text.size);
 }

@@ -1,6 +1,7 @@
 #include "inspect/rules/storage.h"
 
 #include "base/heap.h"
+#include "config/load.h"
 #include "config/storage.h"
 
 #include <stdlib.h>
@@ -50,7 +51,10 @@ void *tp_keep(struct tp_rule_storage *storage, const void *data, size_t size)
 
 const char *tp_keep_text(struct tp_rule_storage *storage, const char *text)
 {
-	return tp_keep(storage, text, strlen(text) + 1);
+	char *kept = tp_keep(storage, text, strlen(text) + 1);
+
+	tp_make_valid_utf8(kept);
+	return kept;
 }
 
 void tp_keep_regex(struct tp_rule_storage *storage, struct tp_regex *regex)

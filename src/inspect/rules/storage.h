@@ -18,6 +18,7 @@ void tp_rule_storage_destroy(struct tp_rule_storage *storage);
 
 /* Copies, aligned to a word. */
 void *tp_keep(struct tp_rule_storage *storage, const void *data, size_t size);
+/* For what users will read: the copy is valid UTF-8. */
 const char *tp_keep_text(struct tp_rule_storage *storage, const char *text);
 /* Takes it over. */
 void tp_keep_regex(struct tp_rule_storage *storage, struct tp_regex *regex);

@@ -1,9 +1,7 @@
 #include "inspect/rules/match/walk.h"
 
 enum {
-	/* For one rule. Each try of a step counts. */
-	MAX_STEPS = 20000,
-	MAX_EFFORT = 16 << 20,
+	MAX_STEPS = 20000 /* For one rule. Each try of a step counts. */
 };
 
 static enum tp_match walk_size(struct tp_walk *walk, const struct tp_step *step, int64_t cursor)
@@ -44,7 +42,7 @@ static enum tp_match walk_from(struct tp_walk *walk, const struct tp_step *step,
 		[TP_STEP_DECODE] = tp_walk_decoding,
 	};
 
-	if (++walk->matcher->step_count > MAX_STEPS || walk->matcher->effort > MAX_EFFORT)
+	if (++walk->matcher->step_count > MAX_STEPS || walk->matcher->effort > TP_MAX_EFFORT)
 		return TP_MATCH_GAVE_UP;
 
 	enum tp_match outcome = walkers[step->kind](walk, step, cursor);

@@ -93,14 +93,18 @@ enum tp_match tp_walk_content(struct tp_walk *walk, const struct tp_step *step, 
 static enum tp_match run(struct tp_walk *walk, const struct tp_regex *regex, struct tp_bytes text,
 			 size_t from, uint32_t options)
 {
-	const struct tp_regex_scratch *scratch = &walk->matcher->regex_scratch;
+	struct tp_regex_scratch *scratch = &walk->matcher->regex_scratch;
+
+	scratch->effort = walk->matcher->effort;
+
 	int result = tp_regex_search(regex, text, from, options, scratch);
 
+	walk->matcher->effort = scratch->effort;
 	if (result >= 0) {
 		walk->matcher->effort += pcre2_get_ovector_pointer(scratch->result)[1] - from;
 		return TP_MATCH_FOUND;
 	}
-	walk->matcher->effort += regex->is_anchored ? MIN(text.size, 64) : text.size - from;
+	walk->matcher->effort += regex->is_anchored ? 0 : text.size - from;
 	if (result == PCRE2_ERROR_PARTIAL)
 		return TP_MATCH_NOT_YET;
 	return result == PCRE2_ERROR_NOMATCH ? TP_MATCH_NEVER : TP_MATCH_GAVE_UP;

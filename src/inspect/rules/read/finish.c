@@ -5,6 +5,14 @@
 
 #define PAYLOAD_BIT TP_FIELD_BIT(TP_FIELD_PAYLOAD)
 
+/* These are written in one case, and a rule may spell them in the other. */
+static bool is_hexadecimal(const struct tp_chain *chain)
+{
+	return chain->source == TP_SOURCE_VIEW &&
+	       (chain->view == TP_FIELD_TLS_SERIAL || chain->view == TP_FIELD_TLS_FINGERPRINT ||
+		chain->view == TP_FIELD_JA3_HASH || chain->view == TP_FIELD_HASSH_HASH);
+}
+
 static void keep_contents(struct tp_draft *draft)
 {
 	for (size_t i = 0; i < draft->step_count; i++) {
@@ -15,6 +23,7 @@ static void keep_contents(struct tp_draft *draft)
 
 		uint8_t *kept = tp_keep(draft->reader->storage, content->bytes, content->size);
 
+		content->ignores_case |= is_hexadecimal(draft->steps[i].chain);
 		for (size_t at = 0; content->ignores_case && at < content->size; at++)
 			kept[at] = tp_lower(kept[at]);
 		content->bytes = kept;
@@ -38,7 +47,8 @@ static struct tp_chain keep_chain(struct tp_draft *draft, const struct tp_chain 
 			if (draft->steps[i].chain == chain &&
 			    (draft->steps[i].step.kind == TP_STEP_SIZE) == wants_sizes)
 				steps[kept.step_count++] = draft->steps[i].step;
-	tp_plan_steps(steps, kept.step_count, is_long(draft, chain));
+	tp_plan_steps(steps, kept.step_count,
+		      is_long(draft, chain) || chain->source == TP_SOURCE_DECODED);
 	kept.steps = tp_keep(draft->reader->storage, steps, kept.step_count * sizeof(*steps));
 	return kept;
 }
@@ -105,6 +115,16 @@ static void keep_chains(struct tp_draft *draft)
 		tp_keep(draft->reader->storage, chains, tests->chain_count * sizeof(*chains));
 }
 
+/* Of the rules that a flow decides, Suricata raises these for every packet, which thresholds count.
+ */
+static bool alerts_on_each_packet(const struct tp_draft *draft)
+{
+	return draft->rule.action == TP_RULE_ALERT && !draft->rule.is_silent &&
+	       !draft->has_protocol_keyword &&
+	       (draft->names_protocol || tp_has_negation(draft->tests.sources) ||
+		tp_has_negation(draft->tests.destinations));
+}
+
 static enum tp_rule_scope scope_of(const struct tp_draft *draft)
 {
 	const struct tp_rule *rule = &draft->rule;
@@ -113,7 +133,7 @@ static enum tp_rule_scope scope_of(const struct tp_draft *draft)
 		return TP_SCOPE_MESSAGE;
 	if (draft->tests.chain_count > 0)
 		return draft->needs_packet ? TP_SCOPE_PACKET : TP_SCOPE_PAYLOAD;
-	if (draft->reads_each_packet)
+	if (draft->reads_each_packet || alerts_on_each_packet(draft))
 		return TP_SCOPE_PACKET;
 	if (draft->names_protocol || draft->has_protocol_keyword)
 		return TP_SCOPE_PROTOCOL;

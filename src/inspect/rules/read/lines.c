@@ -63,6 +63,20 @@ static bool add_line(struct joiner *joiner, const char *line, size_t size, struc
 	return goes_on || hand_over(joiner, error);
 }
 
+/* `text` ends at a line feed, but a carriage return alone ends a line too. */
+static bool add_lines(struct joiner *joiner, char *text, struct tp_error *error)
+{
+	do {
+		const char *line = strsep(&text, "\r");
+		size_t mark = strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+
+		joiner->number++;
+		if (!add_line(joiner, line + mark, strlen(line + mark), error))
+			return false;
+	} while (text && *text != '\n' && *text != '\0');
+	return true;
+}
+
 static bool read_all(FILE *file, struct joiner *joiner, struct tp_error *error)
 {
 	char *line = NULL;
@@ -70,16 +84,13 @@ static bool read_all(FILE *file, struct joiner *joiner, struct tp_error *error)
 	bool is_fine = true;
 
 	for (ssize_t size; is_fine && (size = getline(&line, &capacity, file)) > 0;) {
-		size_t mark = strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-
-		joiner->number++;
 		if (strlen(line) != (size_t)size)
 			is_fine = tp_fail(error,
 					  "line %u has a zero byte; unpack the file, or save it as "
 					  "UTF-8",
-					  joiner->number);
+					  joiner->number + 1);
 		else
-			is_fine = add_line(joiner, line + mark, size - mark, error);
+			is_fine = add_lines(joiner, line, error);
 	}
 	if (is_fine && ferror(file))
 		is_fine = tp_fail(error, "%s", strerror(errno));

@@ -96,9 +96,12 @@ static int64_t greatest_size(const struct tp_draft *draft, const struct tp_chain
 	for (size_t i = 0; i < draft->step_count; i++) {
 		const struct tp_step *step = &draft->steps[i].step;
 
-		if (draft->steps[i].chain == chain && step->kind == TP_STEP_SIZE &&
-		    !step->size.is_negated)
+		if (draft->steps[i].chain != chain || step->kind != TP_STEP_SIZE)
+			continue;
+		if (!step->size.is_negated)
 			size = MIN(size, step->size.most);
+		else if (step->size.most == INT64_MAX)
+			size = MIN(size, step->size.least - 1);
 	}
 	return size;
 }

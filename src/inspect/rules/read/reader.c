@@ -56,8 +56,9 @@ static bool refuse_keyword(struct tp_draft *draft, const char *name)
 		}
 	}
 	if (nearest)
-		return tp_fail(draft->error, "unknown keyword \"%.64s\"; did you mean \"%s\"?",
-			       name, nearest);
+		return tp_fail(draft->error,
+			       "the keyword \"%.64s\" is not supported; did you mean \"%s\"?", name,
+			       nearest);
 	return tp_fail(draft->error, "the keyword \"%.64s\" is not supported", name);
 }
 

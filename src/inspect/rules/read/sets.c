@@ -45,6 +45,11 @@ struct list {
 	struct tp_address_set named, negated;
 };
 
+struct kept_set {
+	struct tp_address_set set;
+	bool has_negation;
+};
+
 struct tp_set_variable {
 	struct tp_rule_variable text;
 	bool is_being_read, is_read[TP_SET_KINDS];
@@ -201,10 +206,11 @@ static bool add_text(struct walk walk, struct list *list, const char *text)
 	return is_read;
 }
 
-/* It may take the ranges out of `set`. */
+/* It may take the named ranges out of `list`. */
 static const struct tp_address_set *keep(struct tp_sets *sets, enum tp_set_kind kind,
-					 struct tp_address_set *set)
+					 struct list *list)
 {
+	struct tp_address_set *set = &list->named;
 	const struct tp_range_set *first = &set->of[PORTS];
 	struct tp_bytes ranges = {(uint8_t *)first->ranges, first->count * sizeof(*first->ranges)};
 
@@ -220,7 +226,8 @@ static const struct tp_address_set *keep(struct tp_sets *sets, enum tp_set_kind 
 		return kept;
 	for (int family = 0; family < TP_FAMILIES; family++)
 		tp_storage_seal(sets->storage->blocks, &set->of[family]);
-	kept = tp_keep(sets->storage, set, sizeof(*set));
+	kept = tp_keep(sets->storage, &(struct kept_set){*set, !is_empty(&list->negated)},
+		       sizeof(struct kept_set));
 	if (kind == TP_PORT_SET)
 		tp_index_put(&sets->by_ranges, ranges, kept);
 	*set = (struct tp_address_set){0};
@@ -240,7 +247,7 @@ static const struct tp_address_set *read_set(struct tp_sets *sets, enum tp_set_k
 		if (is_empty(&list.named))
 			tp_fail(error, "%.64s leaves nothing to match", text);
 		else
-			set = keep(sets, kind, &list.named);
+			set = keep(sets, kind, &list);
 	}
 	if (set)
 		tp_index_put(&sets->by_text[kind], tp_name(text), set);
@@ -255,6 +262,11 @@ bool tp_read_addresses(struct tp_sets *sets, const char *text, const struct tp_a
 
 	*set = found == &everything ? NULL : found;
 	return found;
+}
+
+bool tp_has_negation(const struct tp_address_set *set)
+{
+	return set && ((const struct kept_set *)set)->has_negation;
 }
 
 bool tp_read_ports(struct tp_sets *sets, const char *text, const struct tp_range_set **set,

@@ -31,3 +31,5 @@ bool tp_read_addresses(struct tp_sets *sets, const char *text, const struct tp_a
 		       struct tp_error *error);
 bool tp_read_ports(struct tp_sets *sets, const char *text, const struct tp_range_set **set,
 		   struct tp_error *error);
+/* Whether what tp_read_addresses gave was written with a "!". */
+bool tp_has_negation(const struct tp_address_set *set);

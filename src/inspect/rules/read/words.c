@@ -54,6 +54,11 @@ bool tp_unquote(char **text, struct tp_error *error)
 	return true;
 }
 
+bool tp_unquote_if_quoted(char **text, struct tp_error *error)
+{
+	return **text != '"' || tp_unquote(text, error);
+}
+
 const struct tp_word *tp_find_word(const struct tp_word *words, const char *text)
 {
 	for (; text && words->text; words++)

@@ -12,6 +12,7 @@ char *tp_cut_value(char *setting);
 /* Whether the text starts with `prefix`. If so, it moves past that and any blanks. */
 bool tp_take(char **text, const char *prefix);
 bool tp_unquote(char **text, struct tp_error *error);
+bool tp_unquote_if_quoted(char **text, struct tp_error *error);
 
 struct tp_word {
 	const char *text; /* NULL ends a list. */

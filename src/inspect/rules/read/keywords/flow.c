@@ -109,7 +109,8 @@ static bool read_transport(struct tp_draft *draft, char *value, int quantity)
 	struct tp_check check = {.quantity = quantity};
 	const struct tp_comparison *wanted = &check.comparison;
 
-	if (!tp_read_comparison(value, read_transport_number, UINT8_MAX, &check.comparison,
+	if (!tp_unquote_if_quoted(&value, draft->error) ||
+	    !tp_read_comparison(value, read_transport_number, UINT8_MAX, &check.comparison,
 				draft->error))
 		return false;
 	if (draft->rule.transport == TP_ANY_TRANSPORT && !wanted->is_negated &&

@@ -198,7 +198,6 @@ const struct tp_keyword tp_general_keywords[] = {
 	{"reference", read_remark, TP_WITH_VALUE, 0},
 	{"metadata", read_remark, TP_WITH_VALUE, 0},
 	{"target", read_remark, TP_WITH_VALUE, 0},
-	{"tag", read_remark, TP_WITH_VALUE, 0},
 	{"prefilter", read_remark, TP_BARE, 0},
 	{"rawbytes", read_remark, TP_BARE, 0},
 	{"noalert", read_silence, TP_BARE, true},

@@ -80,7 +80,7 @@ static bool read_tls_version(struct tp_draft *draft, char *value, int field)
 		{"1.0", 2}, {"1.1", 3}, {"1.2", 4}, {"1.3", 5}, {0}};
 	int bit;
 
-	if (*value == '"' && !tp_unquote(&value, draft->error))
+	if (!tp_unquote_if_quoted(&value, draft->error))
 		return false;
 	if (strncmp(value, "0x", 2) == 0)
 		return read_number(draft, value, field);
@@ -115,7 +115,7 @@ static struct tp_draft_step *add_text(struct tp_draft *draft, int field, const c
 {
 	bool is_negated = tp_take(&value, "!");
 
-	if (*value == '"' && !tp_unquote(&value, draft->error))
+	if (!tp_unquote_if_quoted(&value, draft->error))
 		return NULL;
 
 	char *quoted = tp_format("%s\"%s%s\"", is_negated ? "!" : "", lead, value);

@@ -13,7 +13,7 @@ static bool read_number(struct tp_draft *draft, char *value, int quantity)
 {
 	struct tp_check check = {.quantity = quantity};
 
-	return (*value != '"' || tp_unquote(&value, draft->error)) &&
+	return tp_unquote_if_quoted(&value, draft->error) &&
 	       tp_read_comparison(value, tp_read_integer, UINT32_MAX, &check.comparison,
 				  draft->error) &&
 	       add(draft, check);

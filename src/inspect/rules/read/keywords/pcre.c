@@ -85,7 +85,7 @@ static bool read_pcre(struct tp_draft *draft, char *value, int detail TP_UNUSED)
 	struct tp_step step = {.kind = TP_STEP_REGEX, .is_negated = tp_take(&value, "!")};
 	struct flag all = {.option = PCRE2_NO_AUTO_CAPTURE, .field = NO_FIELD};
 
-	if (!tp_unquote(&value, draft->error))
+	if (!tp_unquote_if_quoted(&value, draft->error))
 		return false;
 
 	char *letters = strrchr(value, '/');
