@@ -4,6 +4,7 @@ base_library = static_library(
     'address.c',
     'address_list.c',
     'country.c',
+    'domain_list.c',
     'error.c',
     'file_stamp.c',
     'heap.c',
@@ -12,6 +13,7 @@ base_library = static_library(
     'range_map.c',
     'range_set.c',
     'sysfs_text.c',
+    'url.c',
   ),
   include_directories: includes,
 )

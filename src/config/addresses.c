@@ -51,7 +51,7 @@ static bool read_feed(const struct tp_loader *loader, const struct tp_node *node
 {
 	unsigned position;
 
-	if (!tp_names_resolve(&loader->feeds, node, name, &position))
+	if (!tp_resolve_feed(loader, node, name, TP_FEED_ADDRESSES, &position))
 		return false;
 	choice->feeds |= UINT64_C(1) << position;
 	return true;

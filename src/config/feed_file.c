@@ -1,5 +1,5 @@
 /* The first line is JSON: the version, the notes, and each part's counts and checksum. The parts'
- * ranges follow as they are in memory, IPv4 before IPv6, so that reading is all but free. */
+ * arrays follow as they are in memory, so that reading is all but free. */
 #include "config/feed_file.h"
 
 #include "base/heap.h"
@@ -18,46 +18,30 @@ enum {
 };
 
 struct file_name {
-	char text[TP_NAME_SIZE + sizeof(TP_FEED_SUFFIX)];
+	char text[2 * TP_NAME_SIZE];
 };
 
-static struct tp_state_file file_of(const char *state_dir, const char *name, struct file_name *room)
+static struct tp_state_file state_file_of(struct tp_feed_file file, struct file_name *room)
 {
-	snprintf(room->text, sizeof(room->text), "%s" TP_FEED_SUFFIX, name);
-	return (struct tp_state_file){state_dir, TP_FEED_FOLDER, room->text};
+	snprintf(room->text, sizeof(room->text), "%s%s", file.name, file.kind->suffix);
+	return (struct tp_state_file){file.state_dir, TP_FEED_FOLDER, room->text};
 }
 
-char *tp_feed_file_path(const char *state_dir, const char *name)
+char *tp_feed_file_path(struct tp_feed_file file)
 {
-	return tp_format("%s/" TP_FEED_FOLDER "/%s" TP_FEED_SUFFIX, state_dir, name);
+	return tp_format("%s/" TP_FEED_FOLDER "/%s%s", file.state_dir, file.name,
+			 file.kind->suffix);
 }
 
-static size_t size_of(const struct tp_address_list *list, enum tp_family family)
+static uLong add_to_checksum(uLong sum, struct tp_bytes bytes)
 {
-	return list->counts[family] *
-	       (family == TP_IPV4 ? sizeof(*list->ipv4) : sizeof(*list->ipv6));
-}
-
-static void *bytes_of(const struct tp_address_list *list, enum tp_family family)
-{
-	return family == TP_IPV4 ? (void *)list->ipv4 : (void *)list->ipv6;
-}
-
-static json_int_t checksum(const struct tp_address_list *list)
-{
-	uLong sum = 0;
-
-	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++) {
-		if (list->counts[family] > 0)
-			sum = crc32_z(sum, bytes_of(list, family), size_of(list, family));
-	}
-	return (json_int_t)sum;
+	return bytes.size > 0 ? crc32_z(sum, bytes.data, bytes.size) : sum;
 }
 
 void tp_stored_feed_repeat_edits(struct tp_stored_feed *feed)
 {
-	tp_address_list_unite(&feed->parts[TP_FEED_SET], &feed->parts[TP_FEED_ADDED]);
-	tp_address_list_subtract(&feed->parts[TP_FEED_SET], &feed->parts[TP_FEED_REMOVED]);
+	feed->kind->apply(&feed->parts[TP_FEED_SET], &feed->parts[TP_FEED_ADDED], true);
+	feed->kind->apply(&feed->parts[TP_FEED_SET], &feed->parts[TP_FEED_REMOVED], false);
 }
 
 void tp_stored_feed_clear(struct tp_stored_feed *feed)
@@ -65,21 +49,31 @@ void tp_stored_feed_clear(struct tp_stored_feed *feed)
 	json_decref(feed->notes);
 	feed->notes = NULL;
 	for (size_t i = 0; i < TP_FEED_PARTS; i++)
-		tp_address_list_clear(&feed->parts[i]);
+		feed->kind->clear(&feed->parts[i]);
 }
 
 /* Writing */
+
+static json_t *describe_part(const struct tp_feed_kind *kind, const union tp_feed_set *part)
+{
+	json_t *description = json_object();
+	uLong sum = 0;
+
+	for (size_t i = 0; i < kind->array_count; i++) {
+		json_object_set_new(description, kind->arrays[i].name,
+				    json_integer((json_int_t)kind->array(part, i).count));
+		sum = add_to_checksum(sum, tp_feed_array_bytes(kind, part, i));
+	}
+	json_object_set_new(description, "crc32", json_integer((json_int_t)sum));
+	return description;
+}
 
 static bool write_head(FILE *stream, const struct tp_stored_feed *feed)
 {
 	json_t *parts = json_array();
 
-	for (const struct tp_address_list *part = feed->parts; part < feed->parts + TP_FEED_PARTS;
-	     part++)
-		json_array_append_new(parts, json_pack("{sI sI sI}", "ipv4",
-						       (json_int_t)part->counts[TP_IPV4], "ipv6",
-						       (json_int_t)part->counts[TP_IPV6], "crc32",
-						       checksum(part)));
+	for (size_t i = 0; i < TP_FEED_PARTS; i++)
+		json_array_append_new(parts, describe_part(feed->kind, &feed->parts[i]));
 
 	json_t *head = json_pack("{si so so}", "version", VERSION, "parts", parts, "notes",
 				 feed->notes != NULL ? json_incref(feed->notes) : json_object());
@@ -94,22 +88,21 @@ static bool write_feed(FILE *stream, const void *contents)
 	bool written = write_head(stream, feed);
 
 	for (size_t i = 0; i < TP_FEED_PARTS; i++) {
-		for (enum tp_family family = TP_IPV4; written && family < TP_FAMILIES; family++) {
-			size_t size = size_of(&feed->parts[i], family);
+		for (size_t j = 0; written && j < feed->kind->array_count; j++) {
+			struct tp_bytes bytes = tp_feed_array_bytes(feed->kind, &feed->parts[i], j);
 
-			written = size == 0 ||
-				  fwrite(bytes_of(&feed->parts[i], family), size, 1, stream) == 1;
+			written = bytes.size == 0 || fwrite(bytes.data, bytes.size, 1, stream) == 1;
 		}
 	}
 	return written;
 }
 
-bool tp_feed_file_write(const char *state_dir, const char *name, const struct tp_stored_feed *feed,
+bool tp_feed_file_write(struct tp_feed_file file, const struct tp_stored_feed *feed,
 			struct tp_error *error)
 {
 	struct file_name room;
 
-	return tp_state_file_replace(file_of(state_dir, name, &room), write_feed, feed, error);
+	return tp_state_file_replace(state_file_of(file, &room), write_feed, feed, error);
 }
 
 /* Reading */
@@ -124,37 +117,47 @@ static json_t *read_head(FILE *stream)
 	return head;
 }
 
-/* Believes no count that the rest of the file could not hold. */
-static bool fits_in_file(FILE *stream, const struct tp_address_list *part)
+/* Gives the arrays their counts. It believes none that the rest of the file could not hold. */
+static bool measure_part(FILE *stream, const json_t *description, const struct tp_feed_kind *kind,
+			 struct tp_feed_array *arrays, size_t *size)
 {
 	struct stat status;
 
-	return part->counts[TP_IPV4] <= UINT32_MAX && part->counts[TP_IPV6] <= UINT32_MAX &&
-	       fstat(fileno(stream), &status) == 0 &&
-	       (off_t)(size_of(part, TP_IPV4) + size_of(part, TP_IPV6)) <=
-		       status.st_size - ftello(stream);
+	for (size_t i = 0; i < kind->array_count; i++) {
+		const json_t *count = json_object_get(description, kind->arrays[i].name);
+
+		arrays[i].count = (size_t)json_integer_value(count);
+		if (!json_is_integer(count) || arrays[i].count > UINT32_MAX)
+			return false;
+		*size += arrays[i].count * kind->arrays[i].item_size;
+	}
+	return fstat(fileno(stream), &status) == 0 &&
+	       (off_t)*size <= status.st_size - ftello(stream);
 }
 
-static bool read_part(FILE *stream, json_t *description, bool wanted, struct tp_address_list *part)
+/* Without a `part`, it is passed over. */
+static bool read_part(FILE *stream, const json_t *description, const struct tp_feed_kind *kind,
+		      union tp_feed_set *part)
 {
-	json_int_t ipv4, ipv6, sum;
+	const json_t *stored_sum = json_object_get(description, "crc32");
+	struct tp_feed_array arrays[TP_MAX_FEED_ARRAYS] = {0};
+	size_t missing = 0;
+	uLong sum = 0;
 
-	if (json_unpack(description, "{sI sI sI}", "ipv4", &ipv4, "ipv6", &ipv6, "crc32", &sum) !=
-	    0)
+	if (!json_is_integer(stored_sum) ||
+	    !measure_part(stream, description, kind, arrays, &missing))
 		return false;
+	if (part == NULL)
+		return fseeko(stream, (off_t)missing, SEEK_CUR) == 0;
+	for (size_t i = 0; i < kind->array_count; i++) {
+		size_t size = arrays[i].count * kind->arrays[i].item_size;
 
-	struct tp_address_list list = {.counts = {(size_t)ipv4, (size_t)ipv6}};
-	if (!fits_in_file(stream, &list))
-		return false;
-	if (!wanted)
-		return fseeko(stream, (off_t)(size_of(&list, TP_IPV4) + size_of(&list, TP_IPV6)),
-			      SEEK_CUR) == 0;
-	list.ipv4 = tp_allocate(list.counts[TP_IPV4], sizeof(*list.ipv4));
-	list.ipv6 = tp_allocate(list.counts[TP_IPV6], sizeof(*list.ipv6));
-	*part = list;
-	return fread(list.ipv4, 1, size_of(&list, TP_IPV4), stream) == size_of(&list, TP_IPV4) &&
-	       fread(list.ipv6, 1, size_of(&list, TP_IPV6), stream) == size_of(&list, TP_IPV6) &&
-	       checksum(&list) == sum && tp_address_list_is_ordered(&list);
+		arrays[i].items = tp_allocate(size, 1);
+		missing -= fread(arrays[i].items, 1, size, stream);
+		sum = add_to_checksum(sum, (struct tp_bytes){arrays[i].items, size});
+	}
+	return kind->restore(part, arrays) && missing == 0 &&
+	       (json_int_t)sum == json_integer_value(stored_sum);
 }
 
 /* Returns what is wrong with the file, or NULL. */
@@ -167,23 +170,23 @@ static const char *read_feed(FILE *stream, unsigned wanted, struct tp_stored_fee
 
 	bool good = version == VERSION && json_is_object(feed->notes);
 	for (size_t i = 0; good && i < TP_FEED_PARTS; i++)
-		good = read_part(stream, json_array_get(parts, i), wanted >> i & 1,
-				 &feed->parts[i]);
+		good = read_part(stream, json_array_get(parts, i), feed->kind,
+				 wanted >> i & 1 ? &feed->parts[i] : NULL);
 	json_decref(head);
 	if (version > VERSION)
 		return "was written by a later version of Turnpike";
 	return good ? NULL : "is damaged; `turnpike feed load` or a refresh replaces it";
 }
 
-bool tp_feed_file_read(const char *state_dir, const char *name, unsigned wanted,
-		       struct tp_stored_feed *feed, struct tp_error *error)
+bool tp_feed_file_read(struct tp_feed_file file, unsigned wanted, struct tp_stored_feed *feed,
+		       struct tp_error *error)
 {
 	struct file_name room;
-	struct tp_state_file file = file_of(state_dir, name, &room);
+	struct tp_state_file stored = state_file_of(file, &room);
 	FILE *stream;
 
-	*feed = (struct tp_stored_feed){0};
-	if (!tp_state_file_open(file, &stream, error))
+	*feed = (struct tp_stored_feed){.kind = file.kind};
+	if (!tp_state_file_open(stored, &stream, error))
 		return false;
 	if (stream == NULL)
 		return true;
@@ -193,14 +196,13 @@ bool tp_feed_file_read(const char *state_dir, const char *name, unsigned wanted,
 	if (fault == NULL)
 		return true;
 	tp_stored_feed_clear(feed);
-	return tp_state_file_fail(file, fault, error);
+	return tp_state_file_fail(stored, fault, error);
 }
 
-bool tp_feed_file_read_set(const char *state_dir, const char *name, struct tp_address_list *set,
-			   struct tp_error *error)
+bool tp_feed_file_read_set(struct tp_feed_file file, union tp_feed_set *set, struct tp_error *error)
 {
 	struct tp_stored_feed feed;
-	bool good = tp_feed_file_read(state_dir, name, 1 << TP_FEED_SET, &feed, error);
+	bool good = tp_feed_file_read(file, 1 << TP_FEED_SET, &feed, error);
 
 	*set = feed.parts[TP_FEED_SET];
 	json_decref(feed.notes);

@@ -1,15 +1,12 @@
-/* A feed as it is stored, in DIR/feeds/NAME.list. turnpiked alone writes these files.
+/* A feed as it is stored, in DIR/feeds. turnpiked alone writes these files.
  *
  * Ownership: whoever reads one clears what it got. A read that fails leaves nothing to clear. */
 #pragma once
 
-#include "base/address_list.h"
 #include "base/error.h"
-
-#include <jansson.h>
+#include "config/feed_kind.h"
 
 #define TP_FEED_FOLDER "feeds"
-#define TP_FEED_SUFFIX ".list"
 
 enum tp_feed_part {
 	TP_FEED_SET, /* What policies match. The two below are already applied to it. */
@@ -18,21 +15,28 @@ enum tp_feed_part {
 	TP_FEED_PARTS,
 };
 
+/* Each kind has a file of its own, so a feed that changes its type starts afresh. */
+struct tp_feed_file {
+	const char *state_dir, *name;
+	const struct tp_feed_kind *kind;
+};
+
 struct tp_stored_feed {
+	const struct tp_feed_kind *kind;
 	json_t *notes; /* An object of turnpiked's. NULL if nothing is stored. */
-	struct tp_address_list parts[TP_FEED_PARTS];
+	union tp_feed_set parts[TP_FEED_PARTS];
 };
 
 /* On the heap. */
-char *tp_feed_file_path(const char *state_dir, const char *name);
+char *tp_feed_file_path(struct tp_feed_file file);
 
 /* A feed with no file reads as empty. */
-bool tp_feed_file_read_set(const char *state_dir, const char *name, struct tp_address_list *set,
+bool tp_feed_file_read_set(struct tp_feed_file file, union tp_feed_set *set,
 			   struct tp_error *error);
 /* Reads the notes, and the parts whose bits, such as 1 << TP_FEED_SET, are in `wanted`. */
-bool tp_feed_file_read(const char *state_dir, const char *name, unsigned wanted,
-		       struct tp_stored_feed *feed, struct tp_error *error);
-bool tp_feed_file_write(const char *state_dir, const char *name, const struct tp_stored_feed *feed,
+bool tp_feed_file_read(struct tp_feed_file file, unsigned wanted, struct tp_stored_feed *feed,
+		       struct tp_error *error);
+bool tp_feed_file_write(struct tp_feed_file file, const struct tp_stored_feed *feed,
 			struct tp_error *error);
 /* Applies the edits to a set that has just come from the source. */
 void tp_stored_feed_repeat_edits(struct tp_stored_feed *feed);

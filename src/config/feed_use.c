@@ -16,6 +16,13 @@ char *tp_list_path(const char *folder, const char *file)
 	return file[0] == '/' ? tp_format("%s", file) : tp_format("%s/%s", folder, file);
 }
 
+const struct tp_feed_kind *tp_feed_kind_in(const json_t *settings)
+{
+	const char *type = json_string_value(json_object_get(settings, "type"));
+
+	return type && strcmp(type, tp_domain_feed.name) == 0 ? &tp_domain_feed : &tp_address_feed;
+}
+
 char *tp_feed_path(const json_t *settings, const char *state_dir)
 {
 	const char *file = json_string_value(json_object_get(settings, "file"));
@@ -90,7 +97,8 @@ json_t *tp_feed_warnings(json_t *document, const char *state_dir, bool is_commit
 	collect_bare_names(json_object_get(document, "ports"), used);
 	json_object_foreach (feeds, name, settings) {
 		if (json_object_get(used, name) == NULL ||
-		    !is_missing(tp_feed_file_path(state_dir, name)) ||
+		    !is_missing(tp_feed_file_path(
+			    (struct tp_feed_file){state_dir, name, tp_feed_kind_in(settings)})) ||
 		    (!is_committed && !is_missing(tp_feed_path(settings, state_dir))))
 			continue;
 		if (warnings == NULL)

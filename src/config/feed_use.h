@@ -1,11 +1,11 @@
 /* Questions about the feeds of a valid document, which commands and turnpiked both ask. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "config/feed_kind.h"
 
 /* A path of the configuration's, which starts in `folder` if it is relative. On the heap. */
 char *tp_list_path(const char *folder, const char *file);
+const struct tp_feed_kind *tp_feed_kind_in(const json_t *settings);
 /* Where the `file` of a feed's settings is, on the heap. NULL if they have none. */
 char *tp_feed_path(const json_t *settings, const char *state_dir);
 

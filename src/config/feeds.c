@@ -1,4 +1,5 @@
 /* The `feeds` key. */
+#include "config/feed_kind.h"
 #include "config/loader.h"
 #include "config/redact.h"
 
@@ -38,6 +39,7 @@ static void load_feed(struct tp_loader *loader, const struct tp_node *node,
 	feed->file = tp_storage_copy(loader->storage, tp_node_text(&file));
 	feed->url = tp_storage_copy(loader->storage, read_url(node));
 	feed->refresh_s = tp_node_setting(node, "refresh");
+	feed->type = tp_node_setting(node, "type");
 	if (feed->file != NULL && feed->url != NULL)
 		tp_complain(node, "a feed has a \"file\" or a \"url\", not both");
 }
@@ -53,4 +55,19 @@ void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root)
 		tp_storage_allocate(loader->storage, config->feed_count, sizeof(*config->feeds));
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);)
 		load_feed(loader, &node, &config->feeds[node.index]);
+}
+
+bool tp_resolve_feed(const struct tp_loader *loader, const struct tp_node *node, const char *name,
+		     enum tp_feed_type type, unsigned *position)
+{
+	if (!tp_names_resolve(&loader->feeds, node, name, position))
+		return false;
+
+	enum tp_feed_type found = loader->config->feeds[*position].type;
+
+	if (found != type)
+		tp_complain(node,
+			    "feed/%s holds %s, but this takes a feed whose \"type\" is \"%s\"",
+			    name, tp_feed_kind(found)->name, tp_feed_kind(type)->name);
+	return found == type;
 }

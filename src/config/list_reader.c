@@ -1,7 +1,6 @@
 #include "config/list_reader.h"
 
 #include "base/heap.h"
-#include "config/list_line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 
 enum {
 	CHUNK_SIZE = 1 << 16,
+	UNREADABLE = 0x7f, /* Stands for a character that a line cannot hold. No entry has it. */
 	FEW_SKIPPED = 20, /* So many may outnumber the entries of a short list. */
 };
 
@@ -23,7 +23,8 @@ enum encoding {
 };
 
 struct reader {
-	struct tp_address_list_builder builder;
+	const struct tp_feed_kind *kind;
+	union tp_feed_set *list;
 	struct tp_list_report *report;
 	enum encoding encoding;
 	size_t size; /* Of the text so far. */
@@ -61,10 +62,19 @@ static const char *after_mark(const char *line)
 									    : line;
 }
 
+/* What is left of it may look like an entry, but is none. */
+static enum tp_line_kind kind_of_cut_line(const struct tp_feed_kind *kind, const char *line)
+{
+	union tp_feed_set unwanted = {0};
+	bool is_comment = kind->add_line(&unwanted, line) == TP_LINE_BLANK && strpbrk(line, "#;!");
+
+	kind->clear(&unwanted);
+	return is_comment ? TP_LINE_BLANK : TP_LINE_BAD;
+}
+
 static void end_line(struct reader *reader)
 {
 	bool is_cut = reader->length > TP_MAX_LIST_LINE;
-	struct tp_list_entry entry;
 
 	reader->line_number++;
 	if (reader->length == 0)
@@ -73,11 +83,11 @@ static void end_line(struct reader *reader)
 	reader->length = 0;
 
 	const char *line = after_mark(reader->line);
-	enum tp_line_kind kind = tp_list_line_parse(line, &entry);
-	if (kind == TP_LINE_ENTRY && !is_cut) {
-		tp_address_list_add(&reader->builder, entry.family, entry.range);
+	enum tp_line_kind kind = is_cut ? kind_of_cut_line(reader->kind, line)
+					: reader->kind->add_line(reader->list, line);
+	if (kind == TP_LINE_ENTRY) {
 		reader->report->entries++;
-	} else if (kind != TP_LINE_BLANK || (is_cut && strpbrk(line, "#;") == NULL)) {
+	} else if (kind == TP_LINE_BAD) {
 		reader->is_markup |=
 			reader->report->entries == 0 && line[strspn(line, " \t")] == '<';
 		skip(reader->report, reader->line_number, line);
@@ -95,7 +105,7 @@ static void take_text(struct reader *reader, size_t size)
 
 		if (byte != '\n' && byte != '\r') {
 			if (length < TP_MAX_LIST_LINE)
-				reader->line[length] = (char)(byte != '\0' ? byte : '?');
+				reader->line[length] = (char)(byte != '\0' ? byte : UNREADABLE);
 			length++;
 		} else if (byte == '\r' || previous != '\r') {
 			reader->length = length;
@@ -116,7 +126,7 @@ static enum encoding encoding_of(const char *start, size_t size)
 	return size >= 2 && memcmp(start, "\xfe\xff", 2) == 0 ? UTF16_HIGH_FIRST : NARROW;
 }
 
-/* Entries are ASCII, so nothing else of UTF-16 need survive. Returns the new size. */
+/* Only the ASCII of UTF-16 survives. Returns the new size. */
 static size_t narrow(char *text, size_t size, enum encoding encoding)
 {
 	size_t low = encoding == UTF16_HIGH_FIRST, count = 0;
@@ -125,7 +135,7 @@ static size_t narrow(char *text, size_t size, enum encoding encoding)
 		unsigned unit = (unsigned)(uint8_t)text[i + 1 - low] << 8 | (uint8_t)text[i + low];
 
 		if (unit != 0xfeff)
-			text[count++] = (char)(unit < 0x80 ? unit : '?');
+			text[count++] = (char)(unit < 0x80 ? unit : UNREADABLE);
 	}
 	return count;
 }
@@ -160,8 +170,9 @@ static bool check_unpacking(gzFile file, struct tp_error *error)
 static bool check_counts(const struct reader *reader, struct tp_error *error)
 {
 	if (reader->is_markup)
-		return tp_fail(error, "it is a page of HTML or XML, not a list of addresses");
-	if (reader->report->entries + reader->report->skipped > TP_MAX_LIST_ENTRIES)
+		return tp_fail(error, "it is a page of HTML or XML, not a list of %s",
+			       reader->kind->name);
+	if (reader->kind->count(reader->list) + reader->report->skipped > TP_MAX_LIST_ENTRIES)
 		return tp_fail(error, "it has more than %d entries", TP_MAX_LIST_ENTRIES);
 	return true;
 }
@@ -180,19 +191,19 @@ static bool read_lines(struct reader *reader, gzFile file, struct tp_error *erro
 	return check_counts(reader, error);
 }
 
-static bool check_is_list(const struct tp_list_report *report, struct tp_error *error)
+static bool check_is_list(const char *what, const struct tp_list_report *report,
+			  struct tp_error *error)
 {
 	if (report->entries == 0 && report->skipped == 0)
 		return tp_fail(error, "it is empty, or has only comments");
 	if (report->entries == 0)
-		return tp_fail(error,
-			       "it is not a list of addresses: no line has one, from line %zu on",
-			       report->lines[0].number);
+		return tp_fail(error, "it is not a list of %s: no line has one, from line %zu on",
+			       what, report->lines[0].number);
 	if (report->skipped > FEW_SKIPPED && report->skipped > report->entries)
 		return tp_fail(error,
-			       "it is not a list of addresses: %zu of %zu lines have none, from "
+			       "it is not a list of %s: %zu of %zu lines have none, from "
 			       "line %zu on",
-			       report->skipped, report->skipped + report->entries,
+			       what, report->skipped, report->skipped + report->entries,
 			       report->lines[0].number);
 	return true;
 }
@@ -208,51 +219,54 @@ static gzFile open_stream(int descriptor)
 	return file;
 }
 
-bool tp_list_read(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
-		  struct tp_error *error)
+bool tp_list_read(int descriptor, const struct tp_feed_kind *kind, union tp_feed_set *list,
+		  struct tp_list_report *report, struct tp_error *error)
 {
 	gzFile file = open_stream(descriptor);
 
-	*list = (struct tp_address_list){0};
+	*list = (union tp_feed_set){0};
 	*report = (struct tp_list_report){0};
 	if (file == NULL)
 		return tp_fail(error, "cannot read it: %s", strerror(errno));
 
 	struct reader *reader = tp_allocate(1, sizeof(*reader));
+	reader->kind = kind;
+	reader->list = list;
 	reader->report = report;
 
-	bool good = read_lines(reader, file, error) && check_is_list(report, error);
+	bool good = read_lines(reader, file, error) && check_is_list(kind->name, report, error);
 	if (good)
-		*list = tp_address_list_finish(&reader->builder);
-	tp_address_list_clear(&reader->builder.unsorted);
+		kind->finish(list);
+	else
+		kind->clear(list);
 	free(reader);
 	gzclose(file);
 	return good;
 }
 
-bool tp_list_read_file(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
-		       struct tp_error *error)
+bool tp_list_read_file(int descriptor, const struct tp_feed_kind *kind, union tp_feed_set *list,
+		       struct tp_list_report *report, struct tp_error *error)
 {
 	struct stat status;
 
-	*list = (struct tp_address_list){0};
+	*list = (union tp_feed_set){0};
 	if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
 		return tp_fail(error, "it is not a regular file");
 	if (status.st_size > TP_MAX_LIST_SIZE)
 		return tp_fail(error, "it is larger than %d MiB", TP_MAX_LIST_SIZE >> 20);
-	return tp_list_read(descriptor, list, report, error);
+	return tp_list_read(descriptor, kind, list, report, error);
 }
 
-bool tp_list_read_path(const char *path, struct tp_address_list *list,
+bool tp_list_read_path(const char *path, const struct tp_feed_kind *kind, union tp_feed_set *list,
 		       struct tp_list_report *report, struct tp_error *error)
 {
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-	*list = (struct tp_address_list){0};
+	*list = (union tp_feed_set){0};
 	if (file < 0)
 		return tp_fail(error, "%s", strerror(errno));
 
-	bool good = tp_list_read_file(file, list, report, error);
+	bool good = tp_list_read_file(file, kind, list, report, error);
 	close(file);
 	return good;
 }

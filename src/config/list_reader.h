@@ -1,12 +1,10 @@
-/* Reads a published list of addresses, plain or gzip, as a stream: it holds only the ranges.
+/* Reads a published list, plain or gzip, as a stream: it holds only the entries.
  *
  * Ownership: the caller clears the list, and keeps the descriptor. */
 #pragma once
 
-#include "base/address_list.h"
 #include "base/error.h"
-
-#include <jansson.h>
+#include "config/feed_kind.h"
 
 enum {
 	TP_MAX_LIST_SIZE = 256 << 20, /* Both packed and unpacked. */
@@ -27,12 +25,12 @@ struct tp_list_report {
 
 /* Reads to the end of `descriptor`. Fails, and leaves `list` empty, if the input is past a limit,
  * damaged, without entries, or something else than a list. */
-bool tp_list_read(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
-		  struct tp_error *error);
+bool tp_list_read(int descriptor, const struct tp_feed_kind *kind, union tp_feed_set *list,
+		  struct tp_list_report *report, struct tp_error *error);
 /* The same for a regular file alone, since a pipe or a device might never end. */
-bool tp_list_read_file(int descriptor, struct tp_address_list *list, struct tp_list_report *report,
-		       struct tp_error *error);
-bool tp_list_read_path(const char *path, struct tp_address_list *list,
+bool tp_list_read_file(int descriptor, const struct tp_feed_kind *kind, union tp_feed_set *list,
+		       struct tp_list_report *report, struct tp_error *error);
+bool tp_list_read_path(const char *path, const struct tp_feed_kind *kind, union tp_feed_set *list,
 		       struct tp_list_report *report, struct tp_error *error);
 
 /* An array of {"line", "text"}. */

@@ -76,6 +76,9 @@ void tp_load_policy_ips(const struct tp_loader *loader, const struct tp_node *no
 void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const char *kind,
 		  struct tp_rule_config *rule);
 
+/* Finds the feed of this name and type, or reports a problem at `node`. */
+bool tp_resolve_feed(const struct tp_loader *loader, const struct tp_node *node, const char *name,
+		     enum tp_feed_type type, unsigned *position);
 /* Adds the country with this code to `choice`, or reports a problem at `node`. */
 bool tp_read_country(const struct tp_loader *loader, const struct tp_node *node, const char *code,
 		     struct tp_list_choice *choice);

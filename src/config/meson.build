@@ -14,6 +14,7 @@ config_library = static_library(
     'description.c',
     'diff.c',
     'entry.c',
+    'feed_addresses.c',
     'feed_file.c',
     'feed_use.c',
     'feeds.c',
@@ -53,6 +54,6 @@ config_library = static_library(
   application_sources,
   domain_sources,
   include_directories: includes,
-  dependencies: [base, jansson, zlib],
+  dependencies: [base, jansson, zlib, idn2],
 )
-config = declare_dependency(link_with: config_library, dependencies: [base, jansson, zlib])
+config = declare_dependency(link_with: config_library, dependencies: [base, jansson, zlib, idn2])

@@ -57,7 +57,7 @@ static void load_feeds(struct tp_loader *loader, const struct tp_node *node,
 
 		const char *name = tp_name_of_kind(text, "feed") ?: text;
 
-		if (tp_names_resolve(&loader->feeds, &item, name, &feed) &&
+		if (tp_resolve_feed(loader, &item, name, TP_FEED_ADDRESSES, &feed) &&
 		    tp_claim(&item, "the feed \"%s\" of port \"%s\"", name, node->parent->key))
 			xdp->feeds[xdp->feed_count++] = feed;
 	}

@@ -115,7 +115,8 @@ uint64_t tp_list_change(struct tp_pipeline *pipeline, struct tp_snapshot *candid
 	/* By now, every session that the old list let in can be found. */
 	tp_wait_for_readers(pipeline, patience);
 
-	uint64_t ended = only_lifts_blocks(before, list)
+	/* No session remembers the names that it was judged by. */
+	uint64_t ended = list->kind == TP_LIST_DOMAINS || only_lifts_blocks(before, list)
 				 ? 0
 				 : settle_sessions(pipeline, before, list, patience);
 

@@ -19,25 +19,31 @@ static bool adopt(struct tp_lists *lists, struct tp_list *list)
 	return true;
 }
 
-static struct tp_file_stamp stored_stamp(const char *state_dir, const char *name)
+static struct tp_feed_file file_of(const char *state_dir, const struct tp_feed_config *feed)
 {
-	char *path = tp_feed_file_path(state_dir, name);
+	return (struct tp_feed_file){state_dir, feed->name, tp_feed_kind(feed->type)};
+}
+
+static struct tp_file_stamp stored_stamp(const char *state_dir, const struct tp_feed_config *feed)
+{
+	char *path = tp_feed_file_path(file_of(state_dir, feed));
 	struct tp_file_stamp stamp = tp_file_stamp_at(path);
 
 	free(path);
 	return stamp;
 }
 
-struct tp_list *tp_stored_feed_list(const char *state_dir, const char *name, struct tp_error *error)
+struct tp_list *tp_stored_feed_list(const char *state_dir, const struct tp_feed_config *feed,
+				    struct tp_error *error)
 {
 	/* Taken first, so that it is never newer than the set. */
-	struct tp_file_stamp stamp = stored_stamp(state_dir, name);
-	struct tp_address_list set;
+	struct tp_file_stamp stamp = stored_stamp(state_dir, feed);
+	union tp_feed_set set;
 
-	if (!tp_feed_file_read_set(state_dir, name, &set, error))
+	if (!tp_feed_file_read_set(file_of(state_dir, feed), &set, error))
 		return NULL;
 
-	struct tp_list *list = tp_list_create(TP_LIST_FEED, name, set);
+	struct tp_list *list = tp_list_of_feed(feed, &set);
 
 	list->origin.stamp = stamp;
 	return list;
@@ -47,13 +53,13 @@ static struct tp_list *read_source(const struct tp_feed_config *feed, const char
 				   struct tp_list_report *report, struct tp_error *error)
 {
 	char *path = tp_list_path(folder, feed->file);
-	struct tp_address_list set = {0};
+	union tp_feed_set set = {0};
 	struct tp_error cause;
-	bool is_read = tp_list_read_path(path, &set, report, &cause) ||
+	bool is_read = tp_list_read_path(path, tp_feed_kind(feed->type), &set, report, &cause) ||
 		       tp_fail(error, "feeds.%s.file: %s: %s", feed->name, path, cause.text);
 
 	free(path);
-	return is_read ? tp_list_create(TP_LIST_FEED, feed->name, set) : NULL;
+	return is_read ? tp_list_of_feed(feed, &set) : NULL;
 }
 
 /* The set that turnpiked is about to store for a new file. It does so only after the commit, which
@@ -61,21 +67,21 @@ static struct tp_list *read_source(const struct tp_feed_config *feed, const char
  * if the file is bad, which turnpiked is the one to say. */
 static struct tp_list *foresee(const struct tp_feed_config *feed, const char *state_dir)
 {
-	struct tp_file_stamp stamp = stored_stamp(state_dir, feed->name);
+	struct tp_file_stamp stamp = stored_stamp(state_dir, feed);
 	char *path = tp_list_path(state_dir, feed->file);
 	struct tp_stored_feed stored;
 	struct tp_list_report report;
 	struct tp_error ignored;
 	struct tp_list *list = NULL;
 
-	tp_feed_file_read(state_dir, feed->name, 1 << TP_FEED_ADDED | 1 << TP_FEED_REMOVED, &stored,
-			  &ignored);
+	tp_feed_file_read(file_of(state_dir, feed), 1 << TP_FEED_ADDED | 1 << TP_FEED_REMOVED,
+			  &stored, &ignored);
 	if (!tp_feed_was_read_from(stored.notes, path, tp_feed_stamp(path)) &&
-	    tp_list_read_path(path, &stored.parts[TP_FEED_SET], &report, &ignored)) {
+	    tp_list_read_path(path, stored.kind, &stored.parts[TP_FEED_SET], &report, &ignored)) {
 		tp_stored_feed_repeat_edits(&stored);
-		list = tp_list_create(TP_LIST_FEED, feed->name, stored.parts[TP_FEED_SET]);
+		list = tp_list_of_feed(feed, &stored.parts[TP_FEED_SET]);
 		list->origin.stamp = stamp;
-		stored.parts[TP_FEED_SET] = (struct tp_address_list){0};
+		stored.parts[TP_FEED_SET] = (union tp_feed_set){0};
 	}
 	tp_stored_feed_clear(&stored);
 	free(path);
@@ -86,7 +92,7 @@ static bool has_same_file(const struct tp_config *config, const struct tp_feed_c
 {
 	for (size_t i = 0; i < config->feed_count; i++)
 		if (strcmp(config->feeds[i].name, feed->name) == 0)
-			return config->feeds[i].file &&
+			return config->feeds[i].type == feed->type && config->feeds[i].file &&
 			       strcmp(config->feeds[i].file, feed->file) == 0;
 	return false;
 }
@@ -96,7 +102,7 @@ static void read_feed(struct tp_lists *lists, size_t index, const struct tp_conf
 {
 	const struct tp_feed_config *feed = &lists->config->feeds[index];
 	const struct tp_list *inherited = lists->feeds[index];
-	struct tp_file_stamp stamp = stored_stamp(state_dir, feed->name);
+	struct tp_file_stamp stamp = stored_stamp(state_dir, feed);
 	bool is_stored = stamp.inode != 0;
 	bool has_new_file = feed->file && (running ? !has_same_file(running, feed) : !is_stored);
 	struct tp_error error;
@@ -105,7 +111,7 @@ static void read_feed(struct tp_lists *lists, size_t index, const struct tp_conf
 		return;
 	if (inherited && (!is_stored || tp_file_stamp_equal(inherited->origin.stamp, stamp)))
 		return;
-	if (!adopt(lists, tp_stored_feed_list(state_dir, feed->name, &error)))
+	if (!adopt(lists, tp_stored_feed_list(state_dir, feed, &error)))
 		tp_log("feed/%s %s: %s", feed->name,
 		       inherited ? "keeps the set in force" : "has no set, and matches nothing",
 		       error.text);

@@ -5,7 +5,7 @@
 #include "policy/lists.h"
 
 /* The set that turnpiked has stored for a feed, which may be none. NULL after a failure. */
-struct tp_list *tp_stored_feed_list(const char *state_dir, const char *name,
+struct tp_list *tp_stored_feed_list(const char *state_dir, const struct tp_feed_config *feed,
 				    struct tp_error *error);
 /* The configured country database, or NULL. */
 struct tp_list *tp_configured_countries(const struct tp_config *config, const char *folder,

@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct timeval block_interval = {.tv_usec = 100000}, country_interval = {.tv_sec = 1};
 
@@ -82,10 +83,34 @@ static void look_at_blocks(evutil_socket_t unused, short events, void *context)
 		enforce_blocks(daemon, &ended);
 }
 
+/* NULL if there is no such snapshot, or it has no such feed. */
+static const struct tp_feed_config *feed_in(const struct tp_snapshot *snapshot, const char *name)
+{
+	for (size_t i = 0; snapshot && i < snapshot->config->feed_count; i++)
+		if (strcmp(snapshot->config->feeds[i].name, name) == 0)
+			return &snapshot->config->feeds[i];
+	return NULL;
+}
+
+static bool enforce_feed(struct tp_daemon *daemon, const struct tp_feed_config *feed,
+			 uint64_t *ended, struct tp_error *error)
+{
+	return !feed ||
+	       put_in_force(daemon, tp_stored_feed_list(daemon->state_dir, feed, error), ended);
+}
+
+/* A prepared configuration may give the name to a feed of the other type. */
 bool tp_reload_feed(struct tp_daemon *daemon, const char *name, uint64_t *ended,
 		    struct tp_error *error)
 {
-	return put_in_force(daemon, tp_stored_feed_list(daemon->state_dir, name, error), ended);
+	const struct tp_feed_config *running = feed_in(daemon->pipeline->snapshot, name);
+	const struct tp_feed_config *prepared = feed_in(daemon->candidate.snapshot, name);
+
+	*ended = 0;
+	if (running && prepared && running->type == prepared->type)
+		prepared = NULL;
+	return enforce_feed(daemon, prepared, ended, error) &&
+	       enforce_feed(daemon, running, ended, error);
 }
 
 bool tp_reload_countries(struct tp_daemon *daemon, uint64_t *ended, struct tp_error *error)

@@ -22,6 +22,23 @@ struct tp_list *tp_list_create(enum tp_list_kind kind, const char *name,
 	return list;
 }
 
+static enum tp_list_kind kind_of(const struct tp_feed_config *feed)
+{
+	return feed->type == TP_FEED_DOMAINS ? TP_LIST_DOMAINS : TP_LIST_FEED;
+}
+
+struct tp_list *tp_list_of_feed(const struct tp_feed_config *feed, const union tp_feed_set *set)
+{
+	if (feed->type == TP_FEED_ADDRESSES)
+		return tp_list_create(TP_LIST_FEED, feed->name, set->addresses);
+
+	struct tp_list *list =
+		tp_list_create(TP_LIST_DOMAINS, feed->name, (struct tp_address_list){0});
+
+	list->domains = set->domains;
+	return list;
+}
+
 struct tp_list *tp_list_retain(struct tp_list *list)
 {
 	if (list)
@@ -38,6 +55,7 @@ void tp_list_release(struct tp_list *list)
 		free(list->countries[family]);
 	}
 	tp_address_list_clear(&list->addresses);
+	tp_domain_list_clear(&list->domains);
 	if (list->origin.copy >= 0)
 		close(list->origin.copy);
 	free(list->origin.edition);
@@ -99,7 +117,7 @@ static struct tp_list *const *place_of(const struct tp_lists *lists, enum tp_lis
 			       ? &lists->countries
 			       : NULL;
 	for (size_t i = 0; i < config->feed_count; i++)
-		if (strcmp(config->feeds[i].name, name) == 0)
+		if (kind_of(&config->feeds[i]) == kind && strcmp(config->feeds[i].name, name) == 0)
 			return &lists->feeds[i];
 	return NULL;
 }
@@ -119,9 +137,9 @@ struct tp_list *tp_lists_put(struct tp_lists *lists, struct tp_list *list)
 		return NULL;
 
 	struct tp_list *displaced = *place;
+	bool is_empty = tp_address_list_count(&list->addresses) == 0 && list->domains.count == 0;
 
-	tp_publish(*place,
-		   tp_address_list_count(&list->addresses) > 0 ? tp_list_retain(list) : NULL);
+	tp_publish(*place, is_empty ? NULL : tp_list_retain(list));
 	return displaced;
 }
 
@@ -136,8 +154,8 @@ void tp_lists_init(struct tp_lists *lists, const struct tp_config *config,
 		lists->countries = tp_list_retain(
 			tp_lists_get(previous, TP_LIST_COUNTRIES, config->countries_file));
 	for (size_t i = 0; i < config->feed_count; i++)
-		lists->feeds[i] =
-			tp_list_retain(tp_lists_get(previous, TP_LIST_FEED, config->feeds[i].name));
+		lists->feeds[i] = tp_list_retain(
+			tp_lists_get(previous, kind_of(&config->feeds[i]), config->feeds[i].name));
 }
 
 void tp_lists_clear(struct tp_lists *lists)

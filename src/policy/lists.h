@@ -1,4 +1,4 @@
-/* The addresses that change without a commit, as the cores see them: blocks, feeds and countries.
+/* The lists that change without a commit, as the cores see them: blocks, feeds and countries.
  *
  * Ownership: housekeeping makes every list, and alone counts the references to it. A list never
  * changes. Another takes its place (pipeline/list_change.h), so a core keeps no pointer to one past
@@ -7,13 +7,14 @@
 
 #include "base/atomic.h"
 #include "base/file_stamp.h"
-#include "config/model.h"
+#include "config/feed_kind.h"
 #include "policy/list_index.h"
 
 enum tp_list_kind {
 	TP_LIST_BLOCKS,
 	TP_LIST_COUNTRIES,
-	TP_LIST_FEED,
+	TP_LIST_FEED, /* Of addresses. */
+	TP_LIST_DOMAINS, /* A feed of them. It has no address. */
 };
 
 enum {
@@ -34,6 +35,7 @@ struct tp_list {
 	struct tp_list_index indexes[TP_FAMILIES];
 	struct tp_address_list addresses; /* The ranges of different countries may touch. */
 	tp_country *countries[TP_FAMILIES]; /* For each range, in a list of countries. */
+	struct tp_domain_list domains;
 	enum tp_list_kind kind;
 	char *name; /* The feed's, or the path of the country database. */
 	unsigned references;
@@ -50,6 +52,8 @@ struct tp_lists {
 /* Takes the ranges. The caller holds the one reference. */
 struct tp_list *tp_list_create(enum tp_list_kind kind, const char *name,
 			       struct tp_address_list addresses);
+/* Likewise takes a feed's set. */
+struct tp_list *tp_list_of_feed(const struct tp_feed_config *feed, const union tp_feed_set *set);
 /* `list` may be NULL for all three. */
 struct tp_list *tp_list_retain(struct tp_list *list);
 void tp_list_release(struct tp_list *list);

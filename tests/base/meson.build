@@ -1,4 +1,4 @@
-foreach name : ['address', 'address_list', 'range_map', 'range_set', 'text']
+foreach name : ['address', 'address_list', 'domain_list', 'range_map', 'range_set', 'text', 'url']
   test(
     name,
     executable(

@@ -23,9 +23,11 @@ struct reading {
 static struct reading read_and_close(int file)
 {
 	struct reading reading;
+	union tp_feed_set set;
 
 	lseek(file, 0, SEEK_SET);
-	reading.good = tp_list_read(file, &reading.list, &reading.report, &reading.error);
+	reading.good = tp_list_read(file, &tp_address_feed, &set, &reading.report, &reading.error);
+	reading.list = set.addresses;
 	assert_int_equal(close(file), 0);
 	return reading;
 }
@@ -250,28 +252,31 @@ static void a_stored_feed_comes_back_unless_it_is_damaged(void **state UNUSED)
 {
 	char folder[] = "/tmp/feeds-XXXXXX";
 	char *path = tp_format("%s/feeds/a.list", mkdtemp(folder));
+	struct tp_feed_file file = {folder, "a", &tp_address_feed};
 	struct tp_stored_feed feed = {
+		.kind = file.kind,
 		.notes = parse_json("{'entries': 2}"),
-		.parts = {read_text("192.0.2.0/24\n::1").list, read_text("192.0.2.10").list},
+		.parts = {{.addresses = read_text("192.0.2.0/24\n::1").list},
+			  {.addresses = read_text("192.0.2.10").list}},
 	};
-	struct tp_address_list set;
+	union tp_feed_set set;
 	struct tp_error error;
 
-	assert_true(tp_feed_file_read_set(folder, "a", &set, &error));
-	assert_int_equal(tp_address_list_count(&set), 0);
-	assert_true(tp_feed_file_write(folder, "a", &feed, &error));
+	assert_true(tp_feed_file_read_set(file, &set, &error));
+	assert_int_equal(tp_address_list_count(&set.addresses), 0);
+	assert_true(tp_feed_file_write(file, &feed, &error));
 	tp_stored_feed_clear(&feed);
-	assert_true(tp_feed_file_read_set(folder, "a", &set, &error));
-	assert_list(&set, NETWORK " ::1-::1");
-	assert_true(tp_feed_file_read(folder, "a", 1 << TP_FEED_ADDED, &feed, &error));
+	assert_true(tp_feed_file_read_set(file, &set, &error));
+	assert_list(&set.addresses, NETWORK " ::1-::1");
+	assert_true(tp_feed_file_read(file, 1 << TP_FEED_ADDED, &feed, &error));
 	assert_json(feed.notes, "{'entries': 2}");
-	assert_list(&feed.parts[TP_FEED_ADDED], HOST);
+	assert_list(&feed.parts[TP_FEED_ADDED].addresses, HOST);
 
 	overwrite(path, -9, SEEK_END, 1);
-	assert_false(tp_feed_file_read_set(folder, "a", &set, &error));
+	assert_false(tp_feed_file_read_set(file, &set, &error));
 	assert_non_null(strstr(error.text, "a.list is damaged"));
 	overwrite(path, strlen("{'version':"), SEEK_SET, '2');
-	assert_false(tp_feed_file_read_set(folder, "a", &set, &error));
+	assert_false(tp_feed_file_read_set(file, &set, &error));
 	assert_non_null(strstr(error.text, "later version"));
 	assert_int_equal(unlink(path), 0);
 	*strrchr(path, '/') = '\0';

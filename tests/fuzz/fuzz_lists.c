@@ -89,38 +89,40 @@ static void check_lines(struct input text, const struct tp_address_list *list, s
 
 static void read_published(int file, struct input input)
 {
-	struct tp_address_list list;
+	union tp_feed_set list;
 	struct tp_list_report report;
 	struct tp_error error;
 
-	if (tp_list_read(file, &list, &report, &error))
-		check_lines(input, &list, report.entries);
+	if (tp_list_read(file, &tp_address_feed, &list, &report, &error))
+		check_lines(input, &list.addresses, report.entries);
 	else
-		assert_int_equal(tp_address_list_count(&list), 0);
+		assert_int_equal(tp_address_list_count(&list.addresses), 0);
 
 	json_t *skipped = tp_skipped_lines_to_json(&report);
 
 	assert_int_equal(json_array_size(skipped), MIN(report.skipped, TP_MAX_QUOTED_LINES));
 	json_decref(skipped);
-	check_set(list);
+	check_set(list.addresses);
 }
 
 /* The data plane, which reads only the set, takes every file that turnpiked does. */
 static void read_feed(struct input input)
 {
+	struct tp_feed_file file = {scratch_folder(), "feed", &tp_address_feed};
 	struct tp_stored_feed feed;
-	struct tp_address_list set;
+	union tp_feed_set set;
 	struct tp_error error;
 
-	put_scratch_file(TP_FEED_FOLDER "/feed" TP_FEED_SUFFIX, input);
+	put_scratch_file(TP_FEED_FOLDER "/feed.list", input);
 
-	bool is_whole = tp_feed_file_read(scratch_folder(), "feed", ~0U, &feed, &error);
+	bool is_whole = tp_feed_file_read(file, ~0U, &feed, &error);
 
-	assert_true(tp_feed_file_read_set(scratch_folder(), "feed", &set, &error) || !is_whole);
+	assert_true(tp_feed_file_read_set(file, &set, &error) || !is_whole);
 	if (is_whole)
-		assert_memory_equal(set.counts, feed.parts[TP_FEED_SET].counts, sizeof(set.counts));
+		assert_memory_equal(set.addresses.counts, feed.parts[TP_FEED_SET].addresses.counts,
+				    sizeof(set.addresses.counts));
 	tp_stored_feed_clear(&feed);
-	check_set(set);
+	check_set(set.addresses);
 }
 
 static void read_blocks(struct input input)

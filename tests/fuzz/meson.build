@@ -1,6 +1,7 @@
 # The fuzzers that tools/fuzz runs.
 fuzzers = {
   'config': {'sources': 'json_mutator.c', 'needs': config},
+  'domains': {'needs': config},
   'lists': {'needs': policy},
   'packets': {'sources': 'capture.c', 'needs': [cli, pipeline], 'fixture': pipeline_fixture},
   'pipeline': {'sources': 'twins.c', 'needs': pipeline, 'fixture': pipeline_fixture},

@@ -49,6 +49,7 @@ static void print_feeds(const json_t *result)
 {
 	static const struct tp_field fields[] = {
 		{{"NAME", TP_LEFT}, .key = "name"},
+		{{"TYPE", TP_LEFT}, .key = "type"},
 		{{"ENTRIES", TP_RIGHT}, .key = "entries"},
 		{{"ADDED", TP_RIGHT}, .key = "added", "count"},
 		{{"REMOVED", TP_RIGHT}, .key = "removed", "count"},

@@ -8,11 +8,13 @@
 
 #include <sys/queue.h>
 
-/* A feed that a commit has removed stays in the list until its last job ends. */
+/* A feed that a commit has removed stays in the list until its last job ends. One that gets another
+ * type is removed, and a new one takes its name. */
 struct tp_feed {
 	TAILQ_ENTRY(tp_feed) link;
 	struct tp_feeds *owner;
 	char *name;
+	const struct tp_feed_kind *kind;
 	bool is_declared, is_opened;
 	/* The data plane may have read the file for itself, so it is told of the stored set after
 	 * the next update, whatever comes of that. */
@@ -40,7 +42,7 @@ struct tp_feeds {
 	void *settled_context;
 };
 
-/* NULL if there is no feed of that name, declared or not. */
+/* NULL if no feed of that name is declared. */
 struct tp_feed *tp_feed_find(const struct tp_feeds *feeds, const char *name);
 /* Each answers the request, which may be NULL. A refresh takes the place of a download. */
 void tp_feed_update(struct tp_feed *feed, enum tp_update_kind kind,

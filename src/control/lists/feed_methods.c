@@ -15,7 +15,7 @@ static struct tp_feed *named_feed(const struct tp_request *request)
 	const char *name = tp_text_parameter(request->params, "name");
 	struct tp_feed *feed = tp_feed_find(request->control->feeds, name);
 
-	if (feed && feed->is_declared)
+	if (feed)
 		return feed;
 	tp_rpc_refuse(request->call, TP_RPC_INVALID_PARAMS,
 		      "there is no feed \"%.100s\"; the configuration declares them in \"feeds\"",
@@ -44,9 +44,9 @@ static json_t *describe(const struct tp_feed *feed)
 	const struct tp_source *source = &feed->source;
 	json_int_t wait_s = (json_int_t)(tp_source_wait_ms(source, tp_shared_clock_ms()) / 1000);
 	json_t *report =
-		json_pack("{ss so? so? so? sI}", "name", feed->name, "source",
-			  source->place ? tp_json_string(source->place) : NULL, "next-refresh",
-			  source->place ? json_integer(wait_s) : NULL, "error",
+		json_pack("{ss ss so? so? so? sI}", "name", feed->name, "type", feed->kind->name,
+			  "source", source->place ? tp_json_string(source->place) : NULL,
+			  "next-refresh", source->place ? json_integer(wait_s) : NULL, "error",
 			  *feed->error.text ? tp_json_string(feed->error.text) : NULL, "failures",
 			  feed->failures);
 

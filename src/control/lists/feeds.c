@@ -43,6 +43,7 @@ static struct job *new_job(struct tp_feed *feed, enum tp_update_kind kind,
 		.kind = kind,
 		.state_dir = feed->owner->control->state_dir,
 		.name = tp_format("%s", feed->name),
+		.feed_kind = feed->kind,
 		.source = feed->source.place ? tp_format("%s", feed->source.place) : NULL,
 		.is_file = has_file(feed),
 		.has_set = feed->notes != NULL,
@@ -340,16 +341,21 @@ struct tp_feed *tp_feed_find(const struct tp_feeds *feeds, const char *name)
 {
 	struct tp_feed *feed = TAILQ_FIRST(&feeds->all);
 
-	while (feed && strcmp(feed->name, name) != 0)
+	while (feed && (!feed->is_declared || strcmp(feed->name, name) != 0))
 		feed = TAILQ_NEXT(feed, link);
 	return feed;
 }
 
-static void add_feed(struct tp_feeds *feeds, const char *name)
+static void add_if_new(struct tp_feeds *feeds, const char *name, const struct tp_feed_kind *kind)
 {
+	for (struct tp_feed *feed = TAILQ_FIRST(&feeds->all); feed; feed = TAILQ_NEXT(feed, link))
+		if (feed->kind == kind && strcmp(feed->name, name) == 0)
+			return;
+
 	struct tp_feed *feed = tp_allocate(1, sizeof(*feed));
 
 	feed->owner = feeds;
+	feed->kind = kind;
 	feed->name = tp_format("%s", name);
 	TAILQ_INSERT_TAIL(&feeds->all, feed, link);
 }
@@ -373,8 +379,10 @@ static void configure_feed(struct tp_feed *feed, json_t *settings)
 static void configure_all(struct tp_feeds *feeds, json_t *declared)
 {
 	for (struct tp_feed *feed = TAILQ_FIRST(&feeds->all), *next; feed; feed = next) {
+		json_t *settings = json_object_get(declared, feed->name);
+
 		next = TAILQ_NEXT(feed, link);
-		configure_feed(feed, json_object_get(declared, feed->name));
+		configure_feed(feed, tp_feed_kind_in(settings) == feed->kind ? settings : NULL);
 	}
 }
 
@@ -386,8 +394,7 @@ void tp_feeds_configure(struct tp_feeds *feeds, const json_t *document)
 	if (feeds->control->is_stopping)
 		return;
 	json_object_foreach (declared, name, settings)
-		if (!tp_feed_find(feeds, name))
-			add_feed(feeds, name);
+		add_if_new(feeds, name, tp_feed_kind_in(settings));
 	configure_all(feeds, declared);
 	if (json_object_size(declared) > 0)
 		evtimer_add(feeds->timer, &(struct timeval){.tv_usec = LOOK_INTERVAL_US});

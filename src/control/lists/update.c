@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "config/feed_file.h"
 #include "config/feed_use.h"
-#include "config/list_line.h"
 #include "config/list_reader.h"
 #include "control/access.h"
 #include "control/parameters.h"
@@ -13,6 +12,8 @@
 #include "ipc/upload.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,6 +22,16 @@ enum {
 	EVERYTHING = 1 << TP_FEED_SET | EDITS,
 	LISTED_EDITS = 100,
 };
+
+static struct tp_feed_file file_of(const struct tp_update *update)
+{
+	return (struct tp_feed_file){update->state_dir, update->name, update->feed_kind};
+}
+
+static json_int_t count_of(const struct tp_stored_feed *feed, enum tp_feed_part part)
+{
+	return (json_int_t)feed->kind->count(&feed->parts[part]);
+}
 
 /* Notes */
 
@@ -34,112 +45,84 @@ static void set_note(struct tp_stored_feed *feed, const char *key, json_int_t va
 	json_object_set_new(feed->notes, key, json_integer(value));
 }
 
-static json_int_t mix(json_int_t digest, tp_u128 value)
+static uint64_t mix(uint64_t digest, struct tp_bytes bytes)
 {
-	uint64_t high = tp_scatter((uint64_t)digest + (uint64_t)(value >> 64) + 1);
+	for (size_t at = 0; at < bytes.size; at += sizeof(uint64_t)) {
+		uint64_t word = 0;
 
-	return (json_int_t)(tp_scatter(high ^ (uint64_t)value) >> 1);
+		memcpy(&word, bytes.data + at, MIN(bytes.size - at, sizeof(word)));
+		digest = tp_scatter(digest + 1) ^ word;
+	}
+	return tp_scatter(tp_scatter(digest) + bytes.size);
 }
 
-static json_int_t digest_of(const struct tp_address_list *list)
+static json_int_t digest_of(const struct tp_stored_feed *feed)
 {
-	json_int_t digest = (json_int_t)list->counts[TP_IPV4];
+	uint64_t digest = 0;
 
-	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++)
-		for (size_t i = 0; i < list->counts[family]; i++) {
-			struct tp_range range = tp_address_list_at(list, family, i);
-
-			digest = mix(mix(digest, range.first), range.last);
-		}
-	return digest;
+	for (size_t i = 0; i < feed->kind->array_count; i++)
+		digest = mix(digest, tp_feed_array_bytes(feed->kind, &feed->parts[TP_FEED_SET], i));
+	return (json_int_t)(digest >> 1);
 }
 
-static json_t *describe_edits(const struct tp_address_list *list)
+static json_t *describe_edits(const struct tp_stored_feed *feed, enum tp_feed_part part)
 {
 	json_t *first = json_array();
 
-	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++)
-		for (size_t i = 0;
-		     i < list->counts[family] && json_array_size(first) < LISTED_EDITS; i++) {
-			struct tp_list_entry entry = {tp_address_list_at(list, family, i), family};
-
-			json_array_append_new(first, json_string(tp_list_entry_text(entry).text));
-		}
-	return json_pack("{sI so}", "count", (json_int_t)tp_address_list_count(list), "entries",
-			 first);
+	feed->kind->list(&feed->parts[part], first, LISTED_EDITS);
+	return json_pack("{sI so}", "count", count_of(feed, part), "entries", first);
 }
 
 /* `entries` is as people count them. The count of ranges corrects it where an edit has split an
  * entry, or taken several at once. */
 static bool store(struct tp_update *update, struct tp_stored_feed *feed, json_int_t entries)
 {
-	json_int_t ranges = (json_int_t)tp_address_list_count(&feed->parts[TP_FEED_SET]);
+	json_int_t ranges = count_of(feed, TP_FEED_SET);
+	bool is_exact = !feed->kind->merges_entries || ranges == 0;
 
-	for (size_t i = 0; i < TP_FEED_PARTS; i++)
-		if (tp_address_list_count(&feed->parts[i]) > TP_MAX_LIST_ENTRIES)
+	for (enum tp_feed_part part = 0; part < TP_FEED_PARTS; part++)
+		if (count_of(feed, part) > TP_MAX_LIST_ENTRIES)
 			return tp_fail(&update->outcome.error, "a feed has at most %d entries",
 				       TP_MAX_LIST_ENTRIES);
-	set_note(feed, "entries", entries < ranges || ranges == 0 ? ranges : entries);
+	set_note(feed, "entries", entries < ranges || is_exact ? ranges : entries);
 	set_note(feed, "ranges", ranges);
-	set_note(feed, "digest", digest_of(&feed->parts[TP_FEED_SET]));
-	json_object_set_new(feed->notes, "added", describe_edits(&feed->parts[TP_FEED_ADDED]));
-	json_object_set_new(feed->notes, "removed", describe_edits(&feed->parts[TP_FEED_REMOVED]));
+	set_note(feed, "digest", digest_of(feed));
+	json_object_set_new(feed->notes, "added", describe_edits(feed, TP_FEED_ADDED));
+	json_object_set_new(feed->notes, "removed", describe_edits(feed, TP_FEED_REMOVED));
 	json_object_set_new(update->result, "entries", json_integer(note(feed, "entries")));
-	return tp_feed_file_write(update->state_dir, update->name, feed, &update->outcome.error);
+	return tp_feed_file_write(file_of(update), feed, &update->outcome.error);
 }
 
 /* Edits */
 
-/* How many of the ranges of `edit` make a difference to `set`. */
-static json_int_t count_effective(const struct tp_address_list *set,
-				  const struct tp_address_list *edit, bool adds)
+/* How many entries of `edit` make a difference to the set. */
+static json_int_t count_effective(const struct tp_stored_feed *feed, const union tp_feed_set *edit,
+				  bool adds)
 {
-	json_int_t count = 0;
+	return (json_int_t)feed->kind->count_effective(&feed->parts[TP_FEED_SET], edit, adds);
+}
 
-	for (enum tp_family family = TP_IPV4; family < TP_FAMILIES; family++)
-		for (size_t i = 0; i < edit->counts[family]; i++) {
-			struct tp_range range = tp_address_list_at(edit, family, i);
+/* Returns how many entries they had. */
+static json_int_t forget_edits(struct tp_stored_feed *feed)
+{
+	json_int_t count = count_of(feed, TP_FEED_ADDED) + count_of(feed, TP_FEED_REMOVED);
 
-			count += adds ? !tp_address_list_covers(set, family, range)
-				      : tp_address_list_overlaps(set, family, range);
-		}
+	feed->kind->clear(&feed->parts[TP_FEED_ADDED]);
+	feed->kind->clear(&feed->parts[TP_FEED_REMOVED]);
 	return count;
 }
 
-static void apply(struct tp_address_list *list, const struct tp_address_list *edit, bool adds)
-{
-	if (adds)
-		tp_address_list_unite(list, edit);
-	else
-		tp_address_list_subtract(list, edit);
-}
-
-/* Returns how many ranges they had. */
-static json_int_t forget_edits(struct tp_stored_feed *feed)
-{
-	size_t count = tp_address_list_count(&feed->parts[TP_FEED_ADDED]) +
-		       tp_address_list_count(&feed->parts[TP_FEED_REMOVED]);
-
-	tp_address_list_clear(&feed->parts[TP_FEED_ADDED]);
-	tp_address_list_clear(&feed->parts[TP_FEED_REMOVED]);
-	return (json_int_t)count;
-}
-
-static bool read_entries(struct tp_update *update, struct tp_address_list_builder *builder)
+static bool read_entries(struct tp_update *update, union tp_feed_set *set)
 {
 	json_t *entries = json_object_get(update->params, "entries");
 
 	for (size_t i = 0; i < json_array_size(entries); i++) {
 		const char *text = json_string_value(json_array_get(entries, i));
-		struct tp_list_entry entry;
 
-		if (!text || !tp_list_entry_parse(text, &entry))
-			return tp_outcome_refuse(
-				&update->outcome, TP_RPC_INVALID_PARAMS,
-				"entry %zu, \"%.100s\", is not an address, a prefix "
-				"or a range",
-				i + 1, text ? text : "");
-		tp_address_list_add(builder, entry.family, entry.range);
+		if (!text || !update->feed_kind->add_entry(set, text))
+			return tp_outcome_refuse(&update->outcome, TP_RPC_INVALID_PARAMS,
+						 "entry %zu, \"%.100s\", is not %s", i + 1,
+						 text ? text : "", update->feed_kind->entry_forms);
 	}
 	return json_array_size(entries) > 0 ||
 	       tp_outcome_refuse(&update->outcome, TP_RPC_INVALID_PARAMS, "there are no entries");
@@ -157,16 +140,15 @@ static char *summarise_edit(const struct tp_update *update, bool adds)
 }
 
 static bool store_edit(struct tp_update *update, struct tp_stored_feed *feed,
-		       struct tp_address_list_builder *entries)
+		       union tp_feed_set *entries)
 {
 	bool adds = update->kind == TP_UPDATE_ADD;
-	json_int_t count = count_effective(&feed->parts[TP_FEED_SET], &entries->unsorted, adds);
-	struct tp_address_list edit = tp_address_list_finish(entries);
+	json_int_t count = count_effective(feed, entries, adds);
 
-	apply(&feed->parts[TP_FEED_SET], &edit, adds);
-	apply(&feed->parts[TP_FEED_ADDED], &edit, adds);
-	apply(&feed->parts[TP_FEED_REMOVED], &edit, !adds);
-	tp_address_list_clear(&edit);
+	feed->kind->finish(entries);
+	feed->kind->apply(&feed->parts[TP_FEED_SET], entries, adds);
+	feed->kind->apply(&feed->parts[TP_FEED_ADDED], entries, adds);
+	feed->kind->apply(&feed->parts[TP_FEED_REMOVED], entries, !adds);
 	/* Without a source there is no later list for them to outlast. */
 	if (!update->source)
 		forget_edits(feed);
@@ -182,7 +164,7 @@ static bool read_whole(struct tp_update *update, struct tp_stored_feed *feed)
 {
 	struct tp_error *error = &update->outcome.error;
 
-	return tp_feed_file_read(update->state_dir, update->name, EVERYTHING, feed, error) &&
+	return tp_feed_file_read(file_of(update), EVERYTHING, feed, error) &&
 	       (feed->notes || !update->has_set ||
 		tp_fail(error,
 			"its stored set is gone; `turnpike feed load` or a refresh replaces it"));
@@ -190,18 +172,19 @@ static bool read_whole(struct tp_update *update, struct tp_stored_feed *feed)
 
 static bool edit(struct tp_update *update, struct tp_stored_feed *feed)
 {
-	struct tp_address_list_builder entries = {0};
+	union tp_feed_set entries = {0};
 	bool is_stored = read_entries(update, &entries) && read_whole(update, feed) &&
 			 store_edit(update, feed, &entries);
 
-	tp_address_list_clear(&entries.unsorted);
+	feed->kind->clear(&entries);
 	return is_stored;
 }
 
 /* Whole lists */
 
 struct reading {
-	struct tp_address_list list;
+	const struct tp_feed_kind *kind;
+	union tp_feed_set list;
 	struct tp_list_report report;
 };
 
@@ -209,7 +192,8 @@ struct reading {
 static bool read_list(int file, const char *what, struct reading *reading, struct tp_error *error)
 {
 	struct tp_error cause;
-	bool is_read = tp_list_read_file(file, &reading->list, &reading->report, &cause);
+	bool is_read =
+		tp_list_read_file(file, reading->kind, &reading->list, &reading->report, &cause);
 
 	close(file);
 	return is_read || tp_fail(error, "cannot use %s: %s", what, cause.text);
@@ -221,7 +205,7 @@ static bool read_source_file(struct tp_update *update, struct reading *reading)
 	const char *path = update->source;
 
 	update->stamp = tp_feed_stamp(path);
-	if (!tp_list_read_path(path, &reading->list, &reading->report, &cause))
+	if (!tp_list_read_path(path, reading->kind, &reading->list, &reading->report, &cause))
 		return tp_fail(error, "cannot use %s: %s", path, cause.text);
 	return tp_feed_stamp(path) == update->stamp ||
 	       tp_fail(error, "%s changed while it was read", path);
@@ -247,7 +231,7 @@ static void read_edits(const struct tp_update *update, struct tp_stored_feed *fe
 {
 	struct tp_error error;
 
-	if (!tp_feed_file_read(update->state_dir, update->name, EDITS, feed, &error))
+	if (!tp_feed_file_read(file_of(update), EDITS, feed, &error))
 		tp_log("feed %s loses its additions and removals: %s", update->name, error.text);
 	if (!feed->notes)
 		feed->notes = json_object();
@@ -256,9 +240,8 @@ static void read_edits(const struct tp_update *update, struct tp_stored_feed *fe
 /* Returns the change in the number of entries. */
 static json_int_t repeat_edits(struct tp_stored_feed *feed)
 {
-	struct tp_address_list *set = &feed->parts[TP_FEED_SET];
-	json_int_t change = count_effective(set, &feed->parts[TP_FEED_ADDED], true) -
-			    count_effective(set, &feed->parts[TP_FEED_REMOVED], false);
+	json_int_t change = count_effective(feed, &feed->parts[TP_FEED_ADDED], true) -
+			    count_effective(feed, &feed->parts[TP_FEED_REMOVED], false);
 
 	tp_stored_feed_repeat_edits(feed);
 	return change;
@@ -285,10 +268,10 @@ static bool replace(struct tp_update *update, struct tp_stored_feed *feed)
 {
 	bool forgets = update->kind == TP_UPDATE_LOAD ||
 		       json_is_true(json_object_get(update->params, "forget-edits"));
-	struct reading reading = {0};
+	struct reading reading = {.kind = feed->kind};
 
 	if (!read_new_list(update, &reading)) {
-		tp_address_list_clear(&reading.list);
+		feed->kind->clear(&reading.list);
 		return false;
 	}
 	read_edits(update, feed);
@@ -327,7 +310,7 @@ static void sign(struct tp_update *update)
 
 void tp_update_run(struct tp_update *update)
 {
-	struct tp_stored_feed feed = {0};
+	struct tp_stored_feed feed = {.kind = update->feed_kind};
 
 	if (run(update, &feed))
 		update->notes = json_incref(feed.notes);

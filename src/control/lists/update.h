@@ -7,6 +7,7 @@
  * so threads share them. */
 #pragma once
 
+#include "config/feed_kind.h"
 #include "control/outcome.h"
 
 enum tp_update_kind {
@@ -21,6 +22,7 @@ struct tp_update {
 	enum tp_update_kind kind;
 	const char *state_dir;
 	char *name;
+	const struct tp_feed_kind *feed_kind;
 	char *source; /* The feed's path or URL, or NULL. */
 	bool is_file;
 	bool has_set; /* As far as the loop knows. */

@@ -1,1 +1,1 @@
-pipeline_sources += files('../inspection/interject.c', 'inspector.c')
+pipeline_sources += files('http.c', 'inspector.c', 'refusal.c', 'story.c', 'verdict.c', 'watch.c')

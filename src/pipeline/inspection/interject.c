@@ -94,18 +94,27 @@ static void send_segment(const struct tp_visit *visit, enum tp_direction directi
 	send_to(visit, direction, &out);
 }
 
+/* Tracking must expect the client to acknowledge them. */
+static void send_last_words(const struct tp_visit *visit, struct tp_bytes words)
+{
+	struct tp_wing *wing = tp_visit_wing(visit, TP_TO_CLIENT);
+
+	send_segment(visit, TP_TO_CLIENT, TP_TCP_FIN | RTE_TCP_PSH_FLAG, words);
+	tp_store(wing->own.end, wing->own.end + (uint32_t)words.size + 1);
+}
+
 static void end_connection(const struct tp_visit *visit, struct tp_bytes last_words)
 {
 	const struct tp_session *session = tp_visit_session(visit);
 	uint8_t flags = tp_segment_read(visit->packet).flags;
 
-	if (last_words.size > 0 && !(flags & TP_TCP_SYN))
-		send_segment(visit, TP_TO_CLIENT, TP_TCP_FIN | RTE_TCP_PSH_FLAG, last_words);
-	else
-		send_segment(visit, TP_TO_CLIENT, TP_TCP_RST, (struct tp_bytes){0});
 	/* Until then, the server knows of no connection. */
 	if (session->tcp.state != TP_TCP_SYN_SENT)
 		send_segment(visit, TP_TO_SERVER, TP_TCP_RST, (struct tp_bytes){0});
+	if (last_words.size > 0 && !(flags & TP_TCP_SYN))
+		send_last_words(visit, last_words);
+	else
+		send_segment(visit, TP_TO_CLIENT, TP_TCP_RST, (struct tp_bytes){0});
 }
 
 TP_RARE void tp_interject(struct tp_visit *visit, struct tp_bytes last_words)

@@ -1,1 +1,1 @@
-pipeline_sources += files('inspection.c', 'inspectors.c', 'ips.c', 'reading.c', 'visit.c')
+pipeline_sources += files('inspection.c', 'inspectors.c', 'interject.c', 'ips.c', 'reading.c', 'visit.c')
