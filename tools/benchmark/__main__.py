@@ -25,9 +25,8 @@ def run(chosen: argparse.Namespace, arguments: Sequence[str]) -> int:
     # Not at the top: help must work before matplotlib is installed.
     from . import plots
 
-    bench = Bench(
-        options.make_testbed(chosen), chosen.rounds, chosen.quick, chosen.full, chosen.seconds
-    )
+    testbed, material = options.make_testbed(chosen), options.make_material(chosen)
+    bench = Bench(testbed, chosen.rounds, chosen.quick, chosen.full, chosen.seconds, material)
     results = Report(setting.describe(bench, arguments), setting.warnings(bench))
     chosen.out.mkdir(parents=True, exist_ok=True)
     for warning in results.warnings:

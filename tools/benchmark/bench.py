@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from . import trials
+from .detectors import Material
 from .devices import TESTPMD, TURNPIKE, Device
 from .errors import DeviceFaultError
 from .results import Figure, Row, Section, Table, best_of
@@ -55,6 +56,7 @@ class Bench:
     quick: bool = False
     full: bool = False
     trial_seconds: float | None = None
+    material: Material | None = None
     _caveats: list[str] = field(default_factory=list)
     _faults: list[str] = field(default_factory=list)
 

@@ -39,6 +39,14 @@ def peaks(pids: Sequence[int]) -> int:
     return sum(_size(pid, "VmHWM") for pid in pids)
 
 
+def family_peak(pid: int) -> int:
+    """Of a process and those under it. One that has just ended counts nothing."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return peaks([pid]) + sum(family_peak(int(child)) for child in children)
+    return 0
+
+
 def run_for_peak(command: Sequence[str]) -> int:
     """It looks while the command runs, since what wait() reports includes our own size."""
     peak = 0

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import machine, testbed
+from .detectors import PRIVATE_NETWORKS, Material
 from .hosts import Host, Operator
 from .testbed import Testbed
 from .topics import TOPICS, named
@@ -63,6 +64,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--generator-cpus", type=_cpus, metavar="LIST", help="with a queue for each")
     add("--device-cpus", type=_cpus, metavar="LIST", help="each with both of Turnpike's roles")
 
+    add = parser.add_argument_group("for ips").add_argument
+    add("--rules", type=Path, action="append", metavar="FILE", help="Suricata rules; repeatable")
+    add("--capture", type=Path, metavar="FILE", help="pcap or pcapng")
+    add("--home-net", default=PRIVATE_NETWORKS, metavar="LIST", help="as in a rule (RFC 1918's)")
+
     add = parser.add_argument_group("from a second machine").add_argument
     add("--ports", type=_ports, metavar="IN,OUT", help="here: PCI addresses or DPDK device strings")
     add("--device-ports", type=_ports, metavar="IN,OUT", help="on the device")
@@ -76,6 +82,13 @@ def _parser() -> argparse.ArgumentParser:
 def _mistake(options: argparse.Namespace) -> str | None:
     if unknown := [name for name in options.topics if not named(name)]:
         return f"there is no topic {unknown[0]!r}; there are: {', '.join(TOPICS)}"
+    material = (options.rules, options.capture)
+    if (any(material) or "ips" in options.topics) and not all(material):
+        return "ips needs --rules and --capture"
+    # The check of usage runs in another folder than the caller's.
+    for path in [*options.rules, options.capture] if options.rules else []:
+        if not options.check_usage and not path.is_file():
+            return f"{path} is not a file"
     if options.ports and not options.device_ports:
         return "--ports needs --device-ports"
     for name in ("device_ports", "device_shell", "turnpike", "window"):
@@ -102,6 +115,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error(mistake)
     options.topics = [topic for name in options.topics for topic in named(name)]
     return options
+
+
+def make_material(options: argparse.Namespace) -> Material | None:
+    if not options.rules:
+        return None
+    rules = [path.absolute() for path in options.rules]
+    return Material(rules, options.capture.absolute(), options.home_net)
 
 
 def make_testbed(options: argparse.Namespace) -> Testbed:

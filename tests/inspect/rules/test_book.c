@@ -90,6 +90,7 @@ static void a_refusal_names_its_cause(UNUSED void **state)
 		{RULE("threshold:type limit,count 1;"), "needs track, count and seconds"},
 		{RULE("tls_cert_notafter:>soon;"), "not a date"},
 		{RULE("requires:version >= 8;"), "not for Suricata 7"},
+		{"alert\xc2\xa0ip any any -> any any (sid:1;)", "no-break spaces"},
 		{RULE("caf\xe9;"), "\"caf?\""},
 	};
 

@@ -16,6 +16,7 @@ MODULES = (
     "nftables",
     "management",
     "defences",
+    "ips",
     "attack-flood",
     "attack-feed",
     "attack-cost",

@@ -6,6 +6,8 @@
 #include "inspect/rules/ascii.h"
 #include "inspect/rules/read/draft.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
 	MAX_SUGGESTIONS = 1000, /* Each takes a search, and a wrong file has many lines. */
 	MAX_SLIPS = 2,
@@ -147,8 +149,15 @@ bool tp_read_rule(struct tp_rule_reader *reader, char *text, struct tp_rule *rul
 			 .directions = TP_BOTH_WAYS,
 			 .protocols = TP_ANY_PROTOCOL},
 	};
+	bool has_odd_space = strstr(text, NO_BREAK_SPACE);
 	bool is_read = read_parts(&draft, text) && tp_finish_rule(&draft);
 
+	if (!is_read && has_odd_space) {
+		struct tp_error cause = *error;
+
+		tp_fail(error, "%s (the rule has no-break spaces, as if from a web page)",
+			cause.text);
+	}
 	*rule = draft.rule;
 	return is_read;
 }
