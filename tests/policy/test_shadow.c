@@ -25,6 +25,12 @@ static const struct pair {
 	{"'service': ['tcp/80'],", "'service': ['from-low'],", true},
 	{"'service': ['from-low'],", "'service': ['from-twenty'],", true},
 	{"'service': ['from-twenty'],", "'service': ['from-low'],", false},
+	{"", "'application': ['ssh'],", true},
+	{"'application': ['ssh'],", "", false},
+	{"'application': ['any'],", "", true},
+	{"'application': ['category/remoteaccess'],", "'application': ['ssh', 'rdp'],", true},
+	{"'application': ['ssh'],", "'application': ['ssh', 'rdp'],", false},
+	{"'application': ['tls'],", "'application': ['youtube'],", false},
 	{"'disabled': true,", "", false},
 	{"", "'disabled': true,", false},
 };

@@ -14,14 +14,27 @@ static unsigned carrier_place_of(tp_application_id id)
 	return id >> TP_APPLICATION_NUMBER_BITS;
 }
 
-tp_application_id tp_application_over(unsigned number, unsigned carrier)
+/* 0 if it is no carrier. */
+static unsigned place_among_carriers(unsigned number)
 {
 	unsigned place = tp_carrier_count - 1;
 
+	while (place > 0 && tp_carriers[place] != number)
+		place--;
+	return place;
+}
+
+bool tp_application_carries(unsigned number)
+{
+	return place_among_carriers(number) > 0;
+}
+
+tp_application_id tp_application_over(unsigned number, unsigned carrier)
+{
+	unsigned place = carrier != number ? place_among_carriers(carrier) : 0;
+
 	if (number >= tp_application_count)
 		return TP_APPLICATION_UNKNOWN;
-	while (place > 0 && (tp_carriers[place] != carrier || carrier == number))
-		place--;
 	return (tp_application_id)(place << TP_APPLICATION_NUMBER_BITS | (number + 1));
 }
 

@@ -26,6 +26,7 @@ extern const struct tp_application_entry tp_applications[];
 extern const uint16_t tp_carriers[]; /* Numbers of those that others can run on. */
 extern const unsigned tp_application_count, tp_carrier_count;
 
+bool tp_application_carries(unsigned number);
 /* Of two numbers. A `carrier` that is none of tp_carriers is left out. */
 tp_application_id tp_application_over(unsigned number, unsigned carrier);
 /* Takes NAME or CARRIER/NAME, and gives TP_APPLICATION_PENDING for anything else. */

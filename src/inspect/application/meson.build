@@ -1,1 +1,1 @@
-inspect_sources += files()
+inspect_sources += files('heap.c', 'identifier.c', 'likeness.c')

@@ -128,13 +128,20 @@ TP_RARE size_t tp_policy_by_application(const struct tp_snapshot *snapshot,
 	return policy_meanwhile(snapshot, outcomes, decision);
 }
 
-/* As the policies were asked: after destination NAT, and before source NAT. It borrows `ends`. */
+struct tp_endpoints tp_decision_policy_ends(const struct tp_decision *decision)
+{
+	struct tp_endpoints ends = decision->translation.endpoints;
+
+	ends.source = decision->original.source;
+	ends.source_port = decision->original.source_port;
+	return ends;
+}
+
+/* As the policies were asked. It borrows `ends`. */
 static struct tp_query query_of(const struct tp_snapshot *snapshot,
 				const struct tp_decision *decision, struct tp_endpoints *ends)
 {
-	*ends = decision->translation.endpoints;
-	ends->source = decision->original.source;
-	ends->source_port = decision->original.source_port;
+	*ends = tp_decision_policy_ends(decision);
 	return (struct tp_query){ends, decision->protocol, decision->ingress->config->zone,
 				 decision->egress->config->zone, &snapshot->lists};
 }

@@ -10,6 +10,9 @@
 size_t tp_policy_by_application(const struct tp_snapshot *snapshot, const struct tp_query *query,
 				struct tp_decision *decision);
 
+/* As policies see them: after destination NAT, and before source NAT. */
+struct tp_endpoints tp_decision_policy_ends(const struct tp_decision *decision);
+
 /* Gives a flow that awaits its application the policy and the verdict that this one would bring.
  * Any other decision stays as it is. */
 void tp_decision_suppose(const struct tp_snapshot *snapshot, tp_application_id application,

@@ -1,1 +1,1 @@
-inspect_tests += {}
+inspect_tests += {'identifier': files('test_identifier.c'), 'catalog': files('test_catalog.c')}
