@@ -18,11 +18,11 @@ struct tp_conversation {
 };
 
 static const struct tp_reader *const readers[TP_PROTOCOLS] = {
-	[TP_PROTOCOL_HTTP] = &tp_http_reader,
+	[TP_PROTOCOL_TLS] = &tp_tls_reader,      [TP_PROTOCOL_SSH] = &tp_ssh_reader,
+	[TP_PROTOCOL_QUIC] = &tp_quic_reader,    [TP_PROTOCOL_HTTP] = &tp_http_reader,
 	[TP_PROTOCOL_DNS] = &tp_dns_reader,
 
-	[TP_PROTOCOL_FTP] = &tp_starttls_reader,
-	[TP_PROTOCOL_SMTP] = &tp_starttls_reader,
+	[TP_PROTOCOL_FTP] = &tp_starttls_reader, [TP_PROTOCOL_SMTP] = &tp_starttls_reader,
 };
 
 struct tp_conversation *tp_conversation_create(struct tp_budget *budget, bool is_stream,

@@ -239,7 +239,6 @@ static void skip_dns(void *state, struct tp_reading *reading, size_t count)
 	struct dns_side *side = (struct dns_side *)state + reading->direction;
 
 	close_dns(state, reading);
-	tp_reading_overflow(reading);
 	if (!tp_framer_skip(&side->framer, count))
 		side->framer = (struct tp_framer){0};
 }

@@ -107,6 +107,16 @@ struct tp_bytes tp_draft_copy(struct tp_draft *draft, struct tp_bytes bytes)
 	return tp_written(&writer);
 }
 
+struct tp_bytes tp_draft_hex(struct tp_draft *draft, struct tp_bytes bytes, unsigned style)
+{
+	struct tp_writer writer;
+
+	if (!bytes.data || !tp_draft_start_writing(draft, 3 * bytes.size, &writer))
+		return TP_ABSENT;
+	tp_write_hex(&writer, bytes, style);
+	return tp_written(&writer);
+}
+
 struct tp_bytes tp_draft_value(struct tp_draft *draft, enum tp_field_name field)
 {
 	if (!(draft->known & TP_FIELD_BIT(field)))

@@ -41,6 +41,8 @@ void tp_draft_destroy(struct tp_draft *draft);
 
 void *tp_draft_allocate(struct tp_draft *draft, size_t size);
 struct tp_bytes tp_draft_copy(struct tp_draft *draft, struct tp_bytes bytes);
+/* Absent if `bytes` is. */
+struct tp_bytes tp_draft_hex(struct tp_draft *draft, struct tp_bytes bytes, unsigned style);
 bool tp_draft_start_writing(struct tp_draft *draft, size_t most, struct tp_writer *writer);
 
 static inline void tp_draft_set(struct tp_draft *draft, enum tp_field_name field,

@@ -31,6 +31,7 @@ enum {
 
 	/* Of a hello, or of a chain of certificates. */
 	TP_MAX_TLS_HANDSHAKE_BYTES = 128 * 1024,
+	TP_MAX_TLS_CERTIFICATES = 32,
 	/* Of all the hellos that one end sends in Initial packets. */
 	TP_MAX_QUIC_HELLO_BYTES = 16 * 1024,
 	TP_MAX_QUIC_PACKET_BYTES = 16 * 1024,

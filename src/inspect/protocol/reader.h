@@ -40,6 +40,11 @@ static inline void tp_reading_overflow(struct tp_reading *reading)
 	reading->status.has_overflowed = true;
 }
 
+static inline void tp_reading_encrypt(struct tp_reading *reading)
+{
+	reading->status.is_encrypted = reading->status.is_spent = true;
+}
+
 /* NULL means that the budget is spent, which counts as an overflow. */
 void *tp_reading_allocate_zeroed(struct tp_reading *reading, size_t size);
 /* False likewise. */

@@ -94,6 +94,12 @@ static inline struct tp_bytes tp_text_take_until(struct tp_bytes *text, uint8_t 
 	return taken;
 }
 
+static inline bool tp_text_equal(struct tp_bytes one, struct tp_bytes other)
+{
+	return one.size == other.size &&
+	       (one.size == 0 || memcmp(one.data, other.data, one.size) == 0);
+}
+
 /* These three ignore case. */
 static inline bool tp_text_starts_with(struct tp_bytes text, struct tp_bytes start)
 {

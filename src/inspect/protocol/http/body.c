@@ -105,10 +105,8 @@ void tp_http_body_read(struct tp_http_body *body, struct tp_bytes bytes, bool is
 
 void tp_http_body_break(struct tp_http_body *body)
 {
-	if (body->inflater_count == 0)
-		return;
-	tp_reading_overflow(body->message->draft.reading);
-	tp_http_body_read(body, TP_BYTES(""), true);
+	if (body->inflater_count > 0)
+		tp_http_body_read(body, TP_BYTES(""), true);
 }
 
 void tp_http_body_clear(struct tp_http_body *body)

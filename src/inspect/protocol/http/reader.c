@@ -54,12 +54,10 @@ static void skip_http(void *state, struct tp_reading *reading, size_t count)
 	bool is_sized = side->phase == TP_HTTP_SIZED_BODY || side->phase == TP_HTTP_CHUNK;
 
 	tp_http_body_break(&side->body);
-	if (is_sized && count <= side->remaining) {
+	if (is_sized && count <= side->remaining)
 		tp_http_advance(side, count);
-	} else if (side->phase != TP_HTTP_ENDLESS_BODY) {
-		tp_reading_overflow(reading);
+	else if (side->phase != TP_HTTP_ENDLESS_BODY)
 		tp_http_cut_short(side);
-	}
 	update_status(state, reading);
 }
 
