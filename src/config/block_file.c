@@ -12,7 +12,7 @@ enum {
 
 static struct tp_state_file file_in(const char *state_dir)
 {
-	return (struct tp_state_file){state_dir, ".", "blocks.json"};
+	return (struct tp_state_file){state_dir, ".", .name = "blocks.json"};
 }
 
 void tp_blocks_clear(struct tp_blocks *blocks)

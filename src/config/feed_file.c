@@ -24,7 +24,7 @@ struct file_name {
 static struct tp_state_file state_file_of(struct tp_feed_file file, struct file_name *room)
 {
 	snprintf(room->text, sizeof(room->text), "%s%s", file.name, file.kind->suffix);
-	return (struct tp_state_file){file.state_dir, TP_FEED_FOLDER, room->text};
+	return (struct tp_state_file){file.state_dir, TP_FEED_FOLDER, .name = room->text};
 }
 
 char *tp_feed_file_path(struct tp_feed_file file)

@@ -59,11 +59,25 @@ static FILE *open_in(int folder, const char *name, int flags, const char *mode)
 	return stream;
 }
 
+static FILE *refuse_unless_own(FILE *stream)
+{
+	struct stat status;
+
+	if (fstat(fileno(stream), &status) == 0 && status.st_uid == geteuid() &&
+	    !(status.st_mode & (S_IWGRP | S_IWOTH)))
+		return stream;
+	fclose(stream);
+	errno = EPERM;
+	return NULL;
+}
+
 bool tp_state_file_open(struct tp_state_file file, FILE **stream, struct tp_error *error)
 {
 	int folder = open_folder(file, false);
 
 	*stream = folder >= 0 ? open_in(folder, file.name, O_RDONLY | O_NONBLOCK, "r") : NULL;
+	if (*stream != NULL && file.is_private)
+		*stream = refuse_unless_own(*stream);
 
 	bool known = *stream != NULL || errno == ENOENT || fail_to_be(file, "read", error);
 	if (folder >= 0)
@@ -71,10 +85,11 @@ bool tp_state_file_open(struct tp_state_file file, FILE **stream, struct tp_erro
 	return known;
 }
 
-static bool fill(FILE *stream, const char *state_dir, tp_state_writer *write, const void *contents)
+static bool fill(FILE *stream, struct tp_state_file file, tp_state_writer *write,
+		 const void *contents)
 {
-	bool written = hand_over(fileno(stream), state_dir) && write(stream, contents) &&
-		       fflush(stream) == 0 && fsync(fileno(stream)) == 0;
+	bool written = (file.is_private || hand_over(fileno(stream), file.state_dir)) &&
+		       write(stream, contents) && fflush(stream) == 0 && fsync(fileno(stream)) == 0;
 
 	return fclose(stream) == 0 && written;
 }
@@ -91,7 +106,7 @@ bool tp_state_file_replace(struct tp_state_file file, tp_state_writer *write, co
 	unlinkat(folder, draft, 0);
 
 	FILE *stream = open_in(folder, draft, O_WRONLY | O_CREAT | O_EXCL, "w");
-	bool replaced = stream != NULL && fill(stream, file.state_dir, write, contents) &&
+	bool replaced = stream != NULL && fill(stream, file, write, contents) &&
 			renameat(folder, draft, folder, file.name) == 0 && fsync(folder) == 0;
 	if (!replaced) {
 		fail_to_be(file, "written", error);

@@ -11,6 +11,7 @@ struct tp_state_file {
 	const char *state_dir;
 	const char *folder; /* Inside the state folder, or ".". It is made when first written to. */
 	const char *name;
+	bool is_private; /* It is trusted, so only the user that reads it may have written it. */
 };
 
 /* On failure it leaves the cause in errno. */

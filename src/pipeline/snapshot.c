@@ -1,6 +1,7 @@
 #include "pipeline/snapshot.h"
 
 #include "base/heap.h"
+#include "inspect/engine/ruleset.h"
 #include "policy/nat_proxy.h"
 #include "runtime/ports.h"
 
@@ -249,6 +250,7 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 	tp_classifier_clear(&snapshot->policies);
 	tp_lists_clear(&snapshot->lists);
 	tp_nat_clear(&snapshot->nat);
+	tp_ruleset_release(snapshot->rules);
 	tp_numbering_clear(&snapshot->zone_numbers);
 	tp_numbering_clear(&snapshot->interface_numbers);
 	tp_numbering_clear(&snapshot->policy_numbers);

@@ -43,6 +43,7 @@ struct tp_snapshot {
 	struct tp_routes routes;
 	struct tp_classifier policies;
 	struct tp_nat nat;
+	struct tp_ruleset *rules; /* NULL without the `ips` key. */
 	struct tp_lists lists;
 	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */

@@ -14,7 +14,7 @@
 
 static struct tp_state_file kept_in(const char *state_dir)
 {
-	return (struct tp_state_file){state_dir, ".", "last-countries.mmdb"};
+	return (struct tp_state_file){state_dir, ".", .name = "last-countries.mmdb"};
 }
 
 static int open_to_read(const char *path)

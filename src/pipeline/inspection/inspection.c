@@ -136,8 +136,10 @@ TP_RARE void tp_inspection_close(struct tp_slow *core, tp_session_id id)
 {
 	struct tp_visit visit = visit_to(core, id);
 
+	TP_TELL(&visit, ending);
 	if (tp_readers_among(visit.inspection->active))
 		tp_read_to_end(&visit);
+	TP_TELL(&visit, last_look);
 }
 
 TP_RARE void tp_inspection_end(struct tp_slow *core, tp_session_id id)

@@ -77,6 +77,9 @@ struct tp_inspector {
 	void (*close)(struct tp_visit *visit, void *state, enum tp_direction direction);
 	/* It may change the packet, which is still to be dropped if the visit has a verdict. */
 	void (*leave)(struct tp_visit *visit, void *state);
+	/* In place of `packet` and `leave`, around what is left to read when the session ends. */
+	void (*ending)(struct tp_visit *visit, void *state);
+	void (*last_look)(struct tp_visit *visit, void *state);
 };
 
 /* The inspector has seen enough. Of its hooks, only `end` is still called. */

@@ -34,6 +34,6 @@ struct tp_inspection_state {
 	const char *cache_folder; /* NULL if there is none. */
 	/* An inspector makes its own when a configuration first needs it. */
 	struct tp_application_state *applications;
-	struct tp_ips_state *ips;
+	struct tp_rule_memory *rule_memory;
 	struct tp_gateway_state *gateways;
 };

@@ -1,0 +1,29 @@
+/* Rules, ready for packets: a book, its indexes, and scratch memory for each slow core.
+ *
+ * Ownership: housekeeping loads a ruleset and counts its users, which are snapshots. Nothing in it
+ * changes but each core's own scanner. */
+#pragma once
+
+#include "inspect/engine/index.h"
+
+struct tp_ruleset {
+	struct tp_rule_book *book;
+	struct tp_rule_index indexes[TP_DIRECTIONS];
+	tp_field_set fields; /* All that its rules read. */
+	struct tp_scanner *scanners[TP_MAX_CORES];
+	struct tp_databases *databases;
+	uint64_t origin; /* A digest of its settings, and of the stamps that its files had. */
+	uint64_t load_ms;
+	unsigned users;
+};
+
+struct tp_ruleset_needs {
+	const struct tp_ips_config *config;
+	const char *folder, *cache_folder; /* The second may be NULL. */
+	unsigned core_count;
+	struct tp_ruleset *running; /* It is used again if nothing has changed. May be NULL. */
+};
+
+/* The caller becomes a user. */
+struct tp_ruleset *tp_ruleset_load(const struct tp_ruleset_needs *needs, struct tp_error *error);
+void tp_ruleset_release(struct tp_ruleset *ruleset);
