@@ -122,6 +122,8 @@ const struct tp_option tp_explain_options[] = {
 	 .is_parameter = true},
 	{"--application", "APPLICATION", "What the flow turns out to be: ssh, or tls/youtube.",
 	 .is_parameter = true},
+	{"--url", "URL", "What it asks for, or only the name: gives the filter's verdict.",
+	 .is_parameter = true},
 	{"--config", "FILE", .summary = "Ask this configuration; no firewall need run."},
 	{0},
 };

@@ -134,6 +134,8 @@ static const struct tp_parameter packet[] = {
 	OPTIONAL("source-port", NUMBER, "The client's port."),
 	OPTIONAL("destination-port", NUMBER, "Needed for TCP and UDP."),
 	OPTIONAL("interface", TEXT, "Where the packet arrives."),
+	OPTIONAL("application", TEXT, "What the flow turns out to be."),
+	OPTIONAL("url", TEXT, "What it asks for, for the filter's verdict."),
 	{0},
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "pipeline/application/choice.h"
+#include "pipeline/filter/story.h"
 #include "pipeline/inspection/inspector.h"
 #include "pipeline/offline.h"
 #include "pipeline/query/explain_shield.h"
@@ -25,6 +26,7 @@ struct story {
 	struct tp_endpoints ends;
 	uint8_t protocol;
 	tp_application_id application; /* What the flow turns out to be, if that is given. */
+	const char *url; /* What it asks for, or NULL. */
 	const struct tp_interface *ingress;
 	struct tp_decision decision;
 	json_t *steps, *result;
@@ -257,6 +259,14 @@ static void tell_express(const struct story *story, bool is_inspected)
 					       : "");
 }
 
+static void tell_url(struct story *story)
+{
+	char *text = tp_filter_explain(story->pipeline->snapshot, &story->decision, story->url);
+
+	tell(story, "url", NULL, "%s", text);
+	free(text);
+}
+
 static void tell_policy(struct story *story)
 {
 	const struct tp_decision *decision = &story->decision;
@@ -273,7 +283,13 @@ static void tell_policy(struct story *story)
 		return;
 	json_object_set_new(story->result, "translated",
 			    tp_endpoints_view(&decision->translation.endpoints));
-	tell_express(story, tell_inspectors(story));
+
+	bool is_inspected = tell_inspectors(story);
+
+	if (story->url)
+		tell_url(story);
+	if (decision->verdict == TP_PASS)
+		tell_express(story, is_inspected);
 }
 
 static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
@@ -483,6 +499,8 @@ static bool take_packet(struct story *story, struct tp_params *params)
 	if (!is_icmp && !tp_has_ports(story->protocol))
 		ends->source_port = ends->destination_port = 0;
 	take_application(story, params);
+	if (tp_param_text(params, "url", &story->url) && !tp_filter_can_explain(story->url))
+		tp_params_fault(params, "url", "a URL, or the name of a host");
 	return tp_params_done(params);
 }
 
