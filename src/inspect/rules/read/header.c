@@ -124,8 +124,8 @@ bool tp_read_header(struct tp_draft *draft, char *text)
 	draft->rule.is_silent = action == TP_RULE_PASS;
 	tests->is_bidirectional = is_bidirectional;
 	return read_protocol(draft, parts[PROTOCOL]) &&
-	       tp_read_addresses(sets, parts[SOURCES], &tests->sources, error) &&
-	       tp_read_ports(sets, parts[SOURCE_PORTS], &tests->source_ports, error) &&
-	       tp_read_addresses(sets, parts[DESTINATIONS], &tests->destinations, error) &&
-	       tp_read_ports(sets, parts[DESTINATION_PORTS], &tests->destination_ports, error);
+	       tp_read_rule_addresses(sets, parts[SOURCES], &tests->sources, error) &&
+	       tp_read_rule_ports(sets, parts[SOURCE_PORTS], &tests->source_ports, error) &&
+	       tp_read_rule_addresses(sets, parts[DESTINATIONS], &tests->destinations, error) &&
+	       tp_read_rule_ports(sets, parts[DESTINATION_PORTS], &tests->destination_ports, error);
 }
