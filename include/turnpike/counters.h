@@ -63,6 +63,7 @@ struct tp_counters {
 	uint32_t revision; /* Of the configuration that forwards; 0 until one does. */
 	uint64_t started_ms, heartbeat_ms; /* CLOCK_MONOTONIC. The heart beats every 100 ms. */
 	uint64_t max_sessions, session_table_bytes;
+	uint64_t inspection_limit; /* Bytes. */
 	struct tp_heap_usage heap;
 	uint64_t buffers, buffers_in_use; /* For packets. Some drivers keep their rings filled. */
 	bool hugepages;

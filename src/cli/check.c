@@ -1,8 +1,8 @@
 #include "cli/check.h"
 
 #include "cli/query.h"
-#include "config/feed_use.h"
 #include "config/schema.h"
+#include "config/warnings.h"
 
 json_t *tp_read_valid_config(const char *path, struct tp_problems *problems)
 {
@@ -31,7 +31,7 @@ enum tp_exit tp_command_check(const struct tp_invocation *invocation)
 	bool valid = document != NULL;
 	json_t *verdict =
 		json_pack("{sb so so*}", "valid", valid, "problems", tp_problems_to_json(&problems),
-			  "warnings", tp_feed_warnings(document, invocation->state_dir, false));
+			  "warnings", tp_config_warnings(document, invocation->state_dir, false));
 
 	tp_present(invocation, tp_report_warnings(verdict), print_verdict);
 	tp_problems_clear(&problems);

@@ -75,6 +75,8 @@ static void print_rules(const json_t *result)
 	       tp_number_at(result, "compile-ms"));
 	tp_say("Memory     %.1f MiB", (double)tp_number_at(result, "memory") / (1 << 20));
 	free(files);
+	if (json_is_string(json_object_get(result, "error")))
+		tp_say("Error      %s", tp_text_at(result, "error"));
 }
 
 enum tp_exit tp_command_show_rules(const struct tp_invocation *invocation)

@@ -49,6 +49,7 @@ config_library = static_library(
     'storage.c',
     'store.c',
     'subnets.c',
+    'warnings.c',
     'xdp.c',
   ),
   application_sources,

@@ -4,8 +4,8 @@
 #include "base/number.h"
 #include "config/bounds.h"
 #include "config/diff.h"
-#include "config/feed_use.h"
 #include "config/path.h"
+#include "config/warnings.h"
 #include "control/parameters.h"
 #include "ipc/json_text.h"
 
@@ -276,8 +276,8 @@ static json_t *make_result(const struct tp_change *change)
 							 "reasons", "sessions", "shadowed"));
 	json_object_update_new(result,
 			       json_pack("{so*}", "warnings",
-					 tp_feed_warnings(change->document, change->state_dir,
-							  !change->is_preview)));
+					 tp_config_warnings(change->document, change->state_dir,
+							    !change->is_preview)));
 	/* The data plane's findings, if it was asked, take the place of these blanks. */
 	json_object_update_existing(result, change->prepared);
 	return result;

@@ -26,6 +26,7 @@
 enum {
 	LOOKUP_MS = 10000,
 	WALK_MS = 30000, /* For a method that visits every session. */
+	COMPILE_MS = 90000,
 };
 
 static const struct tp_parameter any_change[] = {
@@ -279,6 +280,9 @@ const struct tp_method tp_methods[] = {
 	 .timeout_ms = LOOKUP_MS},
 	{"routes.list", "The routing table.", RELAY(READER, LOOKUP_MS)},
 	{"rpc.discover", "These methods, as an OpenRPC document.", INSTANT(tp_report_methods)},
+	{"rules.get", "The intrusion rules in force.", RELAY(READER, LOOKUP_MS)},
+	{"rules.reload", "Reads the files of intrusion rules again.",
+	 WRITE(tp_relay_between_changes), .timeout_ms = COMPILE_MS},
 	{"sessions.clear",
 	 "Ends the sessions that match.",
 	 {clearing, session_filter},

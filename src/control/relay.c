@@ -1,7 +1,10 @@
 #include "control/relay.h"
 
+#include "base/heap.h"
 #include "config/redact.h"
 #include "ipc/json_text.h"
+
+#include <stdlib.h>
 
 static void pass_answer_on(const struct tp_rpc_answer *answer, void *call)
 {
@@ -46,4 +49,37 @@ void tp_relay_redacted(const struct tp_request *request)
 	else if (!refuse_if_frozen(request))
 		tp_rpc_client_call(request->control->dataplane, question, pass_answer_on,
 				   request->call);
+}
+
+static void leave_lane(const struct tp_rpc_answer *answer, void *context)
+{
+	struct tp_request *request = context;
+
+	pass_answer_on(answer, request->call);
+	tp_lane_leave(request->control->changes);
+	free(request);
+}
+
+static void take_turn(bool is_admitted, void *context)
+{
+	struct tp_request *request = context;
+	struct tp_rpc_request question = {request->method->name, NULL, request->method->timeout_ms};
+
+	if (is_admitted) {
+		tp_rpc_client_call(request->control->dataplane, question, leave_lane, request);
+		return;
+	}
+	tp_rpc_refuse(request->call, TP_RPC_CONFLICT, "other changes are taking too long");
+	free(request);
+}
+
+void tp_relay_between_changes(const struct tp_request *request)
+{
+	if (refuse_if_frozen(request))
+		return;
+
+	struct tp_request *kept = tp_allocate(1, sizeof(*kept));
+
+	*kept = *request;
+	tp_lane_enter(request->control->changes, take_turn, kept);
 }

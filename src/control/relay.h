@@ -7,3 +7,6 @@
 tp_handler tp_relay;
 /* For a short result that may hold secrets, which readers do not get. */
 tp_handler tp_relay_redacted;
+/* Waits its turn among commits, and holds off the next until the data plane has answered. For a
+ * method without parameters. */
+void tp_relay_between_changes(const struct tp_request *request);

@@ -137,6 +137,8 @@ static bool start_pipeline(struct tp_daemon *daemon, const char *state_dir, stru
 	    getrandom(&needs.cookie_key, sizeof(needs.cookie_key), 0) != sizeof(needs.cookie_key))
 		return tp_fail(error, "no random numbers: %s", strerror(errno));
 	daemon->pipeline = tp_pipeline_create(&needs, error);
+	if (daemon->pipeline)
+		tp_log_rules_failure(daemon->pipeline->snapshot);
 	return daemon->pipeline != NULL;
 }
 

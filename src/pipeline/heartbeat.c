@@ -95,6 +95,7 @@ struct tp_heartbeat *tp_heartbeat_start(struct tp_daemon *daemon)
 	counters->pid = (uint32_t)getpid();
 	counters->started_ms = counters->heartbeat_ms = tp_shared_clock_ms();
 	counters->max_sessions = daemon->pipeline->table.capacity;
+	counters->inspection_limit = daemon->started_with->inspection_memory;
 	counters->hugepages = rte_eal_has_hugepages();
 	memcpy(counters->roles, daemon->plan.cores, sizeof(counters->roles));
 	for (unsigned cpu = 0; cpu < TP_CPU_WORDS * 64; cpu++)

@@ -4,6 +4,7 @@
 #include "ipc/state_dir.h"
 #include "pipeline/daemon.h"
 #include "pipeline/query/explain.h"
+#include "pipeline/query/ruleset_view.h"
 #include "pipeline/replay.h"
 
 #include <getopt.h>
@@ -18,7 +19,8 @@ static int usage(void)
 	fputs("usage: turnpike-dp [--state-dir DIR]\n"
 	      "       turnpike-dp replay CONFIG CAPTURE [--out CAPTURE] [--events FILE] "
 	      "[--ignore-checksums] [--state-dir DIR]\n"
-	      "       turnpike-dp explain CONFIG PARAMETERS\n",
+	      "       turnpike-dp explain CONFIG PARAMETERS\n"
+	      "       turnpike-dp rules FILE... [--config CONFIG]\n",
 	      stderr);
 	return EXIT_USAGE;
 }
@@ -41,9 +43,10 @@ int main(int argc, char **argv)
 		{"out", required_argument, NULL, 'o'},
 		{"events", required_argument, NULL, 'e'},
 		{"ignore-checksums", no_argument, NULL, 'c'},
+		{"config", required_argument, NULL, 'f'},
 		{0},
 	};
-	const char *state_dir = TP_DEFAULT_STATE_DIR;
+	const char *state_dir = TP_DEFAULT_STATE_DIR, *config = NULL;
 	struct tp_replay_options replay = {0};
 	struct tp_error error;
 	bool succeeded;
@@ -57,6 +60,8 @@ int main(int argc, char **argv)
 			replay.events = optarg;
 		else if (option == 'c')
 			replay.ignore_checksums = true;
+		else if (option == 'f')
+			config = optarg;
 		else
 			return usage();
 	}
@@ -69,6 +74,11 @@ int main(int argc, char **argv)
 	} else if (argc - optind == 3 && strcmp(argv[optind], "explain") == 0) {
 		succeeded = print_result(
 			tp_explain_offline(argv[optind + 1], argv[optind + 2], &error));
+	} else if (argc - optind >= 2 && strcmp(argv[optind], "rules") == 0) {
+		struct tp_texts files = {(const char **)&argv[optind + 1],
+					 (size_t)(argc - optind - 1)};
+
+		succeeded = print_result(tp_check_rule_files(files, config, &error));
 	} else {
 		return usage();
 	}

@@ -33,6 +33,7 @@ pipeline_sources = files(
   'query/preview.c',
   'query/query.c',
   'query/rules.c',
+  'query/ruleset_view.c',
   'query/screens.c',
   'query/session_view.c',
   'query/sessions.c',

@@ -66,8 +66,11 @@ bool tp_offline_start(struct tp_offline *offline, struct tp_outlets outlets, boo
 	if (!offline->pipeline)
 		return false;
 
-	struct tp_lists *lists = &offline->pipeline->snapshot->lists;
+	struct tp_snapshot *snapshot = offline->pipeline->snapshot;
+	struct tp_lists *lists = &snapshot->lists;
 
+	if (snapshot->rules_failure.text[0] != '\0')
+		return tp_fail(error, "%s", snapshot->rules_failure.text);
 	return tp_lists_read_sources(lists, offline->folder, error) &&
 	       tp_lists_read_countries(lists, offline->folder, error);
 }

@@ -43,11 +43,12 @@ struct tp_snapshot {
 	struct tp_routes routes;
 	struct tp_classifier policies;
 	struct tp_nat nat;
-	struct tp_ruleset *rules; /* NULL without the `ips` key. */
 	struct tp_lists lists;
 	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */
 	struct tp_numbering zone_numbers, interface_numbers, policy_numbers;
+	struct tp_ruleset *rules; /* NULL without the `ips` key, or if they cannot be read. */
+	struct tp_error rules_failure; /* Empty unless the files could not be read. */
 	/* The one that this replaces. It lives only as long as sessions of its epoch do. */
 	const struct tp_snapshot *previous;
 };

@@ -1,6 +1,7 @@
 #include "control/outputs/exposition.h"
 
 #include "base/heap.h"
+#include "turnpike/inspection.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -54,6 +55,8 @@ static const struct rows pools = {"pools", {{"pool", "name"}}};
 #define HEAPS(kind) \
 	{BY("daemon", "turnpike-dp", "dataplane/heap/" kind), \
 	 BY("daemon", "turnpiked", "control/heap/" kind)}
+#define TALLY(constant, name, text) \
+	{"inspection_" name "_total", text, &status, ONLY("inspection/" name)},
 
 static const struct family families[] = {
 	{"build_info", "Turnpike's version.", &build, ONLY(NULL)},
@@ -88,6 +91,12 @@ static const struct family families[] = {
 	 ONLY("sessions/aged")},
 	{"session_table_bytes", "Memory of the session table.", &status,
 	 ONLY("sessions/table-bytes")},
+
+	TP_TALLY_LIST(TALLY)
+	{"inspection_memory_bytes", "Memory of inspected sessions.", &status,
+	 ONLY("inspection/memory")},
+	{"inspection_memory_limit_bytes", "The most memory that they may take.", &status,
+	 ONLY("inspection/memory-limit")},
 
 	{"feed_entries", "Entries in a feed.", &feeds, ONLY("entries")},
 	{"feed_last_success_age_seconds", "Time since a feed last got a list.", &feeds, ONLY("age")},

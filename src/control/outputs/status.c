@@ -16,6 +16,7 @@ struct totals {
 	uint64_t screened[TP_SCREENS], cookies_sent, cookies_accepted;
 	uint64_t icmp_errors_sent, icmp_errors_suppressed;
 	uint64_t events_lost;
+	uint64_t tallies[TP_TALLIES], inspection_memory;
 };
 
 /* The compiler may assume that a bool is 0 or 1, which the writer is not trusted to keep to. */
@@ -57,6 +58,9 @@ static void add_core(struct totals *totals, const struct tp_core_counters *core)
 	totals->icmp_errors_sent += tp_load(core->icmp_errors_sent);
 	totals->icmp_errors_suppressed += tp_load(core->icmp_errors_suppressed);
 	totals->events_lost += tp_load(core->events_lost);
+	for (enum tp_inspection_tally tally = 0; tally < TP_TALLIES; tally++)
+		totals->tallies[tally] += tp_load(core->tallies[tally]);
+	totals->inspection_memory += tp_load(core->inspection_memory);
 }
 
 static struct totals add_all_cores(struct tp_shared *memory)
@@ -187,6 +191,20 @@ static json_t *cookies_report(const struct totals *totals)
 			 number(totals->cookies_accepted));
 }
 
+static json_t *inspection_report(const struct tp_counters *live, const struct totals *totals)
+{
+	json_t *report = json_object();
+
+#define ADD_TALLY(constant, name, text) \
+	json_object_set_new(report, name, number(totals->tallies[TP_TALLY_##constant]));
+	TP_TALLY_LIST(ADD_TALLY)
+#undef ADD_TALLY
+	json_object_set_new(report, "memory", number(live ? totals->inspection_memory : 0));
+	json_object_set_new(report, "memory-limit",
+			    number(live ? tp_load(live->inspection_limit) : 0));
+	return report;
+}
+
 static json_t *events_report(json_t *outputs)
 {
 	const char *name;
@@ -215,6 +233,7 @@ json_t *tp_status_report(struct tp_shared *memory, json_t *outputs, uint64_t now
 	json_object_set_new(report, "icmp-errors", icmp_errors_report(&totals));
 	json_object_set_new(report, "screened", screened_report(&totals));
 	json_object_set_new(report, "syn-cookies", cookies_report(&totals));
+	json_object_set_new(report, "inspection", inspection_report(live, &totals));
 	json_object_set_new(outputs, "ring", json_pack("{so}", "lost", number(totals.events_lost)));
 	json_object_set_new(report, "events", events_report(outputs));
 	json_object_set_new(report, "outputs", outputs);

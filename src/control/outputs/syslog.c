@@ -273,9 +273,11 @@ void tp_syslog_configure(struct tp_syslog *sender, const json_t *section)
 
 static unsigned severity_of(enum tp_event_kind kind)
 {
-	if (kind == TP_EVENT_ALARM)
+	if (kind == TP_EVENT_ALARM || kind == TP_EVENT_ALERT || kind == TP_EVENT_OVERLAP)
 		return SEVERITY_WARNING;
-	return kind == TP_EVENT_DENY || kind == TP_EVENT_REJECT ? SEVERITY_NOTICE : SEVERITY_INFO;
+	return kind == TP_EVENT_DENY || kind == TP_EVENT_REJECT || kind == TP_EVENT_FILTER
+		       ? SEVERITY_NOTICE
+		       : SEVERITY_INFO;
 }
 
 void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const char *line)

@@ -3,10 +3,14 @@
 #include "base/file_stamp.h"
 #include "base/hash.h"
 #include "base/heap.h"
+#include "base/log.h"
+#include "config/feed_use.h"
 #include "inspect/engine/scanner.h"
 #include "ipc/clock.h"
+#include "ipc/shared.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 static void mix(uint64_t *digest, uint64_t word)
 {
@@ -22,10 +26,9 @@ static void mix_text(uint64_t *digest, const char *text)
 
 static void mix_file(uint64_t *digest, const char *folder, const char *name)
 {
-	char *path = name[0] == '/' ? tp_format("%s", name) : tp_format("%s/%s", folder, name);
+	char *path = tp_list_path(folder, name);
 	struct tp_file_stamp stamp = tp_file_stamp_at(path);
 
-	mix_text(digest, path);
 	mix(digest, stamp.inode);
 	mix(digest, stamp.size);
 	mix(digest, stamp.changed_ns);
@@ -42,7 +45,7 @@ static void mix_choice(uint64_t *digest, const struct tp_rule_choice *choice)
 		mix_text(digest, choice->classes.items[i]);
 }
 
-static uint64_t origin_of(const struct tp_ruleset_needs *needs)
+static uint64_t stamps_of(const struct tp_ruleset_needs *needs)
 {
 	const struct tp_ips_config *config = needs->config;
 	uint64_t digest = config->files.count;
@@ -51,6 +54,16 @@ static uint64_t origin_of(const struct tp_ruleset_needs *needs)
 		mix_file(&digest, needs->folder, config->files.items[i]);
 	if (config->classification)
 		mix_file(&digest, needs->folder, config->classification);
+	return digest;
+}
+
+static uint64_t settings_of(const struct tp_ips_config *config)
+{
+	uint64_t digest = config->files.count;
+
+	for (size_t i = 0; i < config->files.count; i++)
+		mix_text(&digest, config->files.items[i]);
+	mix_text(&digest, config->classification ?: "");
 	for (size_t i = 0; i < config->variable_count; i++) {
 		mix_text(&digest, config->variables[i].name);
 		mix_text(&digest, config->variables[i].value);
@@ -81,26 +94,48 @@ static bool compile(struct tp_ruleset *ruleset, const struct tp_ruleset_needs *n
 	return true;
 }
 
-struct tp_ruleset *tp_ruleset_load(const struct tp_ruleset_needs *needs, struct tp_error *error)
+static void log_refusals(const struct tp_rule_book *book)
 {
-	uint64_t origin = origin_of(needs), started_ms = tp_shared_clock_ms();
+	const struct tp_rule_refusal *first = book->refusals;
 
-	if (needs->running && needs->running->origin == origin) {
-		needs->running->users++;
-		return needs->running;
-	}
+	if (book->refusal_count > 0)
+		tp_log("ips.rules: %zu of %zu are not loaded, such as %s:%u: %s",
+		       book->refusal_count, book->refusal_count + book->rule_count, first->file,
+		       first->line, first->reason);
+}
 
+static struct tp_ruleset *read_and_compile(const struct tp_ruleset_needs *needs,
+					   struct tp_error *error)
+{
+	uint64_t started_ms = tp_shared_clock_ms();
+	size_t heap = tp_heap_usage().allocated;
 	struct tp_ruleset *ruleset = tp_allocate(1, sizeof(*ruleset));
 
 	ruleset->users = 1;
-	ruleset->origin = origin;
+	ruleset->settings = settings_of(needs->config);
+	ruleset->stamps = stamps_of(needs);
 	ruleset->book = tp_rule_book_read(needs->config, needs->folder, error);
 	if (!ruleset->book || !compile(ruleset, needs, error)) {
 		tp_ruleset_release(ruleset);
 		return NULL;
 	}
+	log_refusals(ruleset->book);
 	ruleset->load_ms = tp_shared_clock_ms() - started_ms;
+	ruleset->memory = MAX(tp_heap_usage().allocated, heap) - heap;
 	return ruleset;
+}
+
+struct tp_ruleset *tp_ruleset_load(const struct tp_ruleset_needs *needs, struct tp_error *error)
+{
+	struct tp_ruleset *running = needs->running, *fresh = NULL;
+	bool can_go_on = running && running->settings == settings_of(needs->config);
+
+	if (!can_go_on || running->stamps != stamps_of(needs))
+		fresh = read_and_compile(needs, error);
+	if (fresh || !can_go_on)
+		return fresh;
+	running->users++;
+	return running;
 }
 
 void tp_ruleset_release(struct tp_ruleset *ruleset)

@@ -72,7 +72,7 @@ static inline const struct tp_rule *tp_watch_rule(const struct tp_watch *watch, 
 
 static inline bool tp_watch_enforces(const struct tp_watch *watch, const struct tp_rule *rule)
 {
-	return watch->enforces && (rule->action == TP_RULE_DROP || rule->action == TP_RULE_REJECT);
+	return watch->enforces && tp_rule_drops(rule);
 }
 
 /* A match sets the rule's marks at once. The rest of it waits for tp_pass_sentence. */

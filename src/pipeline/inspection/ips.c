@@ -25,6 +25,7 @@ static bool is_used(const struct tp_config *config)
 	return config->ips.files.count > 0;
 }
 
+/* A missing file must not keep the firewall from starting, so the caller judges the failure. */
 static bool prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapshot,
 		    struct tp_error *error)
 {
@@ -39,8 +40,9 @@ static bool prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapshot,
 
 	if (!state->rule_memory)
 		state->rule_memory = tp_rule_memory_create(pipeline->table.secret.mixer);
-	snapshot->rules = tp_ruleset_load(&needs, error);
-	return snapshot->rules != NULL;
+	(void)error;
+	snapshot->rules = tp_ruleset_load(&needs, &snapshot->rules_failure);
+	return true;
 }
 
 static void clear(struct tp_pipeline *pipeline)
@@ -54,6 +56,9 @@ static char *describe(const struct tp_snapshot *snapshot, const struct tp_decisi
 	const struct tp_policy_ips *ips = tp_decision_ips(decision);
 	char depth[32] = "without limit";
 
+	if (!snapshot->rules)
+		return tp_format("has no rules, so it fails %s",
+				 ips->fails_closed ? "closed" : "open");
 	if (ips->depth != TP_UNLIMITED_DEPTH)
 		snprintf(depth, sizeof(depth), "for %u bytes", ips->depth);
 	return tp_format("%s with %zu rules %s, or until it is encrypted; fails %s",
@@ -135,7 +140,9 @@ static struct tp_watch_terms take_terms(const struct tp_visit *visit, struct gua
 static void *begin(struct tp_visit *visit, const struct tp_decision *decision)
 {
 	struct tp_budget *budget = tp_visit_budget(visit);
-	struct guard *guard = tp_budget_allocate_zeroed(budget, sizeof(*guard));
+	struct guard *guard = visit->core->role.snapshot->rules
+				      ? tp_budget_allocate_zeroed(budget, sizeof(*guard))
+				      : NULL;
 	struct tp_endpoints ends = decision->translation.endpoints;
 
 	if (!guard)
@@ -153,10 +160,13 @@ static void *begin(struct tp_visit *visit, const struct tp_decision *decision)
 static void follow(struct tp_visit *visit, void *state, const struct tp_decision *decision)
 {
 	struct guard *guard = state;
+	bool has_rules = visit->core->role.snapshot->rules != NULL;
 
 	start_moment(visit, guard);
-	tp_watch_change_terms(guard->watch, &guard->moment, take_terms(visit, guard, decision));
-	if (guard->moment.has_overflowed)
+	if (has_rules)
+		tp_watch_change_terms(guard->watch, &guard->moment,
+				      take_terms(visit, guard, decision));
+	if (!has_rules || guard->moment.has_overflowed)
 		tp_visit_overflow(visit, TP_INSPECTOR_BIT(IPS));
 }
 

@@ -1,11 +1,13 @@
 /* The data plane's half of a commit. turnpiked prepares, stores the revision, and then activates.
  */
+#include "base/log.h"
 #include "config/load.h"
 #include "config/store.h"
 #include "pipeline/commit.h"
 #include "pipeline/list_files.h"
 #include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
+#include "pipeline/query/ruleset_view.h"
 #include "pipeline/query/views.h"
 #include "runtime/link.h"
 
@@ -49,13 +51,34 @@ static bool read_lists(const struct tp_daemon *daemon, struct tp_lists *lists, b
 	return true;
 }
 
+void tp_log_rules_failure(const struct tp_snapshot *snapshot)
+{
+	if (snapshot->rules_failure.text[0] != '\0')
+		tp_log("%s; %s", snapshot->rules_failure.text,
+		       snapshot->rules
+			       ? "the rules that were read before stay in force"
+			       : "until rules are reloaded, each policy fails open or closed");
+}
+
+/* As with countries, only a commit that changes the settings of rules fails for their files. */
+static bool accept_rules(const struct tp_snapshot *snapshot, bool is_restoring,
+			 struct tp_error *error)
+{
+	if (!snapshot->rules && snapshot->rules_failure.text[0] != '\0' && !is_restoring &&
+	    strcmp(snapshot->rules_failure.text, snapshot->previous->rules_failure.text) != 0)
+		return tp_fail(error, "%s", snapshot->rules_failure.text);
+	tp_log_rules_failure(snapshot);
+	return true;
+}
+
 static bool compile(struct tp_daemon *daemon, bool is_restoring, struct tp_error *error)
 {
 	struct tp_snapshot *snapshot = tp_commit_prepare(daemon->pipeline, daemon->candidate.config,
 							 tp_query_patience, error);
 
 	daemon->candidate.snapshot = snapshot;
-	return snapshot && read_lists(daemon, &snapshot->lists, is_restoring, error);
+	return snapshot && accept_rules(snapshot, is_restoring, error) &&
+	       read_lists(daemon, &snapshot->lists, is_restoring, error);
 }
 
 /* Without `config`, it takes the newest revision. A preview leaves no candidate. */
@@ -131,6 +154,37 @@ json_t *tp_query_config_activate(struct tp_daemon *daemon, struct tp_params *par
 	daemon->committed = candidate->config;
 	*candidate = (struct tp_candidate){.number = candidate->number};
 	tp_lists_have_changed(daemon);
+	tp_store(tp_shared_counters(daemon->shared)->inspection_limit,
+		 daemon->committed->inspection_memory);
 	tp_publish(tp_shared_counters(daemon->shared)->revision, (uint32_t)revision);
 	return json_pack("{s:o}", "ended", tp_count_view(ended));
+}
+
+json_t *tp_query_rules(struct tp_daemon *daemon, struct tp_params *params)
+{
+	return tp_params_done(params) ? tp_ruleset_view(daemon->pipeline->snapshot) : NULL;
+}
+
+/* It compiles the running configuration again. turnpiked lets no commit run beside it. */
+json_t *tp_query_rules_reload(struct tp_daemon *daemon, struct tp_params *params)
+{
+	struct tp_pipeline *pipeline = daemon->pipeline;
+
+	if (!tp_params_done(params))
+		return NULL;
+	tp_candidate_discard(daemon);
+
+	struct tp_snapshot *snapshot = tp_commit_prepare(pipeline, pipeline->snapshot->config,
+							 tp_query_patience, params->error);
+
+	if (!snapshot)
+		return NULL;
+	if (snapshot->rules_failure.text[0] != '\0') {
+		tp_fail(params->error, "%s; nothing was changed", snapshot->rules_failure.text);
+		tp_snapshot_free(snapshot, pipeline->neighbors);
+		return NULL;
+	}
+	activate(daemon, snapshot);
+	tp_lists_have_changed(daemon);
+	return tp_ruleset_view(snapshot);
 }

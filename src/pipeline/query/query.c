@@ -23,6 +23,8 @@ static const struct {
 	{"pools.list", tp_query_pools},
 	{"ports.list", tp_query_ports},
 	{"routes.list", tp_query_routes},
+	{"rules.get", tp_query_rules},
+	{"rules.reload", tp_query_rules_reload},
 	{"screens.list", tp_query_screens},
 	{"sessions.clear", tp_query_sessions_clear},
 	{"sessions.list", tp_query_sessions_list},

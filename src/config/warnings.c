@@ -1,0 +1,74 @@
+#include "config/warnings.h"
+
+#include "config/feed_use.h"
+#include "config/load.h"
+
+#include <inttypes.h>
+
+enum {
+	MOST_POLICIES_NAMED = 10
+};
+
+/* A zone is outside if a default route leads into it. */
+static bool is_from_outside(const struct tp_config *config, const struct tp_match_config *match)
+{
+	for (size_t i = 0; i < config->route_count; i++) {
+		const struct tp_route_config *route = &config->routes[i];
+
+		for (size_t path = 0; route->prefix.length == 0 && path < route->via_count; path++)
+			if (!match->from ||
+			    tp_range_set_contains(
+				    match->from,
+				    config->interfaces[route->via[path].interface].zone))
+				return true;
+	}
+	return false;
+}
+
+static void warn_of_depths(const struct tp_config *config, json_t *warnings)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < config->policy_count; i++) {
+		const struct tp_policy_config *policy = &config->policies[i];
+
+		if (policy->ips.mode == TP_IPS_OFF || policy->rule.disabled ||
+		    policy->ips.depth == TP_UNLIMITED_DEPTH ||
+		    !is_from_outside(config, &policy->rule.match) || ++count > MOST_POLICIES_NAMED)
+			continue;
+		json_array_append_new(
+			warnings,
+			json_sprintf(
+				"policy %s admits traffic from outside, and stops inspecting it "
+				"after %" PRIu32 " bytes; an attack can be padded past that, "
+				"unless ips.depth is \"unlimited\"",
+				policy->rule.name, policy->ips.depth));
+	}
+	if (count > MOST_POLICIES_NAMED)
+		json_array_append_new(warnings,
+				      json_sprintf("%zu more policies stop inspecting in that way",
+						   count - MOST_POLICIES_NAMED));
+}
+
+static void warn_of_inspection(json_t *document, json_t *warnings)
+{
+	struct tp_problems problems = {0};
+	struct tp_config *config = tp_config_from_json(document, &problems);
+
+	if (config)
+		warn_of_depths(config, warnings);
+	tp_config_free(config);
+	tp_problems_clear(&problems);
+}
+
+json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_committed)
+{
+	json_t *warnings = tp_feed_warnings(document, state_dir, is_committed) ?: json_array();
+
+	if (json_object_get(document, "ips"))
+		warn_of_inspection(document, warnings);
+	if (json_array_size(warnings) > 0)
+		return warnings;
+	json_decref(warnings);
+	return NULL;
+}
