@@ -17,6 +17,15 @@ struct tp_precedent {
 	uint16_t application; /* 0 until it is identified. */
 };
 
+enum {
+	TP_MOST_FILTERS = 8
+};
+
+/* A name must pass each. Those after the last are NULL. */
+struct tp_filters {
+	const struct tp_filter_config *each[TP_MOST_FILTERS];
+};
+
 struct tp_decision {
 	struct tp_endpoints original;
 	struct tp_translation translation;
@@ -36,7 +45,7 @@ struct tp_decision {
 	struct {
 		bool awaits_application;
 		const struct tp_policy_ips *ips;
-		const struct tp_filter_config *filter;
+		struct tp_filters filters;
 	} unsettled;
 };
 
@@ -70,8 +79,16 @@ static inline const struct tp_policy_ips *tp_decision_ips(const struct tp_decisi
 	return decision->policy->ips.mode != TP_IPS_OFF ? &decision->policy->ips : NULL;
 }
 
+/* The first of those that tp_decision_filters gives. */
 static inline const struct tp_filter_config *tp_decision_filter(const struct tp_decision *decision)
 {
-	return decision->unsettled.awaits_application ? decision->unsettled.filter
+	return decision->unsettled.awaits_application ? decision->unsettled.filters.each[0]
 						      : decision->policy->filter;
+}
+
+static inline struct tp_filters tp_decision_filters(const struct tp_decision *decision)
+{
+	return decision->unsettled.awaits_application
+		       ? decision->unsettled.filters
+		       : (struct tp_filters){{decision->policy->filter}};
 }

@@ -63,17 +63,35 @@ static struct ndpi_flow_struct *new_flow(const struct tp_identification *subject
 	return flow;
 }
 
-/* What runs on a protocol that is not a carrier, as a name does on DNS, is only that protocol. */
-static tp_application_id application_of(ndpi_protocol found)
+/* On another protocol's port, nDPI names that protocol as what carries HTTP. And it names TLS on
+ * the ports of mail without any carrier. */
+static unsigned carrier_of(const struct ndpi_flow_struct *flow, ndpi_protocol found)
 {
-	if (found.master_protocol == NDPI_PROTOCOL_UNKNOWN)
-		return found.app_protocol == NDPI_PROTOCOL_UNKNOWN
-			       ? TP_APPLICATION_PENDING
-			       : tp_application_over(found.app_protocol, found.master_protocol);
-	if (found.app_protocol == NDPI_PROTOCOL_UNKNOWN ||
-	    !tp_application_carries(found.master_protocol))
-		return tp_application_over(found.master_protocol, NDPI_PROTOCOL_UNKNOWN);
-	return tp_application_over(found.app_protocol, found.master_protocol);
+	switch (found.master_protocol ?: found.app_protocol) {
+	case NDPI_PROTOCOL_HTTP_CONNECT:
+	case NDPI_PROTOCOL_HTTP_PROXY:
+		return found.master_protocol;
+	case NDPI_PROTOCOL_MAIL_IMAPS:
+	case NDPI_PROTOCOL_MAIL_POPS:
+	case NDPI_PROTOCOL_MAIL_SMTPS:
+		return flow->http_detected ? NDPI_PROTOCOL_HTTP : NDPI_PROTOCOL_TLS;
+	default:
+		return flow->http_detected ? NDPI_PROTOCOL_HTTP : found.master_protocol;
+	}
+}
+
+/* What runs on a protocol that is not a carrier, as a name does on DNS, is only that protocol. */
+static tp_application_id application_of(const struct ndpi_flow_struct *flow, ndpi_protocol found)
+{
+	unsigned carrier = carrier_of(flow, found);
+	unsigned number =
+		found.app_protocol != NDPI_PROTOCOL_UNKNOWN && (carrier == NDPI_PROTOCOL_UNKNOWN ||
+								tp_application_carries(carrier))
+			? found.app_protocol
+			: carrier;
+
+	return number != NDPI_PROTOCOL_UNKNOWN ? tp_application_over(number, carrier)
+					       : TP_APPLICATION_PENDING;
 }
 
 static tp_application_id dissect(const struct turn *turn, struct ndpi_flow_struct *flow,
@@ -91,7 +109,7 @@ static tp_application_id dissect(const struct turn *turn, struct ndpi_flow_struc
 	bool is_by_port = flow->confidence == NDPI_CONFIDENCE_MATCH_BY_PORT &&
 			  (likeness.protocol == IPPROTO_TCP || likeness.protocol == IPPROTO_UDP);
 
-	return is_by_port ? TP_APPLICATION_PENDING : application_of(found);
+	return is_by_port ? TP_APPLICATION_PENDING : application_of(flow, found);
 }
 
 /* Returns whether the opening as a whole is recognised, and then goes on from there. */
@@ -136,7 +154,7 @@ static bool awaits_name(const struct turn *turn)
 		return false;
 	if (protocol == NDPI_PROTOCOL_QUIC)
 		return flow->extra_packets_func != NULL && !flow->protos.tls_quic.hello_processed;
-	return protocol == NDPI_PROTOCOL_HTTP && subject->opening.size > 0 &&
+	return flow->http_detected && subject->opening.size > 0 &&
 	       !has_whole_head(tp_buffer_bytes(&subject->opening));
 }
 

@@ -9,6 +9,7 @@
 
 enum {
 	FIRST_SEQUENCE = 1, /* nDPI takes 0 for a number that it has yet to learn. */
+	HIGH_PORTS = 0xc000,
 	IPV6_VERSION = 6 << 28,
 };
 
@@ -18,11 +19,26 @@ static size_t put(uint8_t *out, const void *bytes, size_t size)
 	return size;
 }
 
+/* nDPI names whatever uses one of these ports after the port, before it tries anything else. Nor
+ * should a TCP client be able to choose its name with its own port. */
+static uint16_t port_shown(uint16_t port, bool is_tcp_client)
+{
+	static const uint16_t telling[] = {20, 43, 4343, 5001, 5201};
+	bool is_hidden = is_tcp_client;
+
+	for (size_t i = 0; i < sizeof(telling) / sizeof(*telling); i++)
+		is_hidden |= port == telling[i];
+	return htons(is_hidden ? port | HIGH_PORTS : port);
+}
+
 static size_t write_transport(const struct tp_likeness *likeness, size_t payload, uint8_t *out)
 {
 	const struct tp_endpoints *ends = likeness->ends;
 	enum tp_direction direction = likeness->direction;
-	uint16_t ports[TP_DIRECTIONS] = {htons(ends->source_port), htons(ends->destination_port)};
+	uint16_t ports[TP_DIRECTIONS] = {
+		port_shown(ends->source_port, likeness->protocol == IPPROTO_TCP),
+		port_shown(ends->destination_port, false),
+	};
 
 	if (likeness->protocol == IPPROTO_TCP) {
 		struct tcphdr tcp = {

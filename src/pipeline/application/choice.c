@@ -12,9 +12,15 @@ enum {
 
 /* For one flow, the first policy that matches it as each application. A flow with a carrier gets
  * the earlier of two of these, so there is no other outcome. */
-struct outcomes {
+struct claims {
 	const struct tp_classifier_rule *rules;
 	uint32_t *policies; /* By the application's number. */
+};
+
+/* The policies that a flow may come under. */
+struct outcomes {
+	uint32_t if_unknown, count;
+	uint32_t policies[TP_MAX_APPLICATIONS]; /* In their order, and each once. */
 };
 
 static bool fits(const struct tp_classifier_rule *rule, const void *context)
@@ -35,30 +41,49 @@ static size_t policy_for(const struct tp_classifier *policies, const struct tp_q
 }
 
 /* It accepts no rule, and so is shown every one that matches, in any order. */
-static bool note_outcomes(const struct tp_classifier_rule *rule, const void *context)
+static bool note_claims(const struct tp_classifier_rule *rule, const void *context)
 {
-	const struct outcomes *outcomes = context;
+	const struct claims *claims = context;
 	const struct tp_range_set *numbers = rule->match->applications;
-	uint32_t index = (uint32_t)(rule - outcomes->rules);
+	uint32_t index = (uint32_t)(rule - claims->rules);
 
 	for (size_t i = 0; i < numbers->count; i++)
 		for (size_t number = (size_t)numbers->ranges[i].first;
 		     number <= numbers->ranges[i].last; number++)
-			outcomes->policies[number] = RTE_MIN(outcomes->policies[number], index);
+			claims->policies[number] = RTE_MIN(claims->policies[number], index);
 	return false;
 }
 
-static void find_outcomes(const struct tp_classifier *policies, const struct tp_query *query,
-			  uint32_t out[TP_MAX_APPLICATIONS])
+static void add_outcome(struct outcomes *outcomes, uint32_t policy)
 {
-	size_t otherwise = policy_for(policies, query, TP_APPLICATION_PENDING);
-	struct outcomes outcomes = {policies->rules, out};
+	uint32_t *policies = outcomes->policies, place = outcomes->count;
 
-	out[UNKNOWN] = (uint32_t)otherwise;
+	while (place > 0 && policies[place - 1] > policy)
+		place--;
+	if (place > 0 && policies[place - 1] == policy)
+		return;
+	memmove(&policies[place + 1], &policies[place],
+		(outcomes->count++ - place) * sizeof(*policies));
+	policies[place] = policy;
+}
+
+static void find_outcomes(const struct tp_classifier *policies, const struct tp_query *query,
+			  struct outcomes *out)
+{
+	uint32_t otherwise = (uint32_t)policy_for(policies, query, TP_APPLICATION_PENDING);
+	uint32_t claimed[TP_MAX_APPLICATIONS];
+	struct claims claims = {policies->rules, claimed};
+
+	claimed[UNKNOWN] = otherwise;
 	for (unsigned number = UNKNOWN + 1; number < tp_application_count; number++)
-		out[number] = (uint32_t)otherwise;
+		claimed[number] = otherwise;
 	tp_classify_among(policies, query,
-			  (struct tp_rule_filter){otherwise, note_outcomes, &outcomes});
+			  (struct tp_rule_filter){otherwise, note_claims, &claims});
+	out->if_unknown = out->policies[0] = claimed[UNKNOWN];
+	out->count = 1;
+	for (unsigned number = UNKNOWN + 1; number < tp_application_count; number++)
+		if (claimed[number] != claimed[number - 1])
+			add_outcome(out, claimed[number]);
 }
 
 /* Its depth has no limit, because identification has one. */
@@ -81,41 +106,34 @@ static const struct tp_policy_ips *stricter(const struct tp_policy_ips *so_far,
 
 /* A flow waits under the policy that it would keep if it stayed unknown, or else under the first
  * that could permit it. If none could, it is refused at once as an unknown one. */
-static size_t policy_meanwhile(const struct tp_snapshot *snapshot, const uint32_t *outcomes,
+static size_t policy_meanwhile(const struct tp_snapshot *snapshot, const struct outcomes *outcomes,
 			       struct tp_decision *decision)
 {
-	uint32_t permitting = UINT32_MAX, filtering = UINT32_MAX;
+	size_t chosen = outcomes->if_unknown, filter_count = 0;
 
 	decision->unsettled.ips = NULL;
-	for (unsigned number = 0; number < tp_application_count; number++) {
-		uint32_t index = outcomes[number];
-
-		if (number > 0 && index == outcomes[number - 1])
-			continue;
-
+	decision->unsettled.filters = (struct tp_filters){0};
+	for (unsigned i = 0; i < outcomes->count; i++) {
+		uint32_t index = outcomes->policies[i];
 		const struct tp_policy_config *policy = tp_snapshot_policy(snapshot, index);
 
 		if (policy->action != TP_ACTION_PERMIT)
 			continue;
-		permitting = RTE_MIN(permitting, index);
-		if (policy->filter)
-			filtering = RTE_MIN(filtering, index);
+		if (!decision->unsettled.awaits_application || index == outcomes->if_unknown)
+			chosen = index;
+		decision->unsettled.awaits_application = true;
 		decision->unsettled.ips = stricter(decision->unsettled.ips, &policy->ips);
+		if (policy->filter && filter_count < TP_MOST_FILTERS)
+			decision->unsettled.filters.each[filter_count++] = policy->filter;
 	}
-	if (permitting == UINT32_MAX)
-		return outcomes[UNKNOWN];
-	decision->unsettled.awaits_application = true;
-	decision->unsettled.filter = tp_snapshot_policy(snapshot, filtering)->filter;
-	return tp_snapshot_policy(snapshot, outcomes[UNKNOWN])->action == TP_ACTION_PERMIT
-		       ? outcomes[UNKNOWN]
-		       : permitting;
+	return chosen;
 }
 
 TP_RARE size_t tp_policy_by_application(const struct tp_snapshot *snapshot,
 					const struct tp_query *query, struct tp_decision *decision)
 {
 	const struct tp_classifier *policies = &snapshot->policies;
-	uint32_t outcomes[TP_MAX_APPLICATIONS];
+	struct outcomes outcomes;
 
 	if (decision->precedent && decision->precedent->application != TP_APPLICATION_PENDING)
 		return policy_for(policies, query, decision->precedent->application);
@@ -124,8 +142,8 @@ TP_RARE size_t tp_policy_by_application(const struct tp_snapshot *snapshot,
 
 	if (!tp_snapshot_policy(snapshot, first)->rule.match.applications)
 		return first;
-	find_outcomes(policies, query, outcomes);
-	return policy_meanwhile(snapshot, outcomes, decision);
+	find_outcomes(policies, query, &outcomes);
+	return policy_meanwhile(snapshot, &outcomes, decision);
 }
 
 struct tp_endpoints tp_decision_policy_ends(const struct tp_decision *decision)
@@ -164,40 +182,29 @@ void tp_decision_suppose(const struct tp_snapshot *snapshot, tp_application_id a
 					    : TP_DROP_POLICY_REJECT;
 }
 
-/* The earliest outcome from `least` on, or UINT32_MAX. */
-static uint32_t next_outcome(const uint32_t *outcomes, uint32_t least)
+static const char *separator(unsigned place, unsigned count)
 {
-	uint32_t next = UINT32_MAX;
-
-	for (unsigned number = 0; number < tp_application_count; number++)
-		if (outcomes[number] >= least)
-			next = RTE_MIN(next, outcomes[number]);
-	return next;
+	if (place == 0)
+		return "";
+	return place + 1 < count ? ", " : place > NAMED_PROSPECTS ? ", others or " : " or ";
 }
 
 char *tp_decision_prospects(const struct tp_snapshot *snapshot, const struct tp_decision *decision)
 {
 	struct tp_endpoints ends;
 	struct tp_query query = query_of(snapshot, decision, &ends);
-	uint32_t outcomes[TP_MAX_APPLICATIONS];
+	struct outcomes outcomes;
 	char *text = NULL;
 
-	find_outcomes(&snapshot->policies, &query, outcomes);
-	for (uint32_t index = next_outcome(outcomes, 0), count = 1; index != UINT32_MAX; count++) {
-		const struct tp_policy_config *policy = tp_snapshot_policy(snapshot, index);
+	find_outcomes(&snapshot->policies, &query, &outcomes);
+	for (unsigned i = 0; i < outcomes.count; i++) {
+		const struct tp_policy_config *policy =
+			tp_snapshot_policy(snapshot, outcomes.policies[i]);
 		char *before = text;
 
-		index = next_outcome(outcomes, index + 1);
-
-		bool is_last = index == UINT32_MAX;
-
-		if (count > NAMED_PROSPECTS && !is_last)
+		if (i >= NAMED_PROSPECTS && i + 1 < outcomes.count)
 			continue;
-		text = tp_format("%s%s%s (%s)", before ?: "",
-				 !before                       ? ""
-				 : !is_last                    ? ", "
-				 : count > NAMED_PROSPECTS + 1 ? ", others or "
-							       : " or ",
+		text = tp_format("%s%s%s (%s)", before ?: "", separator(i, outcomes.count),
 				 policy->rule.name, tp_action_name(policy->action));
 		free(before);
 	}

@@ -25,7 +25,7 @@ static void judge_url(struct request *request)
 	request->has_host = true;
 	if (!request->is_tunnel)
 		tp_url_add_path(&request->url, request->path);
-	request->verdict = tp_filter_judge(request->watch->filter, &request->url);
+	request->verdict = tp_filter_consult(request->watch, &request->url, tp_filter_judge);
 }
 
 static void judge_host(struct request *request, struct tp_bytes authority)

@@ -25,8 +25,8 @@ static void follow(struct tp_visit *visit, void *state, const struct tp_decision
 {
 	struct tp_filter_watch *watch = state;
 
-	watch->filter = (struct tp_filter){tp_decision_filter(decision),
-					   &visit->core->role.snapshot->lists};
+	watch->filters = tp_decision_filters(decision);
+	watch->lists = &visit->core->role.snapshot->lists;
 	watch->server = decision->original.destination;
 }
 
@@ -59,7 +59,7 @@ static void read_hello(struct tp_visit *visit, const struct tp_filter_watch *wat
 	else
 		return;
 
-	struct tp_filter_verdict verdict = tp_filter_judge(watch->filter, &url);
+	struct tp_filter_verdict verdict = tp_filter_consult(watch, &url, tp_filter_judge);
 
 	if (verdict.is_blocked) {
 		tp_filter_report(visit, &url, verdict);
@@ -89,7 +89,8 @@ static void read_query(struct tp_visit *visit, const struct tp_filter_watch *wat
 	for (unsigned i = 0; tp_message_field(message, TP_FIELD_DNS_QUERY, i, &name); i++) {
 		tp_url_set_name(&url, name);
 
-		struct tp_filter_verdict verdict = tp_filter_judge_query(watch->filter, &url);
+		struct tp_filter_verdict verdict =
+			tp_filter_consult(watch, &url, tp_filter_judge_query);
 
 		if (verdict.is_blocked) {
 			tp_filter_report(visit, &url, verdict);

@@ -80,6 +80,26 @@ static void openings_are_named_wherever_they_are_cut(UNUSED void **state)
 	}
 }
 
+static void another_protocols_port_hides_nothing(UNUSED void **state)
+{
+	static const uint16_t ports[] = {20, 22, 25, 43, 443, 465, 993, 4343, 5001, 5201};
+
+	for (size_t i = 0; i < 2 * TP_COUNT(ports); i++) {
+		struct tp_identification web = flow_to("192.0.2.1", IPPROTO_TCP, 4242);
+
+		*(i % 2 ? &web.ends.source_port : &web.ends.destination_port) = ports[i / 2];
+
+		struct tp_identification shell = web, video = web;
+
+		say(&web, TP_TO_SERVER, BYTES("GET / HTTP/1.1\r\nHost: example.org\r\n\r\n"));
+		assert_certain(&web, "http");
+		say(&shell, TP_TO_SERVER, BYTES("SSH-2.0-OpenSSH_9.2p1\r\n"));
+		assert_certain(&shell, "ssh");
+		say(&video, TP_TO_SERVER, BYTES(hello));
+		assert_certain(&video, "tls/youtube");
+	}
+}
+
 static void a_query_for_a_service_is_only_dns(UNUSED void **state)
 {
 	struct tp_identification flow = flow_to("8.8.8.8", IPPROTO_UDP, 53);
@@ -104,7 +124,7 @@ static void other_transports_are_named_at_once(UNUSED void **state)
 
 static void a_port_names_nothing(UNUSED void **state)
 {
-	static const uint16_t ports[] = {21, 22, 25, 53, 80, 443, 3478};
+	static const uint16_t ports[] = {20, 21, 22, 25, 43, 53, 80, 443, 3478, 5001};
 
 	for (size_t i = 0; i < 2 * TP_COUNT(ports); i++) {
 		struct tp_identification flow =
@@ -166,6 +186,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(openings_are_named_wherever_they_are_cut),
+		cmocka_unit_test(another_protocols_port_hides_nothing),
 		cmocka_unit_test(a_query_for_a_service_is_only_dns),
 		cmocka_unit_test(other_transports_are_named_at_once),
 		cmocka_unit_test(a_port_names_nothing),
