@@ -15,6 +15,7 @@ inspect_sources += files(
   'http/requests.c',
   'http/start_line.c',
   'http/uri.c',
+  'http/values.c',
   'quic/frames.c',
   'quic/packet.c',
   'quic/protection.c',

@@ -96,16 +96,11 @@ static void take_banner(struct side *side, struct tp_reading *reading, struct tp
 	tp_draft_settle(draft, BANNER_FIELDS);
 }
 
-static bool is_in_line(uint8_t byte)
-{
-	return !tp_text_is_line_end(byte);
-}
-
 /* Other lines may come before the banner. These steps return what they have not used. */
 static struct tp_bytes read_line(struct side *side, struct tp_reading *reading,
 				 struct tp_bytes bytes)
 {
-	size_t size = tp_text_span(bytes, is_in_line);
+	size_t size = tp_text_span(bytes, tp_text_is_in_line);
 	size_t room = TP_MAX_SSH_BANNER_BYTES - side->earlier.size;
 	bool is_last = size < bytes.size || size >= room;
 	struct tp_bytes line, part = tp_bytes_first(tp_bytes_first(bytes, size), room);

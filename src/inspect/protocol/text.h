@@ -35,6 +35,11 @@ static inline bool tp_text_is_line_end(uint8_t byte)
 	return byte == '\r' || byte == '\n';
 }
 
+static inline bool tp_text_is_in_line(uint8_t byte)
+{
+	return !tp_text_is_line_end(byte);
+}
+
 static inline bool tp_text_is_digit(uint8_t byte)
 {
 	return byte >= '0' && byte <= '9';

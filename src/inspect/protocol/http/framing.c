@@ -39,18 +39,20 @@ static enum tp_http_phase framing_of(struct tp_http_side *side)
 
 	struct tp_bytes length = TP_HTTP_HEADER(message, "Content-Length");
 	bool is_sized = tp_http_parse_length(length, &side->remaining);
+	bool is_ambiguous =
+		message->headers.has_conflicting_lengths || tp_http_is_ambiguous_length(length);
 
 	/* The server may believe another length, and find a request where we see a body. */
-	if (is_request && message->headers.has_conflicting_lengths)
+	if (is_request && is_ambiguous)
 		tp_reading_overflow(side->reading);
-	if (!is_request && (!is_sized || message->headers.has_conflicting_lengths))
+	if (!is_request && (!is_sized || is_ambiguous))
 		return TP_HTTP_ENDLESS_BODY;
 	return is_sized && side->remaining > 0 ? TP_HTTP_SIZED_BODY : TP_HTTP_BETWEEN;
 }
 
 static bool opens_tunnel(const struct tp_http_message *response)
 {
-	return response->status == 101 ||
+	return (response->status == 101 && TP_HTTP_HEADER(response, "Upgrade").data) ||
 	       (response->method == TP_HTTP_CONNECT && response->status / 100 == 2);
 }
 

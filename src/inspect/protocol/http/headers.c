@@ -134,8 +134,13 @@ static bool is_folding(uint8_t byte)
 	return tp_text_is_blank(byte) || byte == '\0';
 }
 
-/* In a response, an indented line with a colon of its own is taken for another header. */
-static bool continues_line(struct tp_bytes block, enum tp_direction direction)
+static bool has_colon(struct tp_bytes line)
+{
+	return tp_text_find(line, ':') < line.size;
+}
+
+/* In a response, an indented line with a second colon is taken for another header. */
+static bool continues_line(struct tp_bytes block, bool is_named, enum tp_direction direction)
 {
 	if (block.size == 0 || !is_folding(block.data[0]))
 		return false;
@@ -144,7 +149,7 @@ static bool continues_line(struct tp_bytes block, enum tp_direction direction)
 
 	struct tp_bytes line = take_line(&block, direction);
 
-	return tp_text_find(line, ':') == line.size;
+	return !is_named || !has_colon(line);
 }
 
 static struct tp_bytes take_unfolded_line(struct tp_bytes *block, struct tp_draft *draft)
@@ -154,8 +159,10 @@ static struct tp_bytes take_unfolded_line(struct tp_bytes *block, struct tp_draf
 	struct tp_bytes folds = *block;
 	struct tp_writer writer;
 
-	while (continues_line(*block, direction))
-		take_line(block, direction);
+	if (block->size == 0 || !is_folding(block->data[0]))
+		return line;
+	for (bool is_named = has_colon(line); continues_line(*block, is_named, direction);)
+		is_named |= has_colon(take_line(block, direction));
 	folds.size -= block->size;
 	if (folds.size == 0 || !tp_draft_start_writing(draft, line.size + folds.size, &writer))
 		return line;
@@ -165,66 +172,37 @@ static struct tp_bytes take_unfolded_line(struct tp_bytes *block, struct tp_draf
 	return tp_written(&writer);
 }
 
+/* Browsers overlook NULs, which would otherwise hide how a body is encoded. */
+static struct tp_bytes reveal_coding(struct tp_bytes line, struct tp_draft *draft)
+{
+	struct tp_writer writer;
+
+	if (tp_text_find(line, '\0') == line.size ||
+	    !tp_draft_start_writing(draft, line.size, &writer))
+		return line;
+	for (struct tp_bytes rest = line; rest.size > 0;)
+		tp_write(&writer, tp_text_take_until(&rest, '\0'));
+
+	struct tp_bytes plain = tp_written(&writer);
+
+	return tp_text_starts_with(plain, TP_BYTES("Transfer-Encoding")) ||
+			       tp_text_starts_with(plain, TP_BYTES("Content-Encoding"))
+		       ? plain
+		       : line;
+}
+
 void tp_http_headers_read(struct tp_http_headers *headers, struct tp_draft *draft,
 			  struct tp_bytes block, unsigned lines)
 {
+	bool may_hide =
+		draft->message.direction == TP_TO_CLIENT && tp_text_find(block, '\0') < block.size;
+
 	if (!make_room(headers, draft, lines + 1))
 		return;
 	while (block.size > 0) {
 		struct tp_bytes line = take_unfolded_line(&block, draft);
 
-		if (line.size > 0)
-			add(headers, draft, line);
+		if (tp_text_span(line, tp_text_is_blank) < line.size)
+			add(headers, draft, may_hide ? reveal_coding(line, draft) : line);
 	}
-}
-
-static struct tp_bytes take_parameter(struct tp_bytes *list)
-{
-	bool is_quoted = false;
-	size_t size = 0;
-
-	for (; size < list->size && (is_quoted || list->data[size] != ';'); size++) {
-		if (list->data[size] == '\\')
-			size++;
-		else if (list->data[size] == '"')
-			is_quoted = !is_quoted;
-	}
-
-	struct tp_bytes parameter = tp_bytes_first(*list, size);
-
-	*list = tp_bytes_after(*list, size + 1);
-	return tp_text_trim(parameter, tp_text_is_space);
-}
-
-static bool is_quote(uint8_t byte)
-{
-	return byte == '"';
-}
-
-struct tp_bytes tp_http_parameter(struct tp_bytes value, struct tp_bytes name)
-{
-	while (value.size > 0) {
-		struct tp_bytes parameter = take_parameter(&value);
-
-		if (tp_text_starts_with(parameter, name))
-			return tp_text_trim(tp_bytes_after(parameter, name.size), is_quote);
-	}
-	return TP_ABSENT;
-}
-
-static bool is_no_digit(uint8_t byte)
-{
-	return !tp_text_is_digit(byte);
-}
-
-bool tp_http_parse_length(struct tp_bytes value, uint64_t *length)
-{
-	value = tp_text_trim_start(value, is_no_digit);
-	*length = 0;
-	for (size_t i = 0; i < value.size && tp_text_is_digit(value.data[i]); i++) {
-		if (*length > INT64_MAX / 10)
-			return false;
-		*length = *length * 10 + (value.data[i] - '0');
-	}
-	return value.size > 0;
 }

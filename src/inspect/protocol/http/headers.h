@@ -33,8 +33,3 @@ struct tp_http_headers {
 void tp_http_headers_read(struct tp_http_headers *headers, struct tp_draft *draft,
 			  struct tp_bytes block, unsigned lines);
 struct tp_bytes tp_http_headers_find(const struct tp_http_headers *headers, struct tp_bytes name);
-
-/* The value of `name=` among those that semicolons part, without quotes. */
-struct tp_bytes tp_http_parameter(struct tp_bytes value, struct tp_bytes name);
-/* The first number in the value of Content-Length. False means that it has none that fits. */
-bool tp_http_parse_length(struct tp_bytes value, uint64_t *length);

@@ -116,19 +116,30 @@ static void take_start_line(struct tp_http_side *side, struct tp_bytes line)
 		tp_http_requests_answer(&side->http->requests, message);
 	side->message = message;
 	side->scan = (struct tp_http_scan){0};
-	side->phase = TP_HTTP_HEADERS;
+	side->phase =
+		line.data[line.size - 1] == '\r' ? TP_HTTP_AFTER_STATUS_LINE : TP_HTTP_HEADERS;
 }
 
 size_t tp_http_read_start_line(struct tp_http_side *side, struct tp_bytes bytes)
 {
 	struct tp_bytes line, part = within_limit(side, bytes);
+	size_t size =
+		is_client(side) ? tp_text_find(part, '\n') : tp_text_span(part, tp_text_is_in_line);
 
-	part = tp_bytes_first(part, tp_text_find(part, '\n') + 1);
-	if (gather(side, part, part.data[part.size - 1] == '\n', &line)) {
+	part = tp_bytes_first(part, size + 1);
+	if (gather(side, part, size < part.size, &line)) {
 		take_start_line(side, line);
 		forget_earlier(side);
 	}
 	return part.size;
+}
+
+/* Browsers do without the line feed. */
+size_t tp_http_end_status_line(struct tp_http_side *side, struct tp_bytes bytes)
+{
+	if (bytes.data[0] != '\r')
+		side->phase = TP_HTTP_HEADERS;
+	return tp_text_is_line_end(bytes.data[0]);
 }
 
 /* The head's fields have settled long before, so a trailer is a message of its own. */

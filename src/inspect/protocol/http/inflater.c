@@ -192,8 +192,7 @@ static void take(void *context, struct tp_bytes bytes, bool is_last)
 	if (!is_last)
 		return;
 	if (inflater->phase == AWAITING_MARK ||
-	    (inflater->phase == INFLATING && inflater->is_on_trial &&
-	     inflater->stream.total_out == 0))
+	    (inflater->phase == INFLATING && inflater->is_on_trial))
 		give_up_trial(inflater);
 	inflater->sink.take(inflater->sink.context, TP_BYTES(""), true);
 }

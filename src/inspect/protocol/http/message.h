@@ -4,6 +4,7 @@
 #include "inspect/protocol/http/headers.h"
 #include "inspect/protocol/http/start_line.h"
 #include "inspect/protocol/http/uri.h"
+#include "inspect/protocol/http/values.h"
 
 #define TP_HTTP_LINE_FIELDS \
 	(TP_FIELD_RANGE(TP_FIELD_HTTP_METHOD, TP_FIELD_HTTP_REQUEST_LINE) | \

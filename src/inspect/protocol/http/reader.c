@@ -4,6 +4,7 @@ static tp_http_step *const steps[TP_HTTP_PHASES] = {
 	[TP_HTTP_BETWEEN] = tp_http_find_message,
 	[TP_HTTP_STRAY_LINE] = tp_http_read_stray_line,
 	[TP_HTTP_START_LINE] = tp_http_read_start_line,
+	[TP_HTTP_AFTER_STATUS_LINE] = tp_http_end_status_line,
 	[TP_HTTP_HEADERS] = tp_http_read_headers,
 	[TP_HTTP_SIZED_BODY] = tp_http_read_sized,
 	[TP_HTTP_ENDLESS_BODY] = tp_http_read_endless,
@@ -42,7 +43,7 @@ static struct tp_bytes read_http(void *state, struct tp_reading *reading, struct
 	while (bytes.size > 0 && !reading->is_handed_over)
 		bytes = tp_bytes_after(bytes, steps[side->phase](side, bytes));
 	/* A head that comes whole settles in one go, which spares the listener a call. */
-	if (side->phase == TP_HTTP_HEADERS)
+	if (side->phase == TP_HTTP_HEADERS || side->phase == TP_HTTP_AFTER_STATUS_LINE)
 		tp_draft_settle(&side->message->draft, TP_HTTP_LINE_FIELDS);
 	update_status(state, reading);
 	return bytes;

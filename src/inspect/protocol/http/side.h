@@ -12,6 +12,7 @@ enum tp_http_phase {
 	TP_HTTP_BETWEEN,
 	TP_HTTP_STRAY_LINE,
 	TP_HTTP_START_LINE,
+	TP_HTTP_AFTER_STATUS_LINE,
 	TP_HTTP_HEADERS,
 	TP_HTTP_SIZED_BODY,
 	TP_HTTP_ENDLESS_BODY,
@@ -30,8 +31,8 @@ struct tp_http_side {
 	struct tp_reading *reading;
 	struct tp_http *http;
 	enum tp_http_phase phase;
-	bool awaits_continue; /* The client has asked whether to send the body, and sent none of it.
-			       */
+	/* The client has asked whether to send the body, and sent none of it. */
+	bool awaits_continue;
 	struct tp_http_scan scan;
 	struct tp_buffer earlier; /* Of the line or block in progress. */
 	uint64_t remaining; /* Of the body or chunk. */
@@ -49,7 +50,8 @@ struct tp_http {
 typedef size_t tp_http_step(struct tp_http_side *side, struct tp_bytes bytes);
 
 tp_http_step tp_http_find_message, tp_http_read_stray_line, tp_http_read_start_line,
-	tp_http_read_headers, tp_http_read_after_connect, tp_http_hold_early_bytes;
+	tp_http_end_status_line, tp_http_read_headers, tp_http_read_after_connect,
+	tp_http_hold_early_bytes;
 tp_http_step tp_http_read_sized, tp_http_read_endless, tp_http_find_chunk, tp_http_read_chunk_size,
 	tp_http_skip_chunk_line;
 
