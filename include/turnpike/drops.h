@@ -43,6 +43,7 @@
 	X(FILTER, "filter", "Its domain or URL is blocked.") \
 	X(GATEWAY, "gateway", "It announces a connection that a gateway refuses.") \
 	X(INSPECTION_OVERFLOW, "inspection-overflow", "It cannot be inspected, and fails closed.") \
+	X(MIRRORED, "mirrored", "It is a copy from a mirror, and has been seen.") \
 	X(ICMP_UNRELATED, "icmp-unrelated", "The ICMP error or reply belongs to no session.") \
 	X(TTL_EXPIRED, "ttl-expired", "The TTL or hop limit ran out.") \
 	X(TOO_BIG, "too-big", "It exceeds the next link's MTU and may not be fragmented.") \

@@ -120,6 +120,7 @@ static const struct tp_field port[] = {
 	OPTIONAL("descriptors", INTEGER(TP_MIN_DESCRIPTORS, TP_MAX_DESCRIPTORS, 0),
 		 "The length of each receive and transmit queue, a power of two."),
 	OPTIONAL("disabled", BOOLEAN(false), "Take the port out of service."),
+	OPTIONAL("mirror", BOOLEAN(false), "Only listen, to copies of traffic from a switch or a tap."),
 	OPTIONAL("xdp", RECORD(xdp), "What the XDP program of an af_xdp port does."),
 	DESCRIPTION,
 	{0},

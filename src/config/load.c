@@ -33,6 +33,7 @@ static struct tp_config *build_model(const struct tp_node *root)
 	tp_load_settings(&loader, root);
 	tp_load_network(&loader, root);
 	tp_load_routing(&loader, root);
+	tp_check_mirrors(config, root);
 	tp_load_feeds(&loader, root);
 	tp_load_countries(&loader, root);
 	tp_load_addresses(&loader, root);

@@ -58,6 +58,7 @@ void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_countries(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
+void tp_check_mirrors(const struct tp_config *config, const struct tp_node *root);
 void tp_load_ips(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);

@@ -25,6 +25,7 @@ config_library = static_library(
     'list_reader.c',
     'literal.c',
     'load.c',
+    'mirrors.c',
     'names.c',
     'nat.c',
     'nearest.c',

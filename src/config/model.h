@@ -68,6 +68,7 @@ struct tp_port_config {
 	unsigned descriptors; /* In each queue. 0 leaves the choice to the data plane. */
 	bool disabled;
 	struct tp_xdp_config xdp;
+	bool is_mirror;
 };
 
 enum tp_host_service {

@@ -40,6 +40,7 @@ static void load_port_settings(const struct tp_node *node, struct tp_port_config
 	port->fec = tp_node_setting(node, "fec");
 	port->flow_control = tp_node_setting(node, "flow-control");
 	port->disabled = tp_node_setting(node, "disabled");
+	port->is_mirror = tp_node_setting(node, "mirror");
 	port->descriptors = tp_node_number(&descriptors);
 	/* With any other length, drivers quietly give up their vector code. */
 	if (__builtin_popcount(port->descriptors) > 1)

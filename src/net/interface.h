@@ -17,6 +17,8 @@ struct tp_interface {
 	uint16_t link_size; /* Of the Ethernet header, with its tag. */
 	tp_screen_set screens; /* Its zone's. */
 	bool checks_each_source; /* It screens for spoofing, and its zone has other interfaces. */
+	/* Not 0 on a mirror port: the next hop of all its sessions, which never gets an address. */
+	uint16_t mirror_hop;
 
 	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
 	const struct tp_zone_config *zone;

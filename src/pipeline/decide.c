@@ -140,6 +140,19 @@ static enum tp_drop translate_source(const struct tp_snapshot *snapshot,
 	return has_source ? TP_PASS : TP_DROP_NAT_EXHAUSTED;
 }
 
+/* What a mirror shows goes nowhere, so it needs no route and is never translated. */
+static TP_RARE enum tp_drop decide_on_mirror(const struct tp_snapshot *snapshot,
+					     struct tp_query query, struct tp_decision *decision)
+{
+	const struct tp_interface *mirror = decision->ingress;
+
+	decision->egress = mirror;
+	decision->paths[TP_TO_SERVER] = decision->paths[TP_TO_CLIENT] =
+		(struct tp_path){.interface = mirror->id, .gateway = mirror->mirror_hop};
+	query.to_zone = query.from_zone;
+	return apply_policy(snapshot, &query, decision);
+}
+
 static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decision *decision)
 {
 	const struct tp_endpoints *ends = &decision->translation.endpoints;
@@ -147,6 +160,8 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 				 .from_zone = decision->ingress->config->zone,
 				 .lists = &snapshot->lists};
 
+	if (unlikely(decision->ingress->mirror_hop))
+		return decide_on_mirror(snapshot, query, decision);
 	if (!tp_is_unicast(ends->source) || !tp_is_unicast(ends->destination))
 		return TP_DROP_BAD_ADDRESS;
 	if (tp_lists_blocks(query.lists, ends->source) ||

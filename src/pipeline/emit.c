@@ -68,6 +68,10 @@ static void send_whole(struct tp_slow *core, const struct tp_packet *packet,
 				       ? RTE_BE16(RTE_ETHER_TYPE_ARP)
 				       : tp_ethertype(tp_packet_family(packet));
 
+	if (unlikely(egress->mirror_hop)) {
+		tp_emit_return(core, packet->mbuf, TP_OUTCOME_FREE);
+		return;
+	}
 	tp_step_frame(core->role.counters, egress, packet, destination, ethertype);
 	packet->mbuf->port = egress->port;
 	tp_emit_return(core, packet->mbuf, TP_OUTCOME_TRANSMIT);

@@ -30,7 +30,8 @@ static void open_and_forward(struct tp_slow *core, struct tp_packet *packet, uin
 			     const struct tp_decision *decision)
 {
 	tp_session_id id;
-	enum tp_drop verdict = tp_emit_check(packet, decision->egress);
+	enum tp_drop verdict =
+		decision->egress->mirror_hop ? TP_PASS : tp_emit_check(packet, decision->egress);
 
 	if (verdict == TP_PASS)
 		verdict = tp_session_open(core, packet, hash, decision, &id);

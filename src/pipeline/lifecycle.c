@@ -78,6 +78,7 @@ static void follow_decision(struct tp_session *session, const struct tp_snapshot
 			    const struct tp_decision *decision)
 {
 	const struct tp_policy_config *policy = decision->policy;
+	unsigned express = decision->ingress->mirror_hop ? TP_EXPRESS_OFF : policy->express;
 
 	_Static_assert(TP_EXPRESS_TO_CLIENT == 1 << TP_TO_CLIENT, "a mode is a set of directions");
 	session->epoch = snapshot->epoch;
@@ -89,7 +90,7 @@ static void follow_decision(struct tp_session *session, const struct tp_snapshot
 	session->relax = (uint8_t)policy->relax;
 	session->log = (uint8_t)policy->log;
 	session->holds &= ~TP_HOLD(TP_HELD_BY_POLICY, TP_BOTH_DIRECTIONS);
-	session->holds |= TP_HOLD(TP_HELD_BY_POLICY, ~policy->express & TP_BOTH_DIRECTIONS);
+	session->holds |= TP_HOLD(TP_HELD_BY_POLICY, ~express & TP_BOTH_DIRECTIONS);
 }
 
 static struct tp_policy_use *policy_use_of(const struct tp_slow *core,

@@ -59,6 +59,9 @@ static TP_RARE void hold(const struct passage *passage)
 /* Whether the packet can leave now. If not, it has been refused or held, as it came. */
 static bool clear_to_leave(const struct passage *passage)
 {
+	if (unlikely(passage->egress->mirror_hop))
+		return true;
+
 	enum tp_drop verdict = tp_emit_check(passage->packet, passage->egress);
 
 	if (verdict != TP_PASS) {
@@ -77,8 +80,13 @@ static void send_on(const struct passage *passage)
 {
 	unsigned weight = tp_ticket_weight(passage->packet->mbuf);
 
-	if (tp_emit_send(passage->core, passage->packet, passage->egress, passage->hop))
+	if (unlikely(passage->egress->mirror_hop)) {
+		/* It is not recorded, or no other drop would stay among the recent ones. */
+		passage->core->role.counters->drops[TP_DROP_MIRRORED] += weight;
+		tp_emit_return(passage->core, passage->packet->mbuf, TP_OUTCOME_FREE);
+	} else if (tp_emit_send(passage->core, passage->packet, passage->egress, passage->hop)) {
 		passage->core->role.counters->slow += weight;
+	}
 }
 
 static const struct tp_splice *splice_of(const struct passage *passage)

@@ -47,7 +47,7 @@ static void number_everything(struct tp_snapshot *snapshot, const struct tp_snap
 			previous->ports[tp_hardware_port(hardware, now, own->port)]
 				.by_vlan[own->vlan];
 
-		if (in_its_place)
+		if (in_its_place && in_its_place->vlan == own->vlan)
 			tp_numbering_adopt(interfaces, i,
 					   (size_t)(in_its_place->config - before->interfaces));
 		if (interfaces->ancestors[i] != TP_NO_ANCESTOR)
@@ -182,6 +182,30 @@ static bool acquire_static_hops(struct tp_snapshot *snapshot, struct tp_neighbor
 	return true;
 }
 
+/* A mirror's untagged interface takes every VLAN that has none of its own. */
+static bool set_up_mirrors(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors)
+{
+	const struct tp_config *config = snapshot->config;
+
+	for (size_t i = 0; i < config->interface_count; i++) {
+		struct tp_interface *interface =
+			&snapshot->interfaces[snapshot->interface_numbers.ids[i]];
+		const struct tp_interface **by_vlan = snapshot->ports[interface->port].by_vlan;
+
+		if (!config->ports[config->interfaces[i].port].is_mirror)
+			continue;
+		interface->receive_limit = INT32_MAX;
+		interface->mirror_hop = tp_neighbors_acquire(neighbors, TP_HOUSEKEEPING_HOLDER,
+							     interface->id, (struct tp_address){0});
+		if (interface->mirror_hop == TP_NO_HOP)
+			return false;
+		for (unsigned vlan = 1; by_vlan[0] == interface && vlan <= RTE_ETHER_MAX_VLAN_ID;
+		     vlan++)
+			by_vlan[vlan] = by_vlan[vlan] ?: interface;
+	}
+	return true;
+}
+
 struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 				      const struct tp_snapshot *previous,
 				      const struct tp_hardware *hardware,
@@ -208,7 +232,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	tp_nat_build(&snapshot->nat, &config->nat);
 	if (!tp_routes_build(&snapshot->routes, config, snapshot->interface_numbers.ids, neighbors,
 			     TP_HOUSEKEEPING_HOLDER) ||
-	    !acquire_static_hops(snapshot, neighbors)) {
+	    !acquire_static_hops(snapshot, neighbors) || !set_up_mirrors(snapshot, neighbors)) {
 		tp_snapshot_free(snapshot, neighbors);
 		tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
 		return NULL;
@@ -246,6 +270,10 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 	for (size_t i = 0; i < snapshot->config->interface_count; i++)
 		for (unsigned family = 0; family < TP_FAMILIES; family++)
 			tp_range_set_clear(&snapshot->proxied[i].of[family]);
+	for (unsigned id = 0; id < TP_INTERFACE_IDS; id++)
+		if (snapshot->interfaces[id].mirror_hop != TP_NO_HOP)
+			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER,
+					     snapshot->interfaces[id].mirror_hop);
 	tp_routes_clear(&snapshot->routes, neighbors, TP_HOUSEKEEPING_HOLDER);
 	tp_classifier_clear(&snapshot->policies);
 	tp_lists_clear(&snapshot->lists);

@@ -32,7 +32,7 @@ TP_RARE enum tp_drop tp_step_parse(const struct tp_role *role, unsigned port, st
 	if (!link.interface)
 		return TP_DROP_NO_INTERFACE;
 
-	bool is_ours = tp_step_is_ours(link.interface, frame);
+	bool is_ours = tp_step_is_ours(link.interface, frame) || link.interface->mirror_hop;
 
 	if (!is_ours && !(frame[0] & RTE_ETHER_GROUP_ADDR))
 		return TP_DROP_OTHER_MAC;
@@ -45,6 +45,8 @@ TP_RARE enum tp_drop tp_step_parse(const struct tp_role *role, unsigned port, st
 	enum tp_drop verdict =
 		parse_network(packet, link.ethertype, extent, role->pipeline->ignore_checksums);
 
+	if (link.interface->mirror_hop && packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))
+		return TP_DROP_MIRRORED;
 	if (!is_ours && verdict == TP_PASS && !(packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND)))
 		return TP_DROP_HOST_DENIED;
 	return verdict;

@@ -207,6 +207,9 @@ static bool set_up_filter(const struct tp_port_setup *setup)
 		/* Those without the call have no filter to turn off. */
 		return succeeded(setup, result == -ENOTSUP ? 0 : result, "take every frame");
 	}
+	if (config->is_mirror)
+		return accepted(setup, ".mirror", rte_eth_promiscuous_enable(setup->device),
+				"take every frame");
 	if (config->has_mac &&
 	    !accepted(setup, ".mac", rte_eth_dev_default_mac_addr_set(setup->device, &address),
 		      "take its address"))

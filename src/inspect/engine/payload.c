@@ -38,12 +38,9 @@ enum tp_match tp_try_on_payload(struct tp_trial *trial, uint32_t rule, uint64_t 
 
 static void try_lead(struct tp_trial *trial, struct tp_lead *lead, bool is_open)
 {
-	if (tp_try_on_payload(trial, lead->rule, lead->spent, is_open) != TP_MATCH_FOUND) {
-		lead->state = TP_LEAD_OPEN;
-		return;
-	}
-	lead->state = TP_LEAD_SETTLED;
-	lead->spent = tp_window_end(&trial->watch->sides[trial->direction].stream);
+	lead->state = tp_try_on_payload(trial, lead->rule, lead->spent, is_open) == TP_MATCH_FOUND
+			      ? TP_LEAD_SETTLED
+			      : TP_LEAD_OPEN;
 }
 
 /* A lead for a message is only kept here, for the message to find. */
@@ -155,7 +152,8 @@ static void change_turn(struct tp_watch *watch, struct tp_moment *moment,
 	own->turn_start = tp_window_end(&own->stream);
 	TP_EACH (struct tp_lead, lead, &own->stream_leads)
 		if (lead->state == TP_LEAD_SETTLED)
-			lead->state = TP_LEAD_RESTING;
+			*lead = (struct tp_lead){lead->rule, TP_LEAD_RESTING, lead->seen,
+						 own->turn_start};
 }
 
 void tp_watch_read(struct tp_watch *watch, struct tp_moment *moment, enum tp_direction direction,

@@ -14,7 +14,8 @@ enum tp_lead_state {
 struct tp_lead {
 	uint32_t rule;
 	enum tp_lead_state state;
-	/* Positions in a stream: by which its literal had appeared, and up to which it matched. */
+	/* Positions in a stream: by which its literal had appeared, and where its last turn with a
+	 * match ended. */
 	uint64_t seen, spent;
 };
 

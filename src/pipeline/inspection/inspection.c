@@ -109,7 +109,7 @@ TP_RARE void tp_inspection_follow(struct tp_slow *core, tp_session_id id,
 	struct tp_session *session = &core->role.pipeline->table.sessions[id];
 	tp_inspector_set wanted = 0, strict = 0, failing_closed = 0;
 
-	for (unsigned left = snapshot->inspectors; left != 0; left &= left - 1) {
+	for (unsigned left = tp_inspectors_for(snapshot, decision); left != 0; left &= left - 1) {
 		unsigned i = (unsigned)__builtin_ctz(left);
 		unsigned interest = tp_inspectors[i]->interest(snapshot, decision);
 

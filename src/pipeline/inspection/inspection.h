@@ -30,3 +30,13 @@ enum tp_drop tp_inspect(struct tp_slow *core, struct tp_packet *packet, tp_wing_
 /* Whether the packet starts a new connection on the ports of a condemned one. */
 bool tp_inspection_yields_to(const struct tp_slow *core, const struct tp_packet *packet,
 			     tp_wing_id wing);
+
+/* Nothing that a mirror shows can be stopped or changed, so there inspectors only look. */
+static inline tp_inspector_set tp_inspectors_for(const struct tp_snapshot *snapshot,
+						 const struct tp_decision *decision)
+{
+	const tp_inspector_set passive = TP_INSPECTOR_BIT(APPLICATION) | TP_INSPECTOR_BIT(IPS);
+
+	return decision->ingress->mirror_hop ? snapshot->inspectors & passive
+					     : snapshot->inspectors;
+}

@@ -51,6 +51,12 @@ static void clear(struct tp_pipeline *pipeline)
 		tp_rule_memory_destroy(pipeline->inspection.rule_memory);
 }
 
+/* On a mirror, rules only alert. */
+static bool blocks(const struct tp_decision *decision)
+{
+	return tp_decision_ips(decision)->mode == TP_IPS_BLOCK && !decision->ingress->mirror_hop;
+}
+
 static char *describe(const struct tp_snapshot *snapshot, const struct tp_decision *decision)
 {
 	const struct tp_policy_ips *ips = tp_decision_ips(decision);
@@ -62,9 +68,8 @@ static char *describe(const struct tp_snapshot *snapshot, const struct tp_decisi
 	if (ips->depth != TP_UNLIMITED_DEPTH)
 		snprintf(depth, sizeof(depth), "for %u bytes", ips->depth);
 	return tp_format("%s with %zu rules %s, or until it is encrypted; fails %s",
-			 ips->mode == TP_IPS_BLOCK ? "blocks" : "alerts",
-			 snapshot->rules->book->rule_count, depth,
-			 ips->fails_closed ? "closed" : "open");
+			 blocks(decision) ? "blocks" : "alerts", snapshot->rules->book->rule_count,
+			 depth, ips->fails_closed ? "closed" : "open");
 }
 
 static unsigned interest(const struct tp_snapshot *snapshot, const struct tp_decision *decision)
@@ -74,8 +79,8 @@ static unsigned interest(const struct tp_snapshot *snapshot, const struct tp_dec
 	(void)snapshot;
 	if (!ips)
 		return TP_INTEREST_NONE;
-	return TP_INTEREST_WATCH | (ips->mode == TP_IPS_BLOCK ? TP_INTEREST_STRICT : 0) |
-	       (ips->fails_closed ? TP_INTEREST_FAIL_CLOSED : 0);
+	return TP_INTEREST_WATCH | (blocks(decision) ? TP_INTEREST_STRICT : 0) |
+	       (ips->fails_closed && !decision->ingress->mirror_hop ? TP_INTEREST_FAIL_CLOSED : 0);
 }
 
 static void raise_alert(void *context, const struct tp_rule *rule, enum tp_direction direction)
@@ -130,7 +135,7 @@ static struct tp_watch_terms take_terms(const struct tp_visit *visit, struct gua
 	const struct tp_policy_ips *ips = tp_decision_ips(decision);
 	const struct tp_ruleset *rules = visit->core->role.snapshot->rules;
 
-	guard->blocks = ips->mode == TP_IPS_BLOCK;
+	guard->blocks = blocks(decision);
 	guard->depth = ips->depth;
 	guard->pieces = rules->fields & TP_PIECEWISE_FIELDS;
 	return (struct tp_watch_terms){rules, visit->core->role.index, guard->blocks};

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/application/choice.h"
 #include "pipeline/filter/story.h"
+#include "pipeline/inspection/inspection.h"
 #include "pipeline/inspection/inspector.h"
 #include "pipeline/offline.h"
 #include "pipeline/query/explain_shield.h"
@@ -230,7 +231,7 @@ static bool tell_inspectors(const struct story *story)
 	for (unsigned i = 0; i < TP_INSPECTORS; i++) {
 		const struct tp_inspector *inspector = tp_inspectors[i];
 
-		if (!(snapshot->inspectors >> i & 1) ||
+		if (!(tp_inspectors_for(snapshot, &story->decision) >> i & 1) ||
 		    inspector->interest(snapshot, &story->decision) == TP_INTEREST_NONE)
 			continue;
 
@@ -288,7 +289,7 @@ static void tell_policy(struct story *story)
 
 	if (story->url)
 		tell_url(story);
-	if (decision->verdict == TP_PASS)
+	if (decision->verdict == TP_PASS && !story->ingress->mirror_hop)
 		tell_express(story, is_inspected);
 }
 
@@ -325,6 +326,8 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 		     verdict == TP_PASS ? "answered" : "not answered");
 	else if (verdict == TP_PASS && rte_ring_empty(story->pipeline->table.free))
 		verdict = TP_DROP_TABLE_FULL;
+	if (verdict == TP_PASS && story->ingress->mirror_hop)
+		verdict = TP_DROP_MIRRORED;
 	conclude(story, verdict, decision->is_for_host);
 }
 

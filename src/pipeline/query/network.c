@@ -118,7 +118,8 @@ json_t *tp_query_neighbors(struct tp_daemon *daemon, struct tp_params *params)
 
 	for (unsigned hop = 1; hop < TP_MAX_HOPS; hop++)
 		if (tp_neighbors_describe(daemon->pipeline->neighbors, (tp_hop_id)hop, &facts) &&
-		    interfaces[facts.where.interface].config)
+		    interfaces[facts.where.interface].config &&
+		    interfaces[facts.where.interface].mirror_hop != hop)
 			json_array_append_new(
 				neighbors,
 				neighbor_view(&interfaces[facts.where.interface], &facts));

@@ -34,6 +34,7 @@ static void name_settings(json_t *paths, const struct tp_port_config *wanted,
 		wanted->has_mac ? memcmp(&wanted->mac, mac, sizeof(*mac)) != 0 : started->has_mac,
 		"ports", name, "mac");
 	name_if(paths, wanted->speed_mbps != started->speed_mbps, "ports", name, "speed");
+	name_if(paths, wanted->is_mirror != started->is_mirror, "ports", name, "mirror");
 	name_if(paths, wanted->fec != started->fec, "ports", name, "fec");
 	name_if(paths, wanted->flow_control != started->flow_control, "ports", name,
 		"flow-control");
