@@ -187,7 +187,7 @@ void tp_watch_skip(struct tp_watch *watch, struct tp_moment *moment, enum tp_dir
 
 /* Where the bytes lie in their turn is not known, so they count as far into it. */
 void tp_watch_glance(struct tp_watch *watch, struct tp_moment *moment, struct tp_bytes bytes,
-		     bool tries_all)
+		     bool is_rival)
 {
 	struct tp_buffer leads = {0};
 	struct tp_lead_taker taker = {watch, moment, moment->direction, &leads, moment->budget, 0};
@@ -201,7 +201,7 @@ void tp_watch_glance(struct tp_watch *watch, struct tp_moment *moment, struct tp
 		const struct tp_rule *rule = tp_watch_rule(watch, lead->rule);
 
 		if (is_triable(watch, lead) && rule->action != TP_RULE_PASS &&
-		    (tries_all || tp_watch_enforces(watch, rule)))
+		    (is_rival ? !rule->is_stream_only : tp_watch_enforces(watch, rule)))
 			tp_try(&trial, lead->rule);
 	}
 	tp_buffer_clear(&leads, moment->budget);

@@ -149,7 +149,7 @@ void tp_pass_sentence(struct tp_watch *watch, struct tp_moment *moment)
 			continue;
 		rule_on(watch, moment, rule);
 		moment->is_passed = rule->action == TP_RULE_PASS;
-		if (outcome == TP_THRESHOLD_ALERTS && !rule->is_silent && !moment->is_passed)
+		if (outcome == TP_THRESHOLD_ALERTS && !rule->is_silent)
 			moment->alert(moment->context, rule, trial.direction);
 	}
 	scanner->found_count = 0;

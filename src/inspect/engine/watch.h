@@ -71,9 +71,10 @@ void tp_watch_read(struct tp_watch *watch, struct tp_moment *moment, enum tp_dir
 		   struct tp_bytes bytes);
 void tp_watch_skip(struct tp_watch *watch, struct tp_moment *moment, enum tp_direction direction,
 		   size_t count);
-/* Tries bytes that are out of their order on their own, for the rules that are enforced or all. */
+/* Tries bytes on their own: early ones for the rules that are enforced, and a rival of what the
+ * stream has for all rules but those that ask for the stream alone. */
 void tp_watch_glance(struct tp_watch *watch, struct tp_moment *moment, struct tp_bytes bytes,
-		     bool tries_all);
+		     bool is_rival);
 
 /* As in a tp_listener. */
 void tp_watch_settled(struct tp_watch *watch, struct tp_moment *moment, struct tp_message *message,
