@@ -34,14 +34,15 @@ static bool is_among(uint8_t byte, const char *marks)
 /* Takes from `rest` all that comes before any of the marks. */
 static struct tp_bytes take_until(struct tp_bytes *rest, const char *marks)
 {
-	size_t size = 0;
+	struct tp_bytes taken = *rest;
 
-	while (size < rest->size && !is_among(rest->data[size], marks))
-		size++;
+	for (; *marks != '\0' && taken.size > 0; marks++) {
+		const uint8_t *mark = memchr(taken.data, *marks, taken.size);
 
-	struct tp_bytes taken = tp_bytes_first(*rest, size);
-
-	*rest = tp_bytes_after(*rest, size);
+		if (mark)
+			taken.size = (size_t)(mark - taken.data);
+	}
+	*rest = tp_bytes_after(*rest, taken.size);
 	return taken;
 }
 

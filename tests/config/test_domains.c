@@ -56,6 +56,7 @@ static void published_forms_are_read(void **state UNUSED)
 		{"127.0.0.1 localhost\n::1 ip6-loopback\n0.0.0.0 0.0.0.0\nfe80::1%lo0 localhost",
 		 ""},
 		{"0.0.0.0\ta.example b.example#c.example d.example", " a.example b.example"},
+		{"1,a.example\n2.example,3", " a.example 2.example"},
 		{"*.a.example\n.b.example\n*.zip", " a.example b.example zip"},
 		{"[Adblock Plus 2.0]\n||a.example^\n||b.example/ads^$all",
 		 " a.example b.example/ads"},

@@ -113,6 +113,10 @@ static void a_blocked_request_gets_a_page_through_nat(void **state UNUSED)
 		talk.heard[TP_TO_CLIENT] += told(&talk, TP_TO_CLIENT).size + 1;
 		assert_fate(talk_send(&talk, TP_TO_SERVER, NULL, 0), TP_DROP_FILTER);
 		assert_int_equal(firewall->frame_count, 0);
+		assert_fate(talk_say(&talk, TP_TO_SERVER, "more"), TP_DROP_FILTER);
+		assert_int_equal(segment_of(only_output(firewall)).flags, RST);
+		assert_int_equal(segment_of(only_output(firewall)).sequence,
+				 talk.heard[TP_TO_CLIENT]);
 	}
 }
 
@@ -280,6 +284,81 @@ static void other_protocols_pass_and_go_express(void **state UNUSED)
 	assert_true(talk_is_express(&talk));
 }
 
+/* TLS */
+
+struct hello {
+	uint8_t bytes[256];
+	size_t size;
+};
+
+/* Without a name, it has only padding. */
+static struct hello hello_for(const char *name)
+{
+	enum {
+		SERVER_NAME = 0,
+		PADDING = 21
+	};
+	uint8_t size = (uint8_t)strlen(name);
+	const uint8_t head[] = {22, 3, 1, 0, 56 + size, 1, 0, 0, 52 + size, 3, 3};
+	const uint8_t choices[] = {0, 0, 2, 0x13, 1, 1, 0, 0, 9 + size};
+	const uint8_t extension[] = {
+		0, size ? SERVER_NAME : PADDING, 0, 5 + size, 0, 3 + size, 0, 0, size};
+	struct hello hello = {0};
+	uint8_t *end = (uint8_t *)mempcpy(hello.bytes, head, sizeof(head)) + 32;
+
+	end = mempcpy(mempcpy(end, choices, sizeof(choices)), extension, sizeof(extension));
+	hello.size = (size_t)((uint8_t *)mempcpy(end, name, size) - hello.bytes);
+	return hello;
+}
+
+static enum tp_drop greet(struct firewall *firewall, const char *name)
+{
+	struct talk talk = open_with(firewall, TP_IPV6, 443);
+	struct hello hello = hello_for(name);
+
+	return talk_send(&talk, TP_TO_SERVER, hello.bytes, hello.size);
+}
+
+static void a_blocked_hello_is_reset_however_it_is_cut(void **state UNUSED)
+{
+	struct firewall *firewall = firewall_start(BLOCKING "," NAT);
+	struct hello hello = hello_for("BAD.example.");
+
+	for (size_t cut = 0; cut < hello.size; cut++) {
+		struct talk talk = open_with(firewall, cut % TP_FAMILIES, 443);
+
+		assert_fate(talk_send(&talk, TP_TO_SERVER, hello.bytes, cut), TP_PASS);
+		assert_fate(talk_send(&talk, TP_TO_SERVER, hello.bytes + cut, hello.size - cut),
+			    TP_DROP_FILTER);
+		assert_both_reset(&talk);
+	}
+	assert_fate(greet(firewall, "good.example"), TP_PASS);
+}
+
+static void a_hello_without_a_name_is_for_the_address(void **state UNUSED)
+{
+	struct firewall *firewall =
+		firewall_start(FILTER("'allow': ['feed/names'], 'default': 'block'"));
+
+	assert_fate(greet(firewall, ""), TP_DROP_FILTER);
+	fill_feed(firewall, servers[TP_IPV6].address);
+	assert_fate(greet(firewall, ""), TP_PASS);
+	assert_fate(greet(firewall, "other.example"), TP_DROP_FILTER);
+}
+
+static void a_hello_in_a_tunnel_is_judged_too(void **state UNUSED)
+{
+	struct talk talk = open_web(firewall_start(BLOCKING));
+	struct hello hello = hello_for("bad.example");
+
+	assert_fate(talk_say(&talk, TP_TO_SERVER, "CONNECT good.example:443 HTTP/1.1\r\n\r\n"),
+		    TP_PASS);
+	assert_fate(talk_say(&talk, TP_TO_CLIENT, "HTTP/1.0 200 Connection established\r\n\r\n"),
+		    TP_PASS);
+	assert_fate(talk_send(&talk, TP_TO_SERVER, hello.bytes, hello.size), TP_DROP_FILTER);
+	assert_both_reset(&talk);
+}
+
 /* DNS */
 
 static enum tp_drop send_query(struct firewall *firewall, enum tp_family family,
@@ -366,6 +445,9 @@ int main(void)
 		FIREWALL_TEST(a_head_too_long_to_read_fails_closed),
 		FIREWALL_TEST(http_goes_express_once_the_server_takes_no_more_requests),
 		FIREWALL_TEST(other_protocols_pass_and_go_express),
+		FIREWALL_TEST(a_blocked_hello_is_reset_however_it_is_cut),
+		FIREWALL_TEST(a_hello_without_a_name_is_for_the_address),
+		FIREWALL_TEST(a_hello_in_a_tunnel_is_judged_too),
 		FIREWALL_TEST(a_blocked_name_does_not_exist),
 		FIREWALL_TEST(a_blocked_query_over_tcp_gets_a_reset),
 		FIREWALL_TEST(open_sessions_follow_feeds_and_commits),

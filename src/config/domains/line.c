@@ -140,9 +140,17 @@ static struct tp_bytes first_column(struct tp_bytes word)
 	return size < size_before(word, "/") ? tp_bytes_first(word, size) : word;
 }
 
+/* Lists of the most visited domains have lines such as 1,example.com. */
+static const char *after_rank(const char *line)
+{
+	size_t digits = strspn(line, "0123456789");
+
+	return digits > 0 && line[digits] == ',' ? line + digits + 1 : line;
+}
+
 enum tp_line_kind tp_domain_line_read(const char *line, struct tp_domain_list *list)
 {
-	const char *rest = line;
+	const char *rest = after_rank(line);
 	struct tp_bytes first = next_word(&rest);
 	const char *start = (const char *)first.data, *after_first = rest;
 

@@ -1,5 +1,6 @@
 #include "pipeline/inspection/inspection.h"
 
+#include "pipeline/inspection/interject.h"
 #include "pipeline/inspection/work.h"
 #include "pipeline/lifecycle.h"
 
@@ -192,10 +193,12 @@ TP_RARE enum tp_drop tp_inspect(struct tp_slow *core, struct tp_packet *packet, 
 	const struct tp_inspection *inspection = visit.inspection;
 	struct tp_session *session = tp_visit_session(&visit);
 
-	if (inspection->verdict != TP_PASS)
-		return inspection->verdict;
 	visit.direction = tp_direction_of(wing);
 	visit.packet = packet;
+	if (inspection->verdict != TP_PASS) {
+		tp_interject_again(&visit);
+		return inspection->verdict;
+	}
 	visit.payload = payload_of(core, packet);
 	core->role.counters->tallies[TP_TALLY_BYTES] += visit.payload.size;
 	if (!show_packet(&visit))

@@ -121,10 +121,41 @@ TP_RARE void tp_interject(struct tp_visit *visit, struct tp_bytes last_words)
 {
 	if (!visit->packet)
 		return;
+	visit->inspection->has_told_hosts = true;
 	if (tp_visit_is_tcp(visit))
 		end_connection(visit, last_words);
 	else
 		tp_emit_rejection(visit->core, visit->packet);
+}
+
+/* The packet is as its sender wrote it, so its numbers need no translating. A segment that was sent
+ * before the last words came gets a reset that is too old to cut them off. */
+static void reset_sender(const struct tp_visit *visit, struct tp_segment segment)
+{
+	struct tp_tcp_fields fields = {
+		.sequence = segment.acknowledged, .flags = TP_TCP_RST, .ttl = TP_OWN_TTL};
+	struct tp_packet out = {0};
+
+	if (!begin(visit, !visit->direction, &out))
+		return;
+	tp_build_segment(&out, &fields);
+	send_to(visit, !visit->direction, &out);
+}
+
+TP_RARE void tp_interject_again(struct tp_visit *visit)
+{
+	if (!visit->inspection->has_told_hosts)
+		return;
+	if (!tp_visit_is_tcp(visit)) {
+		tp_emit_rejection(visit->core, visit->packet);
+		return;
+	}
+
+	struct tp_segment segment = tp_segment_read(visit->packet);
+
+	if ((segment.flags & (TP_TCP_ACK | TP_TCP_RST)) == TP_TCP_ACK &&
+	    segment.end != segment.sequence)
+		reset_sender(visit, segment);
 }
 
 TP_RARE void tp_interject_answer(struct tp_visit *visit, struct tp_bytes answer)
