@@ -5,6 +5,7 @@ fuzzers = {
   'lists': {'needs': policy},
   'packets': {'sources': 'capture.c', 'needs': [cli, pipeline], 'fixture': pipeline_fixture},
   'pipeline': {'sources': 'twins.c', 'needs': pipeline, 'fixture': pipeline_fixture},
+  'protocols': {'sources': transcript_sources, 'needs': inspect},
   'rpc': {
     'sources': ['dataplane.c', 'json_mutator.c'],
     'needs': [control, pipeline],
