@@ -22,10 +22,9 @@ static bool extend(struct tp_buffer *buffer, struct tp_budget *budget, size_t si
 	return true;
 }
 
-static void drop_held(struct tp_quic_crypto *crypto, struct tp_budget *budget)
+static bool has_hole(const struct tp_quic_crypto *crypto)
 {
-	tp_buffer_clear(&crypto->held, budget);
-	tp_buffer_clear(&crypto->marks, budget);
+	return crypto->passed < crypto->marks.size;
 }
 
 static bool contradicts(const struct tp_quic_crypto *crypto, size_t offset, struct tp_bytes bytes)
@@ -64,8 +63,6 @@ static void pass_held(struct tp_quic_crypto *crypto, struct tp_reading *reading)
 				    false);
 
 	pass(crypto, reading, (struct tp_bytes){crypto->held.data + crypto->passed, ready});
-	if (crypto->passed == crypto->marks.size)
-		drop_held(crypto, reading->budget);
 }
 
 static void read_crypto(struct tp_quic_crypto *crypto, struct tp_reading *reading,
@@ -83,7 +80,7 @@ static void read_crypto(struct tp_quic_crypto *crypto, struct tp_reading *readin
 
 	bool fits = offset + bytes.size <= TP_MAX_QUIC_HELLO_BYTES;
 
-	if (fits && offset == crypto->passed && crypto->marks.size == 0)
+	if (fits && offset == crypto->passed && !has_hole(crypto))
 		pass(crypto, reading, bytes);
 	else if (fits && hold(crypto, reading->budget, offset, bytes))
 		pass_held(crypto, reading);
@@ -135,12 +132,13 @@ void tp_quic_read_frames(struct tp_quic_crypto *crypto, struct tp_reading *readi
 
 bool tp_quic_crypto_is_pending(const struct tp_quic_crypto *crypto)
 {
-	return crypto->marks.size > 0 || !tp_handshake_is_between(&crypto->handshake);
+	return has_hole(crypto) || !tp_handshake_is_between(&crypto->handshake);
 }
 
 void tp_quic_crypto_clear(struct tp_quic_crypto *crypto, struct tp_budget *budget)
 {
 	tp_handshake_clear(&crypto->handshake, budget);
-	drop_held(crypto, budget);
+	tp_buffer_clear(&crypto->held, budget);
+	tp_buffer_clear(&crypto->marks, budget);
 	*crypto = (struct tp_quic_crypto){0};
 }

@@ -7,7 +7,7 @@
 struct tp_quic_crypto {
 	struct tp_handshake handshake;
 	uint32_t passed;
-	/* While there is a hole: the stream from its start, and a byte for each that has come. */
+	/* What came out of order, at its place in the stream, and a mark for each such byte. */
 	struct tp_buffer held, marks;
 };
 
