@@ -168,7 +168,8 @@ static struct tp_bytes recognise_stream(struct tp_conversation *conversation,
 		tp_bytes_first(bytes, held->size < TP_MAX_UNRECOGNISED_BYTES
 					      ? TP_MAX_UNRECOGNISED_BYTES - held->size
 					      : 0);
-	struct tp_opening opening = {part, direction, conversation->server_port};
+	struct tp_opening opening = {part, direction, conversation->server_port,
+				     tp_buffer_bytes(&reading->openings[tp_opposite(direction)])};
 	bool is_in_place = held->size == 0;
 	bool is_held = tp_reading_gather(reading, held, part, is_in_place, &opening.bytes);
 	enum tp_protocol protocol = conversation->is_unrecognised[direction]
@@ -192,7 +193,7 @@ static struct tp_bytes recognise_stream(struct tp_conversation *conversation,
 static struct tp_bytes recognise_datagram(struct tp_conversation *conversation,
 					  enum tp_direction direction, struct tp_bytes bytes)
 {
-	struct tp_opening opening = {bytes, direction, conversation->server_port};
+	struct tp_opening opening = {bytes, direction, conversation->server_port, TP_ABSENT};
 	enum tp_protocol protocol = tp_recognise_datagram(&opening);
 
 	conversation->reading.status.protocol = protocol;

@@ -10,7 +10,6 @@
 enum {
 	POP3_PORT = 110,
 	NETBIOS_NAME_PORT = 137,
-	LONGEST_METHOD = 32,
 	LONGEST_PLAIN_DNS_QUERY = 512,
 };
 
@@ -40,33 +39,50 @@ static enum likeness like(struct tp_bytes bytes, struct tp_bytes start)
 
 static bool is_of_method(uint8_t byte)
 {
-	return (tp_text_lower(byte) >= 'a' && tp_text_lower(byte) <= 'z') || byte == '-' ||
-	       byte == '_';
+	if (tp_text_lower(byte) >= 'a' && tp_text_lower(byte) <= 'z')
+		return true;
+	return byte > ' ' && byte <= '~' && !strchr("\"(),/:;<=>?@[\\]{}", byte);
 }
 
-/* Servers take methods that nobody has heard of, so the target may speak for one. */
-static enum likeness like_http(const struct tp_opening *opening)
+static bool is_of_request_line(uint8_t byte)
+{
+	return byte != '\n' && byte != '\0';
+}
+
+/* What follows a method that nobody has heard of. Servers take those too. */
+static enum likeness like_target(struct tp_bytes bytes)
 {
 	static const struct tp_bytes targets[] = {TP_WORD("/"), TP_WORD("http://"),
 						  TP_WORD("https://")};
-	struct tp_bytes bytes = tp_text_trim_start(
-		tp_bytes_first(opening->bytes, 2 * LONGEST_METHOD), tp_text_is_blank);
+	struct tp_bytes target = tp_text_trim_start(bytes, tp_text_is_blank);
+	struct tp_bytes line = tp_bytes_first(target, tp_text_span(target, is_of_request_line));
+	const struct tp_bytes version = TP_BYTES(" HTTP/");
 
+	if (like_any(target, targets, TP_COUNT(targets)) == LIKE ||
+	    memmem(line.data, line.size, version.data, version.size))
+		return LIKE;
+	return line.size < target.size ? UNLIKE : TOO_SHORT;
+}
+
+/* A web server never greets. Where none has, "USER /" is a request, or else one such line would
+ * hide all that follow it on the connection. */
+static enum likeness like_http(const struct tp_opening *opening)
+{
 	if (opening->direction == TP_TO_CLIENT)
 		return like(opening->bytes, TP_BYTES("HTTP/"));
 
+	struct tp_bytes bytes = tp_text_trim_start(opening->bytes, tp_text_is_blank);
 	struct tp_bytes method = tp_bytes_first(bytes, tp_text_span(bytes, is_of_method));
 	struct tp_bytes rest = tp_bytes_after(bytes, method.size);
-	enum likeness likeness = TOO_SHORT;
 
-	if (rest.size > 0 && !tp_text_is_blank(rest.data[0]))
+	if (rest.size == 0)
+		return TOO_SHORT;
+	if (!tp_text_is_blank(rest.data[0]))
 		return UNLIKE;
-	if (rest.size > 0 && tp_http_method_of(method) != TP_HTTP_UNKNOWN_METHOD)
+	if (tp_http_method_of(method) != TP_HTTP_UNKNOWN_METHOD)
 		return LIKE;
-	if (rest.size > 0)
-		likeness = like_any(tp_bytes_after(rest, 1), targets, TP_COUNT(targets));
-	return likeness == TOO_SHORT && opening->bytes.size >= 2 * LONGEST_METHOD ? UNLIKE
-										  : likeness;
+	return tp_text_starts_with(opening->other_end, TP_BYTES("220")) ? UNLIKE
+									: like_target(rest);
 }
 
 static enum likeness like_tls(const struct tp_opening *opening)
@@ -92,7 +108,11 @@ static enum likeness like_tls(const struct tp_opening *opening)
 
 static enum likeness like_ssh(const struct tp_opening *opening)
 {
-	return like(opening->bytes, TP_BYTES("SSH-"));
+	static const struct tp_bytes versions[] = {TP_WORD("SSH-2."), TP_WORD("SSH-1.")};
+
+	if (opening->direction == TP_TO_CLIENT)
+		return like(opening->bytes, TP_BYTES("SSH-"));
+	return like_any(opening->bytes, versions, TP_COUNT(versions));
 }
 
 /* Both FTP and SMTP greet with 220, so it is mostly the client that tells them apart. */
@@ -158,6 +178,12 @@ static enum likeness like_dns(const struct tp_opening *opening)
 	return like_if(is_dns_elsewhere(opening, tp_bytes_first(cursor.rest, size)));
 }
 
+/* A padded query can have a length and an id that read as the start of another protocol. */
+static enum likeness like_dns_on_its_port(const struct tp_opening *opening)
+{
+	return opening->server_port == TP_DNS_PORT ? like_dns(opening) : UNLIKE;
+}
+
 enum tp_protocol tp_recognise_stream(const struct tp_opening *opening)
 {
 	/* One that needs more bytes keeps those after it waiting, lest a cut change the answer. */
@@ -165,9 +191,13 @@ enum tp_protocol tp_recognise_stream(const struct tp_opening *opening)
 		enum tp_protocol protocol;
 		enum likeness (*likeness)(const struct tp_opening *opening);
 	} probes[] = {
-		{TP_PROTOCOL_TLS, like_tls},   {TP_PROTOCOL_SSH, like_ssh},
-		{TP_PROTOCOL_FTP, like_ftp},   {TP_PROTOCOL_SMTP, like_smtp},
-		{TP_PROTOCOL_HTTP, like_http}, {TP_PROTOCOL_SMB, like_smb},
+		{TP_PROTOCOL_DNS, like_dns_on_its_port},
+		{TP_PROTOCOL_TLS, like_tls},
+		{TP_PROTOCOL_SSH, like_ssh},
+		{TP_PROTOCOL_HTTP, like_http},
+		{TP_PROTOCOL_FTP, like_ftp},
+		{TP_PROTOCOL_SMTP, like_smtp},
+		{TP_PROTOCOL_SMB, like_smb},
 		{TP_PROTOCOL_DNS, like_dns},
 	};
 

@@ -13,6 +13,7 @@ struct tp_opening {
 	struct tp_bytes bytes;
 	enum tp_direction direction;
 	uint16_t server_port;
+	struct tp_bytes other_end; /* What it has said before, on a stream. */
 };
 
 /* UNDECIDED means that more bytes are needed. No further bytes change any other answer. */

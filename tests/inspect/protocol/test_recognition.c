@@ -16,8 +16,8 @@ static void knows_streams_by_their_first_bytes_on_any_port(UNUSED void **state)
 		{TP_TO_SERVER, TP_PROTOCOL_TLS, TP_WORD("\x16\3\1\2\0")},
 		{TP_TO_SERVER, TP_PROTOCOL_TLS, TP_WORD("\x80\x2e\1\3\1")},
 		{TP_TO_CLIENT, TP_PROTOCOL_SSH, TP_WORD("SSH-")},
-		{TP_TO_SERVER, TP_PROTOCOL_FTP, TP_WORD("USER ")},
-		{TP_TO_SERVER, TP_PROTOCOL_SMTP, TP_WORD("ehlo")},
+		{TP_TO_SERVER, TP_PROTOCOL_FTP, TP_WORD("USER ann\r\n")},
+		{TP_TO_SERVER, TP_PROTOCOL_SMTP, TP_WORD("ehlo a\r\n")},
 		{TP_TO_SERVER, TP_PROTOCOL_SMB, TP_WORD("\0\0\0\x40\xfeSMB")},
 		{TP_TO_SERVER, TP_PROTOCOL_DNS,
 		 TP_WORD("\0\x13id\1\0\0\1\0\0\0\0\0\0\1a\0\0\1\0\1")},
@@ -64,9 +64,57 @@ static void one_end_speaks_for_what_the_other_said_before(UNUSED void **state)
 {
 	struct transcript *heard = transcript_of_stream(80);
 
-	CLIENT(heard, "G3T /odd HTTP/1.1\r\n\r\n");
+	CLIENT(heard, "G:T /odd HTTP/1.1\r\n\r\n");
 	SERVER(heard, "HTTP/1.1 204 Fine\r\n\r\n");
 	assert_heard(heard, TP_TO_SERVER, "uri=/odd");
+	transcript_free(heard);
+}
+
+static void an_odd_first_request_hides_no_other(UNUSED void **state)
+{
+	static const char *const starts[] = {
+		"USER /",
+		"HELO /",
+		"QUITE /",
+		"SSH-X /",
+		"G3T /",
+		"BREW   /",
+		"FEAT x://a/ HTTP/1.1\r\nA: ",
+	};
+
+	for (size_t i = 0; i < TP_COUNT(starts); i++) {
+		struct transcript *heard = transcript_of_stream(80);
+		struct text text = {0};
+
+		text_print(&text, "%s", starts[i]);
+		add_repeated(&text, 'a', TP_MAX_UNRECOGNISED_BYTES);
+		text_print(&text, " HTTP/1.1\r\n\r\nGET /next HTTP/1.1\r\n\r\n");
+		say_text(heard, TP_TO_SERVER, &text);
+		assert_heard(heard, TP_TO_SERVER, "uri=/next");
+		transcript_free(heard);
+	}
+}
+
+static void a_command_after_a_greeting_is_no_request(UNUSED void **state)
+{
+	struct transcript *heard = transcript_of_stream(21);
+
+	SERVER(heard, "220 files\r\n");
+	CLIENT(heard, "USER / HTTP/1.1\r\n");
+	assert_int_equal(status_of(heard)->protocol, TP_PROTOCOL_FTP);
+	transcript_free(heard);
+}
+
+static void a_query_padded_to_look_like_tls_is_read(UNUSED void **state)
+{
+	const struct tp_bytes start = TP_BYTES("\x16\3\1\0\1\0\0\1\0\0\0\0\0\1\1a\0\0\1\0\1");
+	struct transcript *heard = transcript_of_stream(53);
+	struct text text = {0};
+
+	text_add(&text, start);
+	add_repeated(&text, '\0', 2 + 0x1603 - start.size);
+	say_text(heard, TP_TO_SERVER, &text);
+	assert_heard(heard, TP_TO_SERVER, "query=a");
 	transcript_free(heard);
 }
 
@@ -133,6 +181,9 @@ int main(void)
 		cmocka_unit_test(gives_up_when_neither_end_is_known),
 		cmocka_unit_test(gives_up_on_a_long_monologue),
 		cmocka_unit_test(one_end_speaks_for_what_the_other_said_before),
+		cmocka_unit_test(an_odd_first_request_hides_no_other),
+		cmocka_unit_test(a_command_after_a_greeting_is_no_request),
+		cmocka_unit_test(a_query_padded_to_look_like_tls_is_read),
 		cmocka_unit_test(datagrams_of_nonsense_hide_no_query),
 		cmocka_unit_test(follows_mail_and_ftp_into_tls),
 		cmocka_unit_test(stops_following_mail_that_stays_plain),
