@@ -98,6 +98,19 @@ static void naming_a_repeated_buffer_again_lets_another_value_match(void **state
 		       TP_MATCH_FOUND);
 }
 
+static void a_variable_is_set_before_another_buffer_reads_it(void **state)
+{
+	struct scene *scene = *state;
+	const char *options = "http.host; content:\"a\"; http.uri; byte_extract:1,1,n,string; "
+			      "http.host; bsize:3; content:\"x\"; offset:n; depth:1;";
+
+	scene->values[TP_FIELD_HTTP_HOST][0].bytes = TP_BYTES("a.x");
+	scene->values[TP_FIELD_HTTP_URI][0].bytes = TP_BYTES("/2");
+	assert_outcome(scene, options, TP_MATCH_FOUND);
+	scene->values[TP_FIELD_HTTP_URI][0].bytes = TP_BYTES("/1");
+	assert_outcome(scene, options, TP_MATCH_NEVER);
+}
+
 static void a_digest_waits_for_the_whole_body(void **state)
 {
 	struct scene *scene = *state;
@@ -176,6 +189,7 @@ int main(void)
 		SCENE_TEST(each_keyword_reads_its_field),
 		SCENE_TEST(an_absent_buffer_fails_and_an_awaited_one_waits),
 		SCENE_TEST(naming_a_repeated_buffer_again_lets_another_value_match),
+		SCENE_TEST(a_variable_is_set_before_another_buffer_reads_it),
 		SCENE_TEST(a_digest_waits_for_the_whole_body),
 		SCENE_TEST(a_number_comes_from_the_message),
 		cmocka_unit_test(the_literal_is_in_every_match),

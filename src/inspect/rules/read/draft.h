@@ -88,6 +88,8 @@ bool tp_read_protocol_name(struct tp_draft *draft, const char *name, int *protoc
 bool tp_finish_rule(struct tp_draft *draft);
 /* Fills in what the matcher needs to know of how the steps of one chain bear on each other. */
 void tp_plan_steps(struct tp_step *steps, size_t count, bool may_be_open);
+/* Puts each chain after those that set its variables. False means that no order does that. */
+bool tp_plan_chains(struct tp_chain *chains, size_t count);
 void tp_choose_literal(struct tp_draft *draft);
 
 /* Each fails if that leaves no traffic for the rule. */

@@ -85,8 +85,8 @@ static bool is_anchored(const struct tp_chain *chain)
 	return false;
 }
 
-/* Short buffers go first, unless a variable could be needed before it is set. */
-static void keep_chains(struct tp_draft *draft)
+/* Short buffers go first, as far as variables allow. */
+static bool keep_chains(struct tp_draft *draft)
 {
 	struct tp_chain chains[TP_MAX_CHAINS];
 	struct tp_rule_tests *tests = &draft->tests;
@@ -97,7 +97,7 @@ static void keep_chains(struct tp_draft *draft)
 			const struct tp_chain *chain = &draft->chains[i];
 
 			if (chain->source == TP_SOURCE_DECODED ||
-			    (is_long(draft, chain) && !tests->has_variables) != wants_long)
+			    is_long(draft, chain) != wants_long)
 				continue;
 
 			struct tp_chain kept = keep_chain(draft, chain);
@@ -111,8 +111,11 @@ static void keep_chains(struct tp_draft *draft)
 			}
 		}
 	}
+	if (!tp_plan_chains(chains, tests->chain_count))
+		return tp_fail(draft->error, "two buffers each need a variable from the other");
 	tests->chains =
 		tp_keep(draft->reader->storage, chains, tests->chain_count * sizeof(*chains));
+	return true;
 }
 
 /* Of the rules that a flow decides, Suricata raises these for every packet, which thresholds count.
@@ -174,9 +177,8 @@ bool tp_finish_rule(struct tp_draft *draft)
 	if (!is_coherent(draft))
 		return false;
 	keep_contents(draft);
-	if (draft->decoder && !keep_decoded_chain(draft))
+	if ((draft->decoder && !keep_decoded_chain(draft)) || !keep_chains(draft))
 		return false;
-	keep_chains(draft);
 	tp_choose_literal(draft);
 	rule->scope = scope_of(draft);
 	if (!tests->is_bidirectional) {

@@ -1,4 +1,5 @@
-/* Works out where a failed chain is worth another try, so that most take one pass. */
+/* Works out in which order chains run, and where a failed one is worth another try, so that most
+ * take one pass. */
 #include "inspect/rules/read/draft.h"
 
 static bool moves_cursor(const struct tp_step *step)
@@ -60,4 +61,54 @@ void tp_plan_steps(struct tp_step *steps, size_t count, bool may_be_open)
 							    step->regex->is_anchored ||
 							    step->feeds_cursor));
 	}
+}
+
+/* A set of variables has a bit for each. Bit 0 stands for a constant. */
+static uint32_t variables_read_by(const struct tp_step *step)
+{
+	if (step->kind == TP_STEP_CONTENT)
+		return 1U << step->content.skip.variable | 1U << step->content.span.variable;
+	if (step->kind == TP_STEP_DATA_AT)
+		return 1U << step->data_at.variable;
+	if (step->kind < TP_STEP_BYTE_TEST || step->kind > TP_STEP_BYTE_MATH)
+		return 0;
+	return 1U << step->reading->size.variable | 1U << step->reading->offset.variable |
+	       1U << step->reading->other_variable;
+}
+
+/* Adds what the chain sets to `known`. 0 means that it reads a variable that is not known yet. */
+static uint32_t variables_after(const struct tp_chain *chain, uint32_t known)
+{
+	for (size_t i = 0; i < chain->step_count && known != 0; i++) {
+		const struct tp_step *step = &chain->steps[i];
+
+		if (variables_read_by(step) & ~known)
+			return 0;
+		if (step->kind == TP_STEP_DECODE)
+			known = variables_after(step->decode.chain, known);
+		else if (sets_variable(step))
+			known |= 1U << step->reading->result;
+	}
+	return known;
+}
+
+bool tp_plan_chains(struct tp_chain *chains, size_t count)
+{
+	uint32_t known = 1;
+
+	for (size_t done = 0; done < count; done++) {
+		size_t next = done;
+
+		while (next < count && variables_after(&chains[next], known) == 0)
+			next++;
+		if (next == count)
+			return false;
+
+		struct tp_chain ready = chains[next];
+
+		memmove(&chains[done + 1], &chains[done], (next - done) * sizeof(*chains));
+		chains[done] = ready;
+		known = variables_after(&ready, known);
+	}
+	return true;
 }

@@ -64,8 +64,49 @@ static bool refuse_keyword(struct tp_draft *draft, const char *name)
 	return tp_fail(draft->error, "the keyword \"%.64s\" is not supported", name);
 }
 
+static bool is_of_keyword(char letter)
+{
+	return tp_is_letter(letter) || (letter >= '0' && letter <= '9') || strchr("_.-", letter);
+}
+
+/* Where a semicolon was forgotten, a value of free text would take the next option for a part of
+ * itself. Returns that option's keyword. */
+static const struct tp_keyword *swallowed_keyword(const struct tp_draft *draft, const char *value)
+{
+	bool is_quoted = value[strspn(value, "! \t")] == '"';
+
+	for (const char *colon = value; (colon = strchr(colon, ':')); colon++) {
+		const char *name = colon;
+
+		while (name > value && is_of_keyword(name[-1]))
+			name--;
+
+		const char *end = name; /* Of the value that was meant. */
+
+		while (end > value && tp_is_space(end[-1]))
+			end--;
+		if (end - value < 2)
+			continue;
+
+		bool is_apart = is_quoted ? end[-1] == '"' && end[-2] != '\\' &&
+						    colon[1 + strspn(colon + 1, "! \t")] == '"'
+					  : end < name && end[-1] != ',';
+		struct tp_bytes word = {(const uint8_t *)name, colon - name};
+		const struct tp_keyword *keyword =
+			is_apart ? tp_index_find(&draft->reader->keywords, word) : NULL;
+
+		if (keyword)
+			return keyword;
+	}
+	return NULL;
+}
+
 static bool apply_keyword(struct tp_draft *draft, const struct tp_keyword *keyword, char *value)
 {
+	const struct tp_keyword *swallowed = swallowed_keyword(draft, value);
+
+	if (swallowed)
+		return tp_fail(draft->error, "a semicolon is missing before %s", swallowed->name);
 	if (keyword->form == TP_WITH_VALUE && !*value)
 		return tp_fail(draft->error, "it needs a value");
 	if (keyword->form == TP_BARE && *value)

@@ -126,6 +126,8 @@ static bool read_setting(struct byte_keyword *keyword, char *name)
 
 	if (!tp_read_word(keyword->settings, name, &setting, error))
 		return false;
+	if (keyword->seen >> setting & 1)
+		return tp_fail(error, "it has %s already", name);
 	keyword->seen |= 1U << setting;
 	switch (setting) {
 	case DCE:
@@ -168,6 +170,23 @@ static bool has(const struct byte_keyword *keyword, enum setting setting)
 	return keyword->seen >> setting & 1;
 }
 
+/* A setting that another overrules would be ignored. */
+static bool settings_agree(const struct byte_keyword *keyword)
+{
+	struct tp_error *error = keyword->draft->error;
+	int bases = has(keyword, OCTAL) + has(keyword, DECIMAL) + has(keyword, HEXADECIMAL);
+
+	if (bases > 1)
+		return tp_fail(error, "it takes only one of oct, dec and hex");
+	if (bases > 0 && !has(keyword, STRING))
+		return tp_fail(error, "oct, dec and hex need string");
+	if (has(keyword, BIG) && has(keyword, LITTLE))
+		return tp_fail(error, "big does not go with little");
+	if (has(keyword, FROM_BEGINNING) && has(keyword, FROM_END))
+		return tp_fail(error, "from_beginning does not go with from_end");
+	return true;
+}
+
 static bool read_settings(struct byte_keyword *keyword, char *rest)
 {
 	struct tp_reading *reading = &keyword->reading;
@@ -183,12 +202,10 @@ static bool read_settings(struct byte_keyword *keyword, char *rest)
 	reading->from_end = has(keyword, FROM_END);
 	if (has(keyword, OCTAL) || has(keyword, DECIMAL) || has(keyword, HEXADECIMAL))
 		reading->base = has(keyword, OCTAL) ? 8 : has(keyword, DECIMAL) ? 10 : 16;
-	if (reading->from_beginning && reading->from_end)
-		return tp_fail(keyword->draft->error, "from_beginning does not go with from_end");
 	if (reading->size.constant > (reading->is_digits ? MAX_DIGITS : MAX_BINARY_SIZE))
 		return tp_fail(keyword->draft->error, "a number has at most %d bytes or %d digits",
 			       MAX_BINARY_SIZE, MAX_DIGITS);
-	return true;
+	return settings_agree(keyword);
 }
 
 static bool define_result(struct byte_keyword *keyword)

@@ -2,6 +2,7 @@
 #include "inspect/rules/read/draft.h"
 
 #include "base/heap.h"
+#include "inspect/rules/ascii.h"
 
 #include <stdlib.h>
 
@@ -80,6 +81,26 @@ static const struct tp_chain *chain_for(struct tp_draft *draft, int field)
 	return NULL;
 }
 
+/* Names for the groups may follow the flags, and have slashes of their own. They only label what
+ * Suricata logs. */
+static void cut_group_names(char *value)
+{
+	for (char *slash = value; (slash = strchr(slash + 1, '/'));) {
+		char *end = slash + 1;
+
+		while (tp_is_letter(*end))
+			end++;
+
+		char *names = end + strspn(end, ", ");
+
+		if (slash[-1] != '\\' && names > end &&
+		    (tp_take(&names, "flow:") || tp_take(&names, "pkt:"))) {
+			*end = '\0';
+			return;
+		}
+	}
+}
+
 static bool read_pcre(struct tp_draft *draft, char *value, int detail TP_UNUSED)
 {
 	struct tp_step step = {.kind = TP_STEP_REGEX, .is_negated = tp_take(&value, "!")};
@@ -87,15 +108,16 @@ static bool read_pcre(struct tp_draft *draft, char *value, int detail TP_UNUSED)
 
 	if (!tp_unquote_if_quoted(&value, draft->error))
 		return false;
+	if (value[0] == '/')
+		cut_group_names(value);
 
 	char *letters = strrchr(value, '/');
 
 	if (value[0] != '/' || letters == value)
 		return tp_fail(draft->error, "the form is \"/PATTERN/FLAGS\"");
 	*letters++ = '\0';
-	/* Names for the groups may follow a comma. They only label what Suricata logs. */
-	for (; *letters && *letters != ',' && *letters != ' '; letters++) {
-		if (!add_flag(draft, *letters, &all))
+	for (; *letters; letters++) {
+		if (*letters != ' ' && !add_flag(draft, *letters, &all))
 			return false;
 		step.is_relative |= *letters == 'R';
 	}
