@@ -2,9 +2,9 @@
  * names that the control socket uses. */
 #include "ipc/eve.h"
 
-#include "ipc/json_text.h"
-
 #include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 static const struct {
@@ -56,47 +56,57 @@ struct tp_eve_time tp_eve_time(uint64_t epoch_ms)
 	return time;
 }
 
-static json_t *timestamp(uint64_t epoch_ms)
+_Static_assert(TP_JSON_LINE_SIZE > 6 * sizeof(struct tp_event) + 1024, "an event fits a line");
+
+static void put_time(struct tp_json_line *line, const char *key, uint64_t epoch_ms)
 {
-	return json_sprintf("%s+0000", tp_eve_time(epoch_ms).text);
+	struct tp_eve_time time = tp_eve_time(epoch_ms);
+	size_t length = strlen(time.text);
+
+	memcpy(time.text + length, "+0000", sizeof("+0000"));
+	tp_json_line_text(line, key, time.text);
 }
 
-static json_t *address(struct tp_address value)
+static void put_address(struct tp_json_line *line, const char *key, struct tp_address address)
 {
-	return json_string(tp_address_text(value).text);
+	tp_json_line_text(line, key, tp_address_text(address).text);
 }
 
-static json_t *port(const struct tp_event *event, uint16_t number)
+static void put_port(struct tp_json_line *line, const char *key, const struct tp_event *event,
+		     uint16_t port)
 {
-	bool has_ports = event->protocol == IPPROTO_TCP || event->protocol == IPPROTO_UDP;
-
-	return has_ports ? json_integer(number) : NULL;
+	if (event->protocol == IPPROTO_TCP || event->protocol == IPPROTO_UDP)
+		tp_json_line_number(line, key, port);
 }
 
-static json_t *icmp_type(const struct tp_event *event)
+static void put_protocol(struct tp_json_line *line, uint8_t protocol)
 {
-	bool is_icmp = event->protocol == IPPROTO_ICMP || event->protocol == IPPROTO_ICMPV6;
+	char number[sizeof("255")];
 
-	return is_icmp ? json_integer(event->original.destination_port) : NULL;
+	if (!protocol_names[protocol])
+		snprintf(number, sizeof(number), "%03u", protocol);
+	tp_json_line_text(line, "proto", protocol_names[protocol] ?: number);
 }
 
-static json_t *protocol(uint8_t number)
+static void put_name_if_any(struct tp_json_line *line, const char *key, const char *name)
 {
-	const char *name = protocol_names[number];
-
-	return name ? json_string(name) : json_sprintf("%03u", number);
+	if (*name)
+		tp_json_line_text(line, key, name);
 }
 
-static json_t *name_if_any(const char *name)
+/* As the packet had them. */
+static void put_ends(struct tp_json_line *line, const struct tp_event *event)
 {
-	return *name ? tp_json_string(name) : NULL;
-}
+	const struct tp_endpoints *ends = &event->original;
+	bool is_reply = event->direction == TP_TO_CLIENT;
 
-/* Takes the reference to `value`. NULL leaves the key out. */
-static void set(json_t *object, const char *key, json_t *value)
-{
-	if (value)
-		json_object_set_new_nocheck(object, key, value);
+	put_address(line, "src_ip", is_reply ? ends->destination : ends->source);
+	put_port(line, "src_port", event, is_reply ? ends->destination_port : ends->source_port);
+	put_address(line, "dest_ip", is_reply ? ends->source : ends->destination);
+	put_port(line, "dest_port", event, is_reply ? ends->source_port : ends->destination_port);
+	put_protocol(line, event->protocol);
+	if (!is_reply && (event->protocol == IPPROTO_ICMP || event->protocol == IPPROTO_ICMPV6))
+		tp_json_line_number(line, "icmp_type", ends->destination_port);
 }
 
 static const char *flow_state(const struct tp_event *event)
@@ -106,58 +116,86 @@ static const char *flow_state(const struct tp_event *event)
 	return event->packets[TP_TO_CLIENT] > 0 ? "established" : "new";
 }
 
-static json_t *ended_flow(const struct tp_event *event)
+static void put_ended_flow(struct tp_json_line *line, const struct tp_event *event)
 {
 	uint64_t age_ms = event->time_ms > event->opened_ms ? event->time_ms - event->opened_ms : 0;
-	json_t *flow = json_object();
 
-	set(flow, "pkts_toserver", json_integer((json_int_t)event->packets[TP_TO_SERVER]));
-	set(flow, "pkts_toclient", json_integer((json_int_t)event->packets[TP_TO_CLIENT]));
-	set(flow, "bytes_toserver", json_integer((json_int_t)event->bytes[TP_TO_SERVER]));
-	set(flow, "bytes_toclient", json_integer((json_int_t)event->bytes[TP_TO_CLIENT]));
-	set(flow, "start", timestamp(event->opened_ms));
-	set(flow, "end", timestamp(event->time_ms));
-	set(flow, "age", json_integer((json_int_t)(age_ms / 1000)));
-	set(flow, "state", json_string(flow_state(event)));
-	set(flow, "reason", json_string(endings[event->end_reason].flow_reason));
-	set(flow, "alerted", json_false());
-	return flow;
+	tp_json_line_open(line, "flow");
+	tp_json_line_number(line, "pkts_toserver", event->packets[TP_TO_SERVER]);
+	tp_json_line_number(line, "pkts_toclient", event->packets[TP_TO_CLIENT]);
+	tp_json_line_number(line, "bytes_toserver", event->bytes[TP_TO_SERVER]);
+	tp_json_line_number(line, "bytes_toclient", event->bytes[TP_TO_CLIENT]);
+	put_time(line, "start", event->opened_ms);
+	put_time(line, "end", event->time_ms);
+	tp_json_line_number(line, "age", age_ms / 1000);
+	tp_json_line_text(line, "state", flow_state(event));
+	tp_json_line_text(line, "reason", endings[event->end_reason].flow_reason);
+	tp_json_line_false(line, "alerted");
+	tp_json_line_close(line);
 }
 
-static json_t *translated_endpoints(const struct tp_event *event)
-{
-	json_t *endpoints = json_object();
+struct alert {
+	bool is_blocked;
+	uint32_t gid, sid, revision, severity;
+	const char *signature, *category;
+};
 
-	set(endpoints, "source", address(event->translated.source));
-	set(endpoints, "source-port", port(event, event->translated.source_port));
-	set(endpoints, "destination", address(event->translated.destination));
-	set(endpoints, "destination-port", port(event, event->translated.destination_port));
-	return endpoints;
+static void put_alert(struct tp_json_line *line, struct alert alert)
+{
+	tp_json_line_open(line, "alert");
+	tp_json_line_text(line, "action", alert.is_blocked ? "blocked" : "allowed");
+	tp_json_line_number(line, "gid", alert.gid);
+	tp_json_line_number(line, "signature_id", alert.sid);
+	tp_json_line_number(line, "rev", alert.revision);
+	tp_json_line_text(line, "signature", alert.signature);
+	tp_json_line_text(line, "category", alert.category);
+	tp_json_line_number(line, "severity", alert.severity);
+	tp_json_line_close(line);
 }
 
 /* Rule sets use generators below a million, so no rule has a screen's numbers. */
-static json_t *screen_alert(const struct tp_event *event)
+static void put_screen_alert(struct tp_json_line *line, const struct tp_event *event)
 {
 	enum {
 		GENERATOR = 1000001,
 		MEDIUM_SEVERITY = 2
 	};
+	char signature[64];
 
-	return json_pack("{s:s, s:i, s:i, s:i, s:s+, s:s, s:i}", "action",
-			 event->alarm.dropped > 0 ? "blocked" : "allowed", "gid", GENERATOR,
-			 "signature_id", event->alarm.screen + 1, "rev", 1, "signature",
-			 "TURNPIKE screen ", tp_screen_name(event->alarm.screen), "category",
-			 "Potentially Bad Traffic", "severity", MEDIUM_SEVERITY);
+	snprintf(signature, sizeof(signature), "TURNPIKE screen %s",
+		 tp_screen_name(event->alarm.screen));
+	put_alert(line, (struct alert){event->alarm.dropped > 0, GENERATOR, event->alarm.screen + 1,
+				       1, MEDIUM_SEVERITY, signature, "Potentially Bad Traffic"});
 }
 
-static json_t *alert(const struct tp_event *event)
+static void put_details(struct tp_json_line *line, const struct tp_event *event)
 {
-	return json_pack("{s:s, s:I, s:I, s:I, s:o, s:o, s:i}", "action",
-			 event->alert.is_blocked ? "blocked" : "allowed", "gid",
-			 (json_int_t)event->alert.gid, "signature_id", (json_int_t)event->alert.sid,
-			 "rev", (json_int_t)event->alert.revision, "signature",
-			 tp_json_string(event->alert.signature), "category",
-			 tp_json_string(event->alert.category), "severity", event->alert.severity);
+	switch (event->kind) {
+	case TP_EVENT_OPEN:
+		return;
+	case TP_EVENT_CLOSE:
+		put_ended_flow(line, event);
+		return;
+	case TP_EVENT_ALARM:
+		put_screen_alert(line, event);
+		return;
+	case TP_EVENT_ALERT:
+		put_alert(line, (struct alert){event->alert.is_blocked, event->alert.gid,
+					       event->alert.sid, event->alert.revision,
+					       event->alert.severity, event->alert.signature,
+					       event->alert.category});
+		return;
+	case TP_EVENT_OVERLAP:
+		tp_json_line_open(line, "anomaly");
+		tp_json_line_text(line, "type", "stream");
+		tp_json_line_text(line, "event", "stream.reassembly_overlap_different_data");
+		tp_json_line_close(line);
+		return;
+	default:
+		tp_json_line_open(line, "drop");
+		tp_json_line_text(line, "reason", "rules");
+		tp_json_line_close(line);
+	}
 }
 
 static bool is_finding(const struct tp_event *event)
@@ -166,63 +204,54 @@ static bool is_finding(const struct tp_event *event)
 	       event->kind == TP_EVENT_OVERLAP;
 }
 
-static json_t *own_fields(const struct tp_event *event)
+static void put_translated(struct tp_json_line *line, const struct tp_event *event)
 {
-	json_t *fields = json_object();
-
-	set(fields, "event", json_string(kinds[event->kind].name));
-	set(fields, "policy", name_if_any(event->policy));
-	set(fields, "from-zone", name_if_any(event->from_zone));
-	set(fields, "to-zone", name_if_any(event->to_zone));
-	set(fields, "application", name_if_any(event->application));
-	if (event->kind == TP_EVENT_OPEN || event->kind == TP_EVENT_CLOSE || is_finding(event))
-		set(fields, "translated", translated_endpoints(event));
-	if (event->kind == TP_EVENT_FILTER) {
-		set(fields, "name", tp_json_string(event->filter.name));
-		set(fields, "feed", name_if_any(event->filter.feed));
-	}
-	if (event->kind == TP_EVENT_CLOSE)
-		set(fields, "end-reason", json_string(endings[event->end_reason].name));
-	if (event->kind == TP_EVENT_ALARM) {
-		set(fields, "screen", json_string(tp_screen_name(event->alarm.screen)));
-		set(fields, "packets", json_integer((json_int_t)event->alarm.packets));
-		set(fields, "dropped", json_integer((json_int_t)event->alarm.dropped));
-	}
-	return fields;
+	tp_json_line_open(line, "translated");
+	put_address(line, "source", event->translated.source);
+	put_port(line, "source-port", event, event->translated.source_port);
+	put_address(line, "destination", event->translated.destination);
+	put_port(line, "destination-port", event, event->translated.destination_port);
+	tp_json_line_close(line);
 }
 
-json_t *tp_eve_from_event(const struct tp_event *event)
+static void put_own_fields(struct tp_json_line *line, const struct tp_event *event)
 {
-	const struct tp_endpoints *ends = &event->original;
-	bool is_reply = event->direction == TP_TO_CLIENT;
-	json_t *record = json_object();
-
-	set(record, "timestamp", timestamp(event->time_ms));
-	set(record, "flow_id", event->flow_id ? json_integer((json_int_t)event->flow_id) : NULL);
-	set(record, "in_iface", name_if_any(event->interface));
-	set(record, "event_type", json_string(kinds[event->kind].event_type));
-	set(record, "src_ip", address(is_reply ? ends->destination : ends->source));
-	set(record, "src_port", port(event, is_reply ? ends->destination_port : ends->source_port));
-	set(record, "dest_ip", address(is_reply ? ends->source : ends->destination));
-	set(record, "dest_port",
-	    port(event, is_reply ? ends->source_port : ends->destination_port));
-	set(record, "proto", protocol(event->protocol));
-	set(record, "icmp_type", is_reply ? NULL : icmp_type(event));
-	set(record, "app_proto", name_if_any(event->app_protocol));
-	if (is_finding(event))
-		set(record, "direction", json_string(is_reply ? "to_client" : "to_server"));
+	tp_json_line_open(line, "turnpike");
+	tp_json_line_text(line, "event", kinds[event->kind].name);
+	put_name_if_any(line, "policy", event->policy);
+	put_name_if_any(line, "from-zone", event->from_zone);
+	put_name_if_any(line, "to-zone", event->to_zone);
+	put_name_if_any(line, "application", event->application);
+	if (event->kind == TP_EVENT_OPEN || event->kind == TP_EVENT_CLOSE || is_finding(event))
+		put_translated(line, event);
+	if (event->kind == TP_EVENT_FILTER) {
+		tp_json_line_text(line, "name", event->filter.name);
+		put_name_if_any(line, "feed", event->filter.feed);
+	}
 	if (event->kind == TP_EVENT_CLOSE)
-		set(record, "flow", ended_flow(event));
-	else if (event->kind == TP_EVENT_ALARM)
-		set(record, "alert", screen_alert(event));
-	else if (event->kind == TP_EVENT_ALERT)
-		set(record, "alert", alert(event));
-	else if (event->kind == TP_EVENT_OVERLAP)
-		set(record, "anomaly",
-		    json_pack("{ss ss}", "type", "stream", "event",
-			      "stream.reassembly_overlap_different_data"));
-	else if (event->kind != TP_EVENT_OPEN)
-		set(record, "drop", json_pack("{ss}", "reason", "rules"));
-	set(record, "turnpike", own_fields(event));
-	return record;
+		tp_json_line_text(line, "end-reason", endings[event->end_reason].name);
+	if (event->kind == TP_EVENT_ALARM) {
+		tp_json_line_text(line, "screen", tp_screen_name(event->alarm.screen));
+		tp_json_line_number(line, "packets", event->alarm.packets);
+		tp_json_line_number(line, "dropped", event->alarm.dropped);
+	}
+	tp_json_line_close(line);
+}
+
+void tp_eve_write(struct tp_json_line *line, const struct tp_event *event)
+{
+	tp_json_line_start(line);
+	put_time(line, "timestamp", event->time_ms);
+	if (event->flow_id)
+		tp_json_line_number(line, "flow_id", event->flow_id);
+	put_name_if_any(line, "in_iface", event->interface);
+	tp_json_line_text(line, "event_type", kinds[event->kind].event_type);
+	put_ends(line, event);
+	put_name_if_any(line, "app_proto", event->app_protocol);
+	if (is_finding(event))
+		tp_json_line_text(line, "direction",
+				  event->direction == TP_TO_CLIENT ? "to_client" : "to_server");
+	put_details(line, event);
+	put_own_fields(line, event);
+	tp_json_line_close(line);
 }

@@ -1,11 +1,10 @@
 /* Events in Suricata's EVE layout. */
 #pragma once
 
+#include "ipc/json_line.h"
 #include "turnpike/events.h"
 
-#include <jansson.h>
-
-json_t *tp_eve_from_event(const struct tp_event *event);
+void tp_eve_write(struct tp_json_line *line, const struct tp_event *event);
 
 /* As in "turnpike.event". */
 const char *tp_eve_kind_name(enum tp_event_kind kind);

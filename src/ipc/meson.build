@@ -6,6 +6,7 @@ ipc = declare_dependency(
     'drops.c',
     'eve.c',
     'heap_usage.c',
+    'json_line.c',
     'json_text.c',
     'line_reader.c',
     'loop_worker.c',

@@ -1,7 +1,6 @@
 #include "pipeline/replay_output.h"
 
 #include "ipc/eve.h"
-#include "ipc/json_text.h"
 
 #include <sys/stat.h>
 
@@ -85,11 +84,11 @@ static bool report(void *context, unsigned core, const struct tp_event *event)
 
 	(void)core;
 	if (output->events) {
-		json_t *record = tp_eve_from_event(event);
+		struct tp_json_line line;
 
-		json_dumpf(record, output->events, TP_JSON_LINE);
+		tp_eve_write(&line, event);
+		fputs(line.text, output->events);
 		fputc('\n', output->events);
-		json_decref(record);
 	}
 	return true;
 }

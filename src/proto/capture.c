@@ -1,12 +1,17 @@
 #include "proto/capture.h"
 
+#include "base/heap.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
 
 #include <pcap/pcap.h>
 
 enum {
-	NO_ETHERTYPE = -1
+	NO_ETHERTYPE = -1,
+	BUFFER_SIZE = 128 << 10,
 };
 
 static const struct tp_link_type {
@@ -26,7 +31,10 @@ bool tp_capture_open(struct tp_capture *capture, const char *path, struct tp_err
 
 	if (!stream)
 		return tp_fail(error, "%s: %s", path, strerror(errno));
-	*capture = (struct tp_capture){.file = pcap_fopen_offline(stream, problem), .path = path};
+	*capture = (struct tp_capture){.path = path, .buffer = tp_allocate(BUFFER_SIZE, 1)};
+	setvbuf(stream, capture->buffer, _IOFBF, BUFFER_SIZE);
+	__fsetlocking(stream, FSETLOCKING_BYCALLER);
+	capture->file = pcap_fopen_offline(stream, problem);
 	if (!capture->file) {
 		fclose(stream);
 		return tp_fail(error, "%s: not a pcap or pcapng file: %s", path, problem);
@@ -97,5 +105,6 @@ void tp_capture_close(struct tp_capture *capture)
 {
 	if (capture->file)
 		pcap_close(capture->file);
-	capture->file = NULL;
+	free(capture->buffer);
+	*capture = (struct tp_capture){0};
 }

@@ -11,6 +11,7 @@ struct tp_capture {
 	const char *path;
 	const struct tp_link_type *link;
 	uint64_t count; /* Of packets read. */
+	char *buffer; /* The file's. */
 };
 
 /* The bytes are valid until the next read. */

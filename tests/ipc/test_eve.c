@@ -3,6 +3,7 @@
 #include "ipc/eve.h"
 
 #include <netinet/in.h>
+#include <string.h>
 
 static struct tp_endpoints endpoints(const char *source, uint16_t source_port,
 				     const char *destination, uint16_t destination_port)
@@ -17,7 +18,11 @@ static struct tp_endpoints endpoints(const char *source, uint16_t source_port,
 
 static void assert_record(const struct tp_event *event, const char *expected)
 {
-	json_t *record = tp_eve_from_event(event);
+	struct tp_json_line line;
+
+	tp_eve_write(&line, event);
+
+	json_t *record = json_loads(line.text, JSON_REJECT_DUPLICATES, NULL);
 
 	assert_json(record, expected);
 	json_decref(record);
@@ -91,12 +96,44 @@ static void a_reject_is_a_drop_record_and_names_stay_text(void **state)
 			      "'turnpike':{'event':'reject','policy':'a\\n?'}}");
 }
 
+static void an_alert_survives_any_byte_in_every_place(void **state)
+{
+	struct tp_event event = {.kind = TP_EVENT_ALERT,
+				 .original = endpoints("10.0.0.5", 1, "10.0.1.6", 2),
+				 .alert.sid = UINT32_MAX};
+	char *signature = event.alert.signature;
+	struct tp_json_line line;
+
+	(void)state;
+	for (int byte = 1; byte <= UINT8_MAX; byte++) {
+		const char *read;
+		json_int_t sid;
+
+		memset(signature, byte, sizeof(event.alert.signature) - 1);
+		memset(event.alert.category, byte, sizeof(event.alert.category) - 1);
+		memset(event.policy, byte, sizeof(event.policy) - 1);
+		tp_eve_write(&line, &event);
+
+		json_t *record = json_loads(line.text, 0, NULL);
+
+		assert_int_equal(json_unpack(record, "{s{sssI}}", "alert", "signature", &read,
+					     "signature_id", &sid),
+				 0);
+		assert_int_equal(sid, UINT32_MAX);
+		assert_int_equal(strspn(read, (char[]){byte < 0x80 ? byte : '?', 0}),
+				 strlen(signature));
+		assert_null(strchr(line.text, '\n'));
+		json_decref(record);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_close_is_a_flow_record),
 		cmocka_unit_test(an_open_ping_has_a_type_and_no_ports),
 		cmocka_unit_test(a_reject_is_a_drop_record_and_names_stay_text),
+		cmocka_unit_test(an_alert_survives_any_byte_in_every_place),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,6 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "ipc/eve.h"
-#include "ipc/json_text.h"
 
 #include <stdlib.h>
 
@@ -25,15 +24,11 @@ struct tp_monitor {
 
 static void pass_on(struct tp_monitor *monitor, const struct tp_event *event)
 {
-	json_t *record = tp_eve_from_event(event);
-	char *line = json_dumps(record, TP_JSON_LINE | JSON_ENSURE_ASCII);
+	struct tp_json_line line;
 
-	if (line) {
-		tp_event_log_add(monitor->log, line);
-		tp_syslog_add(monitor->syslog, event, line);
-	}
-	free(line);
-	json_decref(record);
+	tp_eve_write(&line, event);
+	tp_event_log_add(monitor->log, line.text);
+	tp_syslog_add(monitor->syslog, event, line.text);
 }
 
 /* Syslog goes first, so that it too has had the events by the time their places are released. */
