@@ -169,6 +169,19 @@ static bool forward(const struct passage *passage)
 	return true;
 }
 
+/* Otherwise it has been dropped. */
+static bool error_passes_inspection(const struct passage *passage)
+{
+	enum tp_drop verdict =
+		tp_inspection_holds(passage->session)
+			? tp_inspect_error(passage->core, passage->packet, passage->id)
+			: TP_PASS;
+
+	if (verdict != TP_PASS)
+		tp_emit_drop(passage->core, passage->packet->mbuf, verdict);
+	return verdict == TP_PASS;
+}
+
 /* The error travels with this wing, so the packet that it quotes was the other wing's. */
 static TP_RARE void forward_icmp_error(const struct passage *passage)
 {
@@ -190,7 +203,7 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 		   !tp_tcp_may_have_sent(&passage->table->wings[passage->id ^ 1], passage->wing,
 					 sequence)) {
 		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
-	} else if (clear_to_leave(passage)) {
+	} else if (error_passes_inspection(passage) && clear_to_leave(passage)) {
 		if (splice)
 			tp_splice_rewrite_quote(splice, tp_direction_of(passage->id), packet);
 		tp_wing_rewritten(passage->table, passage->id, &rewritten);

@@ -1,5 +1,5 @@
 # Each part adds its tests here: a name, and its sources.
-inspect_tests = {}
+inspect_tests = {'stream': files('test_stream.c')}
 foreach part : ['protocol', 'rules', 'application', 'gateway']
   subdir(part)
 endforeach

@@ -209,6 +209,62 @@ static void a_datagram_is_dropped_alone(UNUSED void **state)
 	}
 }
 
+static void an_icmp_error_is_inspected_and_dropped_alone(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(
+		BLOCKING, rule_file("alert icmp any any -> any any (itype:<4; icode:>2; sid:1;)\n"
+				    "drop icmp any any -> any any (content:\"evil\"; sid:2;)\n"));
+
+	for (enum tp_family family = 0; family < TP_FAMILIES; family++) {
+		struct packet good = udp_with(clients[family], servers[family], "good", 4);
+		struct datagram left = build(good);
+		struct datagram forged = build(udp_with(good.from, good.to, "evil", 4));
+		struct datagram honest = build_error(good.to.address, PORT_UNREACHABLE, &left);
+		struct datagram evil = build_error(good.to.address, TIME_EXCEEDED, &forged);
+
+		assert_true(passes(firewall, good));
+		assert_fate(send_datagram(firewall, &honest), TP_PASS);
+		assert_alerts(firewall, "1");
+		assert_fate(send_datagram(firewall, &evil), TP_DROP_IPS);
+		assert_alerts(firewall, "2");
+		assert_true(passes(firewall, good));
+	}
+}
+
+static void block_lists_find_an_address_at_either_end(UNUSED void **state)
+{
+	char rules[16384];
+	int size = 0;
+
+	/* Each rule lists two addresses, and rule 900 a range that spans those of many others. */
+	for (int i = 1; i < 60; i++)
+		size += sprintf(
+			rules + size,
+			"alert ip any any -> [198.51.100.%d,192.0.2.%d] any (sid:%d;)\n"
+			"alert ip [198.51.100.%d,2001:db8:f::%d] any -> any any (sid:%d;)\n",
+			2 * i, i, i, 2 * i, i, 100 + i);
+	sprintf(rules + size, "alert ip any any -> 198.51.100.9-198.51.100.99 any (sid:900;)\n");
+
+	struct firewall *firewall = firewall_start(ALERTING, rule_file(rules));
+
+	for (int host = 1; host < 120; host++) {
+		char address[32], expected[32] = "";
+		bool is_listed = host % 2 == 0, is_spanned = host >= 9 && host <= 99;
+
+		sprintf(address, "198.51.100.%d", host);
+
+		struct packet packet = udp(clients[TP_IPV4], end_at(address, 53));
+
+		if (is_listed)
+			sprintf(expected, "%d%s", host / 2, is_spanned ? " " : "");
+		assert_true(passes(firewall, packet));
+		assert_alerts(firewall, strcat(expected, is_spanned ? "900" : ""));
+		sprintf(expected, "%d", 100 + host / 2);
+		assert_true(passes(firewall, answer_to(packet)));
+		assert_alerts(firewall, is_listed ? expected : "");
+	}
+}
+
 static void fragments_hide_nothing(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(
@@ -369,6 +425,8 @@ int main(void)
 		FIREWALL_TEST(a_pass_rule_overrules_and_lets_the_session_go),
 		FIREWALL_TEST(rules_are_switched_off_and_made_to_drop_by_sid_and_class),
 		FIREWALL_TEST(a_datagram_is_dropped_alone),
+		FIREWALL_TEST(an_icmp_error_is_inspected_and_dropped_alone),
+		FIREWALL_TEST(block_lists_find_an_address_at_either_end),
 		FIREWALL_TEST(fragments_hide_nothing),
 		FIREWALL_TEST(a_session_goes_express_past_its_depth),
 		FIREWALL_TEST(an_unlimited_depth_finds_a_late_match_in_little_memory),

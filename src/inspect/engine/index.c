@@ -8,8 +8,8 @@
 /* Class 0 is for all other ports. */
 static const uint16_t class_ports[TP_PORT_CLASSES] = {0, 443, 80, 53, 22};
 
-/* A rule whose sources are fewer than this share of all addresses is a block list. */
-static const unsigned listed_share_bits = 6;
+/* A rule with no more than this share of all addresses at one end is a block list. */
+static const double block_list_share = 1.0 / 16;
 
 struct sorting {
 	const struct tp_rule_book *book;
@@ -63,28 +63,32 @@ static void sort_by_payload(struct sorting *sorting, uint32_t number)
 	}
 }
 
-static bool is_block_list(const struct tp_address_set *sources)
+/* Of all addresses of a family. */
+static double share_of(const struct tp_address_set *addresses)
 {
-	for (enum tp_family family = 0; sources && family < TP_FAMILIES; family++)
-		for (size_t i = 0; i < sources->of[family].count; i++) {
-			struct tp_range range = sources->of[family].ranges[i];
+	double share = addresses ? 0 : TP_FAMILIES;
 
-			if (range.last - range.first > tp_family_last(family) >> listed_share_bits)
-				return false;
+	for (enum tp_family family = 0; addresses && family < TP_FAMILIES; family++)
+		for (size_t i = 0; i < addresses->of[family].count; i++) {
+			struct tp_range range = addresses->of[family].ranges[i];
+
+			share += ((double)(range.last - range.first) + 1) /
+				 (double)tp_family_last(family);
 		}
-	return sources != NULL;
+	return share;
 }
 
 static void sort_for_packets(struct tp_rule_index *index, const struct tp_rule *rule,
 			     uint32_t number)
 {
-	if (!is_block_list(rule->sources)) {
+	double sources = share_of(rule->sources), destinations = share_of(rule->destinations);
+
+	if (sources > block_list_share && destinations > block_list_share)
 		tp_rule_list_add(&index->unsieved_packets, number);
-		return;
-	}
-	tp_rule_list_add(&index->listed, number);
-	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
-		tp_range_set_add_all(&index->listed_sources.of[family], &rule->sources->of[family]);
+	else if (sources < destinations)
+		tp_address_index_add(&index->by_source, rule->sources, number);
+	else
+		tp_address_index_add(&index->by_destination, rule->destinations, number);
 }
 
 static void sort_unsieved(struct sorting *sorting, uint32_t number)
@@ -152,8 +156,8 @@ bool tp_rule_index_build(struct tp_rule_index *index, const struct tp_rule_book 
 	for (uint32_t i = 0; i < book->rule_count; i++)
 		if (book->rules[i].directions >> direction & 1)
 			sort_rule(&sorting, i);
-	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
-		tp_range_set_normalise(&index->listed_sources.of[family]);
+	tp_address_index_seal(&index->by_source);
+	tp_address_index_seal(&index->by_destination);
 	for (size_t view = 0; view < book->view_count; view++) {
 		is_built = is_built && build_view(&sorting, (tp_view_id)view, databases, error);
 		free(sorting.by_view[view].rules);
@@ -181,10 +185,9 @@ void tp_rule_index_clear(struct tp_rule_index *index)
 		tp_sieve_clear(&index->views[i].sieve);
 	for (enum tp_protocol protocol = 0; protocol < TP_PROTOCOLS; protocol++)
 		free(index->unsieved_messages[protocol].rules);
-	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
-		tp_range_set_clear(&index->listed_sources.of[family]);
+	tp_address_index_clear(&index->by_source);
+	tp_address_index_clear(&index->by_destination);
 	free(index->views);
 	free(index->unsieved_packets.rules);
 	free(index->unsieved_streams.rules);
-	free(index->listed.rules);
 }

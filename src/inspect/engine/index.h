@@ -1,6 +1,7 @@
 /* A book's rules, sorted by where to look for them. Immutable once built. */
 #pragma once
 
+#include "inspect/engine/address_index.h"
 #include "inspect/engine/sieve.h"
 
 /* The kinds of payload, each of which has its own rules. */
@@ -35,9 +36,8 @@ struct tp_rule_index {
 
 	struct tp_rule_list unsieved_packets, unsieved_streams;
 	struct tp_rule_list unsieved_messages[TP_PROTOCOLS];
-	/* More of the first kind, each of which fits only a source among `listed_sources`. */
-	struct tp_rule_list listed;
-	struct tp_address_set listed_sources;
+	/* More of the first kind, which are block lists. */
+	struct tp_address_index by_source, by_destination;
 };
 
 bool tp_rule_index_build(struct tp_rule_index *index, const struct tp_rule_book *book,

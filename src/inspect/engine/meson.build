@@ -1,4 +1,5 @@
 inspect_sources += files(
+  'address_index.c',
   'database.c',
   'index.c',
   'message.c',

@@ -9,35 +9,45 @@ static bool is_tcp(const struct tp_watch *watch)
 	return watch->flow.transport == IPPROTO_TCP;
 }
 
-static bool gather(struct tp_watch *watch, struct tp_budget *budget, enum tp_direction direction,
-		   const struct tp_rule_list *list)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		const struct tp_rule *rule = tp_watch_rule(watch, list->rules[i]);
-		struct tp_bytes number = {(const uint8_t *)&list->rules[i], sizeof(uint32_t)};
+struct gathering {
+	struct tp_watch *watch;
+	struct tp_budget *budget;
+	enum tp_direction direction;
+	bool has_overflowed;
+};
 
-		if (!(is_tcp(watch) && rule->scope == TP_SCOPE_PAYLOAD) &&
-		    tp_rule_fits_flow(rule, &watch->flow, direction) &&
-		    !tp_buffer_append(&watch->sides[direction].standing, budget, number))
-			return false;
-	}
-	return true;
+static void gather(void *context, uint32_t number)
+{
+	struct gathering *gathering = context;
+	struct tp_watch *watch = gathering->watch;
+	const struct tp_rule *rule = tp_watch_rule(watch, number);
+
+	if (!(is_tcp(watch) && rule->scope == TP_SCOPE_PAYLOAD) &&
+	    tp_rule_fits_flow(rule, &watch->flow, gathering->direction) &&
+	    !tp_buffer_append(&watch->sides[gathering->direction].standing, gathering->budget,
+			      (struct tp_bytes){(const uint8_t *)&number, sizeof(number)}))
+		gathering->has_overflowed = true;
 }
 
 bool tp_standing_rules_gather(struct tp_watch *watch, struct tp_budget *budget)
 {
+	const struct tp_address senders[TP_DIRECTIONS] = {
+		[TP_TO_SERVER] = watch->flow.ends.source,
+		[TP_TO_CLIENT] = watch->flow.ends.destination,
+	};
+	struct gathering gathering = {.watch = watch, .budget = budget};
+
 	for (enum tp_direction direction = 0; direction < TP_DIRECTIONS; direction++) {
 		const struct tp_rule_index *index = &watch->ruleset->indexes[direction];
-		struct tp_address source = direction == TP_TO_SERVER ? watch->flow.ends.source
-								     : watch->flow.ends.destination;
 
-		if (!gather(watch, budget, direction, &index->unsieved_packets) ||
-		    (tp_range_set_contains(&index->listed_sources.of[source.family],
-					   source.value) &&
-		     !gather(watch, budget, direction, &index->listed)))
-			return false;
+		gathering.direction = direction;
+		for (size_t i = 0; i < index->unsieved_packets.count; i++)
+			gather(&gathering, index->unsieved_packets.rules[i]);
+		tp_address_index_find(&index->by_source, senders[direction], gather, &gathering);
+		tp_address_index_find(&index->by_destination, senders[!direction], gather,
+				      &gathering);
 	}
-	return true;
+	return !gathering.has_overflowed;
 }
 
 void tp_watch_packet(struct tp_watch *watch, struct tp_moment *moment)

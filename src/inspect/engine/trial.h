@@ -48,7 +48,7 @@ struct tp_watch {
 	const struct tp_ruleset *ruleset;
 	struct tp_scanner *scanner;
 	bool enforces;
-	uint8_t port_class;
+	uint8_t core, port_class;
 	enum tp_direction speaker;
 	int64_t allowance; /* Of effort. Each packet adds to it. */
 	struct tp_flow_facts flow;

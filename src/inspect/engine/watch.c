@@ -11,6 +11,7 @@ static const int64_t greatest_allowance = 256 << 20, allowance_of_a_packet = 2 <
 static void accept_terms(struct tp_watch *watch, struct tp_watch_terms terms)
 {
 	watch->ruleset = terms.ruleset;
+	watch->core = (uint8_t)terms.core;
 	watch->scanner = terms.ruleset->scanners[terms.core];
 	watch->enforces = terms.enforces;
 }
@@ -117,4 +118,28 @@ void tp_watch_conclude(struct tp_watch *watch, struct tp_moment *moment)
 		tp_stream_leads_try(watch, moment, direction, false);
 	tp_packet_leads_try(watch, moment, false);
 	tp_pass_sentence(watch, moment);
+}
+
+void tp_watch_error(const struct tp_watch *watch, struct tp_moment *moment,
+		    struct tp_address sender)
+{
+	bool is_reply = moment->direction == TP_TO_CLIENT;
+	struct tp_endpoints ends = {
+		.source = is_reply ? watch->flow.ends.source : sender,
+		.destination = is_reply ? sender : watch->flow.ends.destination,
+	};
+	struct tp_watch *aside = tp_watch_create(
+		moment->budget,
+		(struct tp_watch_terms){watch->ruleset, watch->core, watch->enforces}, &ends,
+		sender.family == TP_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6);
+
+	if (!aside) {
+		moment->has_overflowed = true;
+		return;
+	}
+	moment->status = &(const struct tp_conversation_status){.protocol = TP_PROTOCOL_OTHER};
+	tp_watch_packet(aside, moment);
+	tp_watch_conclude(aside, moment);
+	tp_watch_destroy(aside, moment->budget);
+	moment->status = NULL;
 }

@@ -65,6 +65,10 @@ void tp_watch_change_terms(struct tp_watch *watch, struct tp_moment *moment,
 
 void tp_watch_packet(struct tp_watch *watch, struct tp_moment *moment);
 void tp_watch_conclude(struct tp_watch *watch, struct tp_moment *moment);
+/* In place of all the others, for an ICMP error about the session. It is tried as a flow of its
+ * own, from `sender`, and leaves the watch as it was. */
+void tp_watch_error(const struct tp_watch *watch, struct tp_moment *moment,
+		    struct tp_address sender);
 
 /* These three are for TCP, and come before the conversation hears of the same. */
 void tp_watch_read(struct tp_watch *watch, struct tp_moment *moment, enum tp_direction direction,

@@ -61,7 +61,8 @@ struct tp_rule {
 	/* Of the packet, so the client's port is the source to the server. NULL means any. A rule
 	 * with <> has NULL for both. Equal sets are one, by pointer. */
 	const struct tp_range_set *source_ports, *destination_ports;
-	const struct tp_address_set *sources; /* Likewise, but equal sets need not be one. */
+	/* Likewise, but equal sets need not be one. */
+	const struct tp_address_set *sources, *destinations;
 
 	tp_field_set fields; /* All that it reads. */
 	struct tp_literal literal; /* Its fast_pattern, or the most telling content. */

@@ -157,9 +157,10 @@ static struct tp_bytes payload_of(struct tp_slow *core, const struct tp_packet *
 {
 	const union tp_key *key = &packet->tuple.key;
 	const struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
-	uint32_t header = key->protocol == IPPROTO_TCP   ? (tcp->data_off >> 4) * 4
+	bool is_icmp = packet->traits & TP_TRAIT_ICMP_ERROR || tp_key_is_icmp(key);
+	uint32_t header = is_icmp                        ? ICMP_HEADER
+			  : key->protocol == IPPROTO_TCP ? (tcp->data_off >> 4) * 4
 			  : key->protocol == IPPROTO_UDP ? sizeof(struct rte_udp_hdr)
-			  : tp_key_is_icmp(key)          ? ICMP_HEADER
 							 : 0;
 	uint32_t start = RTE_MIN(packet->transport + header, packet->length);
 	uint32_t size = packet->length - start;
@@ -216,6 +217,19 @@ TP_RARE enum tp_drop tp_inspect(struct tp_slow *core, struct tp_packet *packet, 
 	tp_keeper_retime(&core->keeper, visit.id, &core->role.snapshot->config->flow,
 			 core->role.now_ms);
 	return inspection->verdict;
+}
+
+TP_RARE enum tp_drop tp_inspect_error(struct tp_slow *core, struct tp_packet *packet,
+				      tp_wing_id wing)
+{
+	struct tp_visit visit = visit_to(core, tp_session_of(wing));
+
+	visit.direction = tp_direction_of(wing);
+	visit.packet = packet;
+	visit.payload = payload_of(core, packet);
+	visit.verdict = visit.inspection->verdict;
+	TP_TELL(&visit, error);
+	return visit.verdict;
 }
 
 bool tp_inspection_yields_to(const struct tp_slow *core, const struct tp_packet *packet,

@@ -27,6 +27,8 @@ static inline bool tp_inspection_holds(const struct tp_session *session)
 /* For a packet of a held session, once tracking has accepted it. It does not take the packet, and
  * the session may have ended if the answer is to drop it. */
 enum tp_drop tp_inspect(struct tp_slow *core, struct tp_packet *packet, tp_wing_id wing);
+/* Likewise for an ICMP error about it, which changes nothing in the session. */
+enum tp_drop tp_inspect_error(struct tp_slow *core, struct tp_packet *packet, tp_wing_id wing);
 /* Whether the packet starts a new connection on the ports of a condemned one. */
 bool tp_inspection_yields_to(const struct tp_slow *core, const struct tp_packet *packet,
 			     tp_wing_id wing);

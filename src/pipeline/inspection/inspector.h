@@ -77,6 +77,8 @@ struct tp_inspector {
 	void (*close)(struct tp_visit *visit, void *state, enum tp_direction direction);
 	/* It may change the packet, which is still to be dropped if the visit has a verdict. */
 	void (*leave)(struct tp_visit *visit, void *state);
+	/* The only hook for an ICMP error about the session. It may drop that, and no more. */
+	void (*error)(struct tp_visit *visit, void *state);
 	/* In place of `packet` and `leave`, around what is left to read when the session ends. */
 	void (*ending)(struct tp_visit *visit, void *state);
 	void (*last_look)(struct tp_visit *visit, void *state);

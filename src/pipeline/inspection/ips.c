@@ -113,13 +113,18 @@ static bool is_established(const struct tp_visit *visit)
 static void start_moment(struct tp_visit *visit, struct guard *guard)
 {
 	const struct tp_role *role = &visit->core->role;
+	const struct tp_packet *packet = visit->packet;
 
+	if (packet)
+		guard->packet = (struct tp_packet_facts){
+			packet->network, tp_packet_transport(packet), visit->payload.size,
+			packet->traits & TP_TRAIT_REASSEMBLED};
 	guard->moment = (struct tp_moment){
 		.budget = tp_visit_budget(visit),
 		.memory = role->pipeline->inspection.rule_memory,
 		.now_ms = role->now_ms,
 		.unix_ms = role->now_ms + (uint64_t)tp_load(role->pipeline->unix_offset_ms),
-		.packet = visit->packet ? &guard->packet : NULL,
+		.packet = packet ? &guard->packet : NULL,
 		.direction = visit->direction,
 		.payload = visit->payload,
 		.status = tp_visit_conversation(visit),
@@ -186,15 +191,24 @@ static void end(struct tp_visit *visit, void *state)
 static void on_packet(struct tp_visit *visit, void *state)
 {
 	struct guard *guard = state;
-	const struct tp_packet *packet = visit->packet;
 
 	start_moment(visit, guard);
-	if (!packet)
-		return;
-	guard->packet = (struct tp_packet_facts){packet->network, tp_packet_transport(packet),
-						 visit->payload.size,
-						 packet->traits & TP_TRAIT_REASSEMBLED};
-	tp_watch_packet(guard->watch, &guard->moment);
+	if (visit->packet)
+		tp_watch_packet(guard->watch, &guard->moment);
+}
+
+static void on_error(struct tp_visit *visit, void *state)
+{
+	struct guard *guard = state;
+	struct tp_moment *moment = &guard->moment;
+
+	start_moment(visit, guard);
+	tp_watch_error(guard->watch, moment, tp_packet_source(visit->packet));
+	if (guard->blocks && moment->ruling != TP_RULING_NONE &&
+	    moment->ruling != TP_RULING_PASS_SESSION)
+		tp_visit_drop(visit, TP_DROP_IPS);
+	if (moment->has_overflowed && visit->inspection->failing_closed & TP_INSPECTOR_BIT(IPS))
+		tp_visit_drop(visit, TP_DROP_INSPECTION_OVERFLOW);
 }
 
 static void on_read(struct tp_visit *visit, void *state, enum tp_direction direction,
@@ -320,5 +334,6 @@ const struct tp_inspector tp_ips_inspector = {
 	.ended = on_ended,
 	.close = on_close,
 	.leave = leave,
+	.error = on_error,
 	.last_look = leave,
 };

@@ -183,6 +183,7 @@ bool tp_finish_rule(struct tp_draft *draft)
 	rule->scope = scope_of(draft);
 	if (!tests->is_bidirectional) {
 		rule->sources = tests->sources;
+		rule->destinations = tests->destinations;
 		rule->source_ports = tests->source_ports;
 		rule->destination_ports = tests->destination_ports;
 	}
