@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/limits.h"
+#include "turnpike/cluster.h"
 #include "turnpike/drops.h"
 #include "turnpike/inspection.h"
 #include "turnpike/screens.h"
@@ -64,6 +65,7 @@ struct tp_counters {
 	uint64_t started_ms, heartbeat_ms; /* CLOCK_MONOTONIC. The heart beats every 100 ms. */
 	uint64_t max_sessions, session_table_bytes;
 	uint64_t inspection_limit; /* Bytes. */
+	struct tp_cluster_counters cluster;
 	struct tp_heap_usage heap;
 	uint64_t buffers, buffers_in_use; /* For packets. Some drivers keep their rings filled. */
 	bool hugepages;

@@ -7,6 +7,7 @@
 #include "base/address.h"
 #include "base/limits.h"
 #include "base/range_set.h"
+#include "config/cluster.h"
 #include "config/list_choice.h"
 #include "turnpike/screens.h"
 
@@ -95,6 +96,7 @@ struct tp_interface_config {
 	bool proxy_arp;
 	struct tp_prefix *addresses;
 	size_t address_count;
+	size_t own_address_count; /* The last so many are this member's, and do not fail over. */
 };
 
 struct tp_via_config {
@@ -328,5 +330,6 @@ struct tp_config {
 	size_t inspection_memory; /* Bytes, for all slow cores together. */
 	bool has_gateway[TP_GATEWAYS]; /* Those that are not switched off. */
 	const char *countries_file; /* NULL if there is none. */
+	struct tp_cluster_config cluster;
 	struct tp_config_storage *storage;
 };
