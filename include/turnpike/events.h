@@ -4,6 +4,7 @@
 
 #include "base/address.h"
 #include "base/limits.h"
+#include "turnpike/cluster.h"
 #include "turnpike/screens.h"
 
 enum tp_event_kind {
@@ -15,6 +16,7 @@ enum tp_event_kind {
 	TP_EVENT_ALERT, /* A rule has matched. */
 	TP_EVENT_FILTER, /* A domain or URL was blocked. */
 	TP_EVENT_OVERLAP, /* A TCP segment contradicts an earlier one. */
+	TP_EVENT_ROLE, /* This member of a cluster has a new role. It has only a time besides. */
 	TP_EVENT_KINDS,
 };
 
@@ -67,6 +69,10 @@ struct tp_event {
 			char name[256]; /* The domain or URL, as far as it fits. */
 			char feed[TP_NAME_SIZE]; /* Empty unless one lists it. */
 		} filter;
+		struct {
+			uint8_t stance, cause; /* A tp_stance and a tp_cause. */
+			char member[TP_NAME_SIZE];
+		} role;
 	};
 	char app_protocol[8], application[32]; /* Empty unless known. */
 	char policy[TP_NAME_SIZE], interface[TP_NAME_SIZE];

@@ -28,14 +28,16 @@ static bool read_interface(const struct tp_loader *loader, const struct tp_node 
 		return false;
 
 	const struct tp_interface_config *interface = &loader->config->interfaces[position];
-	if (interface->address_count == 0 && !loader->lost_address)
+	/* Without a member's own, so that every member decides alike. */
+	size_t count = tp_shared_address_count(interface);
+	if (count == 0 && !loader->lost_address)
 		tp_complain(node, "interface \"%s\" has no addresses", name);
-	for (size_t i = 0; i < interface->address_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct tp_address own = interface->addresses[i].address;
 
 		tp_range_set_add(&set->of[own.family], own.value, own.value);
 	}
-	return interface->address_count > 0;
+	return count > 0;
 }
 
 /* For text that names no object: whether a mistake in it is best explained as a bad literal. */

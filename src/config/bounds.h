@@ -19,6 +19,8 @@ enum {
 	TP_MIN_DESCRIPTORS = 64,
 	TP_MAX_DESCRIPTORS = 32768,
 	TP_MAX_CPU = 1023,
+	TP_MAX_NOTIFY_WORDS = 64,
+	TP_MIN_SECRET_LENGTH = 16, /* Of the cluster's key, in characters. */
 	TP_MAX_TEXT = 1024,
 	TP_MAX_PATH = 2 * TP_MAX_TEXT,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "base/error.h"
 #include "turnpike/cluster.h"
 
 #include <stddef.h>
@@ -20,6 +21,7 @@ struct tp_watched_hop {
 
 struct tp_cluster_config {
 	const char *name; /* NULL without a cluster. */
+	const char *key_text, *key_file; /* One is set. Read it with tp_cluster_read_key. */
 	struct tp_member_config *members;
 	size_t member_count;
 	/* The member whose ports, CPUs and addresses the configuration has, or NULL. */
@@ -53,3 +55,15 @@ tp_cluster_peer(const struct tp_cluster_config *cluster)
 {
 	return &cluster->members[cluster->self == cluster->members];
 }
+
+/* Finds the member whose addresses this host has, and notes it in the state folder. The note
+ * decides while the host has the addresses of none, as early in a boot, or of several. */
+bool tp_cluster_identify(const struct tp_cluster_config *cluster, const char *state_dir,
+			 const struct tp_member_config **member, struct tp_error *error);
+/* The same, but it writes nothing. */
+bool tp_cluster_recognise(const struct tp_cluster_config *cluster, const char *state_dir,
+			  const struct tp_member_config **member, struct tp_error *error);
+
+/* One secret gives one key, whether it is in the document or in a file, however that was saved. */
+bool tp_cluster_read_key(const struct tp_cluster_config *cluster, const char *state_dir,
+			 struct tp_cluster_key *key, struct tp_error *error);

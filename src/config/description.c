@@ -111,7 +111,8 @@ static const struct tp_field xdp[] = {
 };
 
 static const struct tp_field port[] = {
-	REQUIRED("device", &text, "A PCI address or a DPDK device string."),
+	OPTIONAL("device", &text,
+		 "A PCI address or a DPDK device string. Required, unless each member gives one."),
 	OPTIONAL("mac", &text, "A unicast MAC address to use instead of the device's own."),
 	OPTIONAL("speed", CHOICE(speeds, 0), "The link's speed; auto negotiates it."),
 	OPTIONAL("fec", CHOICE(fec_modes, TP_FEC_AUTO), "The link's forward error correction."),
@@ -430,6 +431,58 @@ static const struct tp_field management[] = {
 	{0},
 };
 
+/* The cluster */
+
+static const struct tp_field key_file[] = {
+	REQUIRED("file", &text, "A file that holds the secret, from the state folder if relative."),
+	{0},
+};
+
+static const struct tp_field member_interface[] = {
+	REQUIRED("addresses", LIST(&text, 0, TP_MAX_INTERFACE_ADDRESSES),
+		 "Addresses that stay with this member, each with the length of its subnet."),
+	{0},
+};
+
+static const struct tp_field member[] = {
+	REQUIRED("id", INTEGER(1, TP_MOST_MEMBERS, NO_DEFAULT), "A number that only this member has."),
+	OPTIONAL("priority", INTEGER(0, UINT8_MAX, 100), "The higher is preferred as the master."),
+	REQUIRED("addresses", LIST(&text, 1, TP_CLUSTER_PATHS),
+		 "The addresses of its host, one for each path between the members."),
+	OPTIONAL("ports", MAP(RECORD(port), TP_MAX_PORTS), "Keys that replace those of each port."),
+	OPTIONAL("dataplane", RECORD(dataplane), "Keys that replace those of dataplane."),
+	OPTIONAL("interfaces", MAP(RECORD(member_interface), TP_MAX_INTERFACES),
+		 "What it has on each interface, besides what is shared."),
+	DESCRIPTION,
+	{0},
+};
+
+static const struct tp_field watch[] = {
+	OPTIONAL("ports", EITHER(ONLY_FALSE, LIST(&text, 1, TP_MAX_PORTS)),
+		 "Ports whose links must be up; false for none. All but mirrors if left out."),
+	OPTIONAL("next-hops", LIST(&text, 0, TP_MOST_WATCHED_HOPS), "Neighbours that must answer."),
+	OPTIONAL("probe-ms", INTEGER(10, 60000, 100), "Milliseconds between probes of a next hop."),
+	{0},
+};
+
+static const struct tp_field cluster[] = {
+	REQUIRED("name", &rule_name, "The cluster's name, from which its MAC addresses are derived."),
+	REQUIRED("key", EITHER(&text, RECORD(key_file)),
+		 "The secret that the members share, of at least 16 characters."),
+	OPTIONAL("port", INTEGER(1, UINT16_MAX - 1, 7410),
+		 "The UDP and TCP port of the data planes. turnpiked uses the next one up."),
+	REQUIRED("members", MAP(RECORD(member), TP_MOST_MEMBERS), "The two firewalls, by name."),
+	OPTIONAL("heartbeat-ms", INTEGER(1, 10000, 5), "Milliseconds between heartbeats."),
+	OPTIONAL("dead-ms", INTEGER(3, 60000, 30),
+		 "Milliseconds of silence after which a member counts as dead."),
+	OPTIONAL("preempt", BOOLEAN(false), "Let the member with the higher priority take over."),
+	OPTIONAL("preempt-delay", INTEGER(0, 3600, 10), "Seconds that it must be ready before that."),
+	OPTIONAL("watch", RECORD(watch), "What makes the master hand over when it fails."),
+	OPTIONAL("notify", LIST(&note, 1, TP_MAX_NOTIFY_WORDS),
+		 "A program and its arguments, run on each change of role."),
+	{0},
+};
+
 /* The document */
 
 #define TABLE(keys, high, key, scope) \
@@ -462,6 +515,7 @@ static const struct tp_field document[] = {
 	OPTIONAL("logging", RECORD(logging), "Where events go."),
 	OPTIONAL("metrics", RECORD(metrics), "Serves Prometheus metrics; off unless present."),
 	OPTIONAL("management", RECORD(management), "Who may use the control socket."),
+	OPTIONAL("cluster", RECORD(cluster), "Makes two firewalls an active and passive pair."),
 	{0},
 };
 

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "config/entry.h"
 #include "config/node.h"
+#include "config/redact.h"
 
 #include <stdlib.h>
 
@@ -35,8 +36,9 @@ static char *join(const char *path, const char *name)
 static void add_change(json_t *changes, const char *op, struct pair pair, const char *before)
 {
 	json_array_append_new(changes,
-			      json_pack("{ss ss sO* sO* ss*}", "op", op, "path", pair.path, "old",
-					pair.from, "new", pair.to, "before", before));
+			      json_pack("{ss ss so* so* ss*}", "op", op, "path", pair.path, "old",
+					tp_hide_cluster_key(pair.path, pair.from), "new",
+					tp_hide_cluster_key(pair.path, pair.to), "before", before));
 }
 
 /* `child` comes without its path. */

@@ -11,6 +11,7 @@
  *   move     is for rules, and there are as few as possible
  *
  * A rule that is added or moved goes in front of the rule that "before" names, or without it to the
- * end. Applied in order, the changes turn `from` into `to`. The order of keys, of routes and of
+ * end. Applied in order, the changes turn `from` into `to`, but that the cluster's key is
+ * hidden. The order of keys, of routes and of
  * neighbours means nothing and is no change. Takes O(n log n) time for n rules. */
 json_t *tp_config_diff(json_t *from, json_t *to);

@@ -34,6 +34,9 @@ struct tp_service_list {
 struct tp_loader {
 	struct tp_config *config;
 	struct tp_config_storage *storage;
+	/* The cluster's members, the one whose view is being loaded, and its ports. Any may be
+	 * absent. */
+	const struct tp_node *members, *member, *member_ports;
 	struct tp_names ports, zones, interfaces, feeds, addresses, services, pools;
 
 	/* The outermost connected subnets, ascending. Link-local ones are left out. */
@@ -63,6 +66,17 @@ void tp_load_ips(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_cluster(struct tp_loader *loader, const struct tp_node *root);
+
+/* The part of the cluster that says who its members are. It needs no other part. */
+void tp_load_membership(struct tp_loader *loader, const struct tp_node *cluster);
+/* Reads the address of a neighbour, written as in a route. */
+bool tp_read_next_hop(const struct tp_loader *loader, const struct tp_node *node,
+		      struct tp_via_config *via);
+/* A key of one of the document's ports, as the member has it. `own` is filled in, and must outlive
+ * the result. */
+struct tp_node tp_port_key(const struct tp_loader *loader, const struct tp_node *port,
+			   const char *key, struct tp_node *own);
 
 void tp_load_screens(const struct tp_node *zone, struct tp_screens_config *screens);
 /* Each reads its key of a policy whose rule and action have been loaded. */

@@ -8,6 +8,8 @@ config_library = static_library(
     'applications.c',
     'block_file.c',
     'check.c',
+    'cluster.c',
+    'cluster_key.c',
     'convert.c',
     'countries.c',
     'cursor.c',
@@ -18,6 +20,7 @@ config_library = static_library(
     'feed_file.c',
     'feed_use.c',
     'feeds.c',
+    'host.c',
     'ips.c',
     'list_cache.c',
     'list_choice.c',
@@ -56,6 +59,6 @@ config_library = static_library(
   application_sources,
   domain_sources,
   include_directories: includes,
-  dependencies: [base, jansson, zlib, idn2],
+  dependencies: [base, jansson, zlib, idn2, sodium],
 )
-config = declare_dependency(link_with: config_library, dependencies: [base, jansson, zlib, idn2])
+config = declare_dependency(link_with: config_library, dependencies: [base, jansson, zlib, idn2, sodium])

@@ -60,7 +60,7 @@ static inline bool tp_xdp_is_used(const struct tp_xdp_config *xdp)
 
 struct tp_port_config {
 	const char *name;
-	const char *device;
+	const char *device; /* Empty if only members give one, and this is no member's view. */
 	bool has_mac;
 	struct tp_mac mac;
 	uint32_t speed_mbps; /* 0 negotiates. */
@@ -98,6 +98,11 @@ struct tp_interface_config {
 	size_t address_count;
 	size_t own_address_count; /* The last so many are this member's, and do not fail over. */
 };
+
+static inline size_t tp_shared_address_count(const struct tp_interface_config *interface)
+{
+	return interface->address_count - interface->own_address_count;
+}
 
 struct tp_via_config {
 	unsigned interface;

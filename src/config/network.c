@@ -1,5 +1,6 @@
 /* Ports, zones and interfaces. */
 #include "base/heap.h"
+#include "config/bounds.h"
 #include "config/literal.h"
 #include "config/redact.h"
 #include "config/subnets.h"
@@ -32,15 +33,47 @@ static void claim_device(const struct tp_node *node, const char *device)
 	free(name);
 }
 
-static void load_port_settings(const struct tp_node *node, struct tp_port_config *port)
+struct tp_node tp_port_key(const struct tp_loader *loader, const struct tp_node *port,
+			   const char *key, struct tp_node *own)
 {
-	struct tp_node descriptors = tp_node_get(node, "descriptors");
+	*own = tp_node_named(loader->member_ports, port->key);
+	return tp_node_prefer(own, port, key);
+}
 
-	port->speed_mbps = tp_node_setting(node, "speed");
-	port->fec = tp_node_setting(node, "fec");
-	port->flow_control = tp_node_setting(node, "flow-control");
-	port->disabled = tp_node_setting(node, "disabled");
-	port->is_mirror = tp_node_setting(node, "mirror");
+static unsigned port_setting(const struct tp_loader *loader, const struct tp_node *port,
+			     const char *key)
+{
+	struct tp_node own, setting = tp_port_key(loader, port, key, &own);
+
+	return tp_node_number(&setting);
+}
+
+/* The port has no device that its members share. */
+static void require_devices(const struct tp_loader *loader, const struct tp_node *port)
+{
+	if (loader->members->parent->value == NULL)
+		tp_complain(port, "the key \"device\" is required");
+	for (struct tp_node member = {0}; tp_node_next(loader->members, &member);) {
+		struct tp_node ports = tp_node_get(&member, "ports");
+		struct tp_node own = tp_node_named(&ports, port->key);
+
+		if (member.fits && tp_node_get(&own, "device").value == NULL)
+			tp_complain(
+				&own,
+				"the key \"device\" is required, here or in the top-level port");
+	}
+}
+
+static void load_port_settings(const struct tp_loader *loader, const struct tp_node *node,
+			       struct tp_port_config *port)
+{
+	struct tp_node own, descriptors = tp_port_key(loader, node, "descriptors", &own);
+
+	port->speed_mbps = port_setting(loader, node, "speed");
+	port->fec = port_setting(loader, node, "fec");
+	port->flow_control = port_setting(loader, node, "flow-control");
+	port->disabled = port_setting(loader, node, "disabled");
+	port->is_mirror = port_setting(loader, node, "mirror");
 	port->descriptors = tp_node_number(&descriptors);
 	/* With any other length, drivers quietly give up their vector code. */
 	if (__builtin_popcount(port->descriptors) > 1)
@@ -58,9 +91,11 @@ static void load_ports(struct tp_loader *loader, const struct tp_node *root)
 		tp_storage_allocate(loader->storage, config->port_count, sizeof(*config->ports));
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);) {
 		struct tp_port_config *port = &config->ports[node.index];
-		struct tp_node device = tp_node_get(&node, "device");
-		struct tp_node mac = tp_node_get(&node, "mac");
+		struct tp_node own, device = tp_port_key(loader, &node, "device", &own);
+		struct tp_node mac = tp_port_key(loader, &node, "mac", &own);
 
+		if (node.fits && tp_node_get(&node, "device").value == NULL)
+			require_devices(loader, &node);
 		port->name = tp_storage_copy(loader->storage, node.key);
 		port->device = tp_storage_copy(loader->storage, tp_node_text(&device));
 		if (port->device != NULL)
@@ -69,7 +104,7 @@ static void load_ports(struct tp_loader *loader, const struct tp_node *root)
 			tp_complain(&device,
 				    "the secret was hidden in this copy; put the real one back");
 		port->has_mac = tp_read_unicast_mac(&mac, &port->mac);
-		load_port_settings(&node, port);
+		load_port_settings(loader, &node, port);
 	}
 }
 
@@ -105,14 +140,39 @@ static bool read_own_address(const struct tp_node *node, const char *interface,
 						     tp_address_text(out->address).text, interface);
 }
 
+/* Every member's are claimed, but only those of the member in view are kept. */
+static void load_member_addresses(struct tp_loader *loader, const struct tp_node *member,
+				  struct tp_interface_config *interface)
+{
+	struct tp_node interfaces = tp_node_get(member, "interfaces");
+	struct tp_node own = tp_node_named(&interfaces, interface->name);
+	struct tp_node list = tp_node_get(&own, "addresses");
+	size_t total = tp_shared_address_count(interface) + tp_node_count(&list);
+	struct tp_prefix address = {0};
+
+	if (total > TP_MAX_INTERFACE_ADDRESSES)
+		tp_complain(&list, "makes %zu addresses with the shared ones; the limit is %d",
+			    total, TP_MAX_INTERFACE_ADDRESSES);
+	for (struct tp_node item = {0}; tp_node_next(&list, &item);) {
+		if (!read_own_address(&item, interface->name, &address) ||
+		    member->key != loader->member->key)
+			continue;
+		interface->addresses[interface->address_count++] = address;
+		interface->own_address_count++;
+	}
+}
+
 static void load_own_addresses(struct tp_loader *loader, const struct tp_node *node,
 			       struct tp_interface_config *interface)
 {
 	struct tp_node list = tp_node_get(node, "addresses");
+	struct tp_node interfaces = tp_node_get(loader->member, "interfaces");
+	struct tp_node own = tp_node_named(&interfaces, interface->name);
+	struct tp_node own_list = tp_node_get(&own, "addresses");
 	struct tp_prefix address = {0};
 
-	interface->addresses =
-		tp_storage_allocate(loader->storage, tp_node_count(&list), sizeof(address));
+	interface->addresses = tp_storage_allocate(
+		loader->storage, tp_node_count(&list) + tp_node_count(&own_list), sizeof(address));
 	for (struct tp_node item = {0}; tp_node_next(&list, &item);) {
 		if (read_own_address(&item, interface->name, &address))
 			interface->addresses[interface->address_count++] = address;
@@ -121,6 +181,8 @@ static void load_own_addresses(struct tp_loader *loader, const struct tp_node *n
 	}
 	if (!node->fits || (list.value != NULL && !list.fits))
 		loader->lost_address = true;
+	for (struct tp_node member = {0}; tp_node_next(loader->members, &member);)
+		load_member_addresses(loader, &member, interface);
 }
 
 static void load_mtu(const struct tp_node *node, struct tp_interface_config *interface)

@@ -112,6 +112,20 @@ struct tp_node tp_node_get(const struct tp_node *record, const char *key)
 	return with_value(child, field->shape, json_object_get(record->value, key));
 }
 
+struct tp_node tp_node_prefer(const struct tp_node *own, const struct tp_node *shared,
+			      const char *key)
+{
+	return tp_node_get(json_object_get(own->value, key) != NULL ? own : shared, key);
+}
+
+struct tp_node tp_node_named(const struct tp_node *map, const char *name)
+{
+	struct tp_node entry = {.parent = map, .key = name, .report = map->report};
+
+	return with_value(entry, map->shape->item,
+			  name != NULL ? json_object_get(map->value, name) : NULL);
+}
+
 size_t tp_node_count(const struct tp_node *collection)
 {
 	if (!collection->fits)

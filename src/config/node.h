@@ -25,6 +25,11 @@ struct tp_node {
 struct tp_node tp_node_root(json_t *document, struct tp_report *report);
 /* The record's shape must describe `key`. */
 struct tp_node tp_node_get(const struct tp_node *record, const char *key);
+/* The same from `own` if that has the key, or else from `shared`. */
+struct tp_node tp_node_prefer(const struct tp_node *own, const struct tp_node *shared,
+			      const char *key);
+/* The entry of a map, without its index. It is absent if `name` is NULL. */
+struct tp_node tp_node_named(const struct tp_node *map, const char *name);
 
 /* Steps `item`, which starts zeroed, through a list or map. Where the description allows one value
  * in place of a list, that value is the only item. */

@@ -27,6 +27,14 @@ void tp_problems_log(const struct tp_problems *problems, const char *origin)
 	}
 }
 
+void tp_problems_summarise(const struct tp_problems *problems, struct tp_error *error)
+{
+	const struct tp_problem *first = &problems->items[0];
+
+	tp_fail(error, "%s%s%s%s", first->place, *first->place ? ": " : "", first->message,
+		problems->count > 1 ? " (and more problems)" : "");
+}
+
 json_t *tp_problems_to_json(const struct tp_problems *problems)
 {
 	json_t *array = json_array();

@@ -64,6 +64,19 @@ static json_t *redact_url(const char *url)
 			    *query != '\0' ? "?" TP_REDACTED : "");
 }
 
+json_t *tp_hide_cluster_key(const char *path, json_t *value)
+{
+	if (strcmp(path, "cluster/key") == 0 && json_is_string(value))
+		return json_string(TP_REDACTED);
+	if (strcmp(path, "cluster") != 0 || !json_is_string(json_object_get(value, "key")))
+		return json_incref(value);
+
+	json_t *copy = json_copy(value);
+
+	json_object_set_new(copy, "key", json_string(TP_REDACTED));
+	return copy;
+}
+
 json_t *tp_redact(json_t *value)
 {
 	const char *text = json_string_value(value);
@@ -75,8 +88,12 @@ json_t *tp_redact(json_t *value)
 	const char *key;
 	size_t index;
 
-	json_object_foreach (value, key, child)
-		json_object_set_new(copy, key, tp_redact(child));
+	json_object_foreach (value, key, child) {
+		json_t *hidden = tp_hide_cluster_key(key, child);
+
+		json_object_set_new(copy, key, tp_redact(hidden));
+		json_decref(hidden);
+	}
 	json_array_foreach (value, index, child)
 		json_array_set_new(copy, index, tp_redact(child));
 	return copy;

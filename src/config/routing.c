@@ -77,6 +77,16 @@ static bool read_via(const struct tp_loader *loader, const struct tp_node *node,
 	       check_peer(loader, node, via->interface, via->gateway);
 }
 
+bool tp_read_next_hop(const struct tp_loader *loader, const struct tp_node *node,
+		      struct tp_via_config *via)
+{
+	const char *text = tp_node_text(node);
+
+	if (text != NULL && !tp_address_parse_part(text, strcspn(text, "%"), &via->gateway))
+		return tp_complain(node, "\"%s\" is not an IP address", text);
+	return read_via(loader, node, NULL, via);
+}
+
 static bool has_via(const struct tp_route_config *route, const struct tp_via_config *via)
 {
 	for (size_t i = 0; i < route->via_count; i++) {

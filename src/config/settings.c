@@ -13,10 +13,8 @@ static const char *const timeout_keys[TP_TIMEOUTS] = {
 	[TP_TIMEOUT_OTHER] = "other",
 };
 
-static struct tp_cpu_list load_cpus(struct tp_loader *loader, const struct tp_node *dataplane,
-				    const char *key)
+static struct tp_cpu_list load_cpus(struct tp_loader *loader, struct tp_node list)
 {
-	struct tp_node list = tp_node_get(dataplane, key);
 	struct tp_cpu_list result = {
 		.cpus = tp_storage_allocate(loader->storage, tp_node_count(&list),
 					    sizeof(unsigned)),
@@ -25,7 +23,7 @@ static struct tp_cpu_list load_cpus(struct tp_loader *loader, const struct tp_no
 	for (struct tp_node item = {0}; tp_node_next(&list, &item);) {
 		unsigned cpu = tp_node_number(&item);
 
-		if (item.fits && tp_claim(&item, "CPU %u of %s", cpu, key))
+		if (item.fits && tp_claim(&item, "CPU %u of %s", cpu, list.key))
 			result.cpus[result.count++] = cpu;
 	}
 	return result;
@@ -47,11 +45,14 @@ static void load_dataplane(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_dataplane_config *dataplane = &loader->config->dataplane;
 	struct tp_node node = tp_node_get(root, "dataplane");
+	struct tp_node own = tp_node_get(loader->member, "dataplane");
+	struct tp_node max_sessions = tp_node_prefer(&own, &node, "max-sessions");
+	struct tp_node idle = tp_node_prefer(&own, &node, "idle");
 
-	dataplane->express_cpus = load_cpus(loader, &node, "express-cpus");
-	dataplane->slow_cpus = load_cpus(loader, &node, "slow-cpus");
-	dataplane->max_sessions = tp_node_setting(&node, "max-sessions");
-	dataplane->spin = tp_node_setting(&node, "idle");
+	dataplane->express_cpus = load_cpus(loader, tp_node_prefer(&own, &node, "express-cpus"));
+	dataplane->slow_cpus = load_cpus(loader, tp_node_prefer(&own, &node, "slow-cpus"));
+	dataplane->max_sessions = tp_node_number(&max_sessions);
+	dataplane->spin = tp_node_number(&idle);
 
 	size_t cores = count_cores(dataplane);
 	if (cores > TP_MAX_CORES)

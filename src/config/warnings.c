@@ -4,6 +4,7 @@
 #include "config/load.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
 	MOST_POLICIES_NAMED = 10
@@ -61,12 +62,36 @@ static void warn_of_inspection(json_t *document, json_t *warnings)
 	tp_problems_clear(&problems);
 }
 
+static void warn_of_cluster(json_t *document, const char *state_dir, json_t *warnings)
+{
+	struct tp_problems problems = {0};
+	struct tp_config *config = tp_config_membership(document, &problems);
+	struct tp_cluster_key key;
+	struct tp_error error;
+
+	if (config && !tp_cluster_read_key(&config->cluster, state_dir, &key, &error)) {
+		tp_make_valid_utf8(error.text);
+		json_array_append_new(warnings, json_string(error.text));
+	}
+	if (config && config->cluster.path_count == 1)
+		json_array_append_new(
+			warnings,
+			json_string(
+				"the cluster has one path between its members; if that fails, "
+				"both become the master, so give each member a second address"));
+	explicit_bzero(&key, sizeof(key));
+	tp_config_free(config);
+	tp_problems_clear(&problems);
+}
+
 json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_committed)
 {
 	json_t *warnings = tp_feed_warnings(document, state_dir, is_committed) ?: json_array();
 
 	if (json_object_get(document, "ips"))
 		warn_of_inspection(document, warnings);
+	if (json_object_get(document, "cluster"))
+		warn_of_cluster(document, state_dir, warnings);
 	if (json_array_size(warnings) > 0)
 		return warnings;
 	json_decref(warnings);

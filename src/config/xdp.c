@@ -247,7 +247,7 @@ void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root)
 	}
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);) {
 		struct tp_port_config *port = &config->ports[node.index];
-		struct tp_node xdp = tp_node_get(&node, "xdp");
+		struct tp_node own, xdp = tp_port_key(loader, &node, "xdp", &own);
 		const char *obstacle = obstacle_of(config, port);
 
 		port->xdp.takes_shield = obstacle == NULL;

@@ -29,10 +29,7 @@ bool tp_outcome_refuse(struct tp_outcome *outcome, enum tp_rpc_code code, const 
 
 bool tp_outcome_reject(struct tp_outcome *outcome, struct tp_problems *problems)
 {
-	const struct tp_problem *first = &problems->items[0];
-
-	tp_fail(&outcome->error, "%s%s%s%s", first->place, *first->place ? ": " : "",
-		first->message, problems->count > 1 ? " (and more problems)" : "");
+	tp_problems_summarise(problems, &outcome->error);
 	outcome->data = json_pack("{so}", "problems", tp_problems_to_json(problems));
 	tp_problems_clear(problems);
 	return tp_outcome_fail(outcome, TP_RPC_INVALID_CONFIG);

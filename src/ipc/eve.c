@@ -15,6 +15,7 @@ static const struct {
 	[TP_EVENT_DENY] = {"deny", "drop"},      [TP_EVENT_REJECT] = {"reject", "drop"},
 	[TP_EVENT_ALARM] = {"alarm", "alert"},   [TP_EVENT_ALERT] = {"alert", "alert"},
 	[TP_EVENT_FILTER] = {"filter", "drop"},  [TP_EVENT_OVERLAP] = {"overlap", "anomaly"},
+	[TP_EVENT_ROLE] = {"role", "cluster"},
 };
 
 /* Suricata reports a closed connection by its state, and as having timed out. */
@@ -172,6 +173,7 @@ static void put_details(struct tp_json_line *line, const struct tp_event *event)
 {
 	switch (event->kind) {
 	case TP_EVENT_OPEN:
+	case TP_EVENT_ROLE:
 		return;
 	case TP_EVENT_CLOSE:
 		put_ended_flow(line, event);
@@ -230,6 +232,12 @@ static void put_own_fields(struct tp_json_line *line, const struct tp_event *eve
 	}
 	if (event->kind == TP_EVENT_CLOSE)
 		tp_json_line_text(line, "end-reason", endings[event->end_reason].name);
+	if (event->kind == TP_EVENT_ROLE) {
+		tp_json_line_text(line, "member", event->role.member);
+		tp_json_line_text(line, "role", tp_stance_name(event->role.stance));
+		tp_json_line_text(line, "cause", tp_cause_name(event->role.cause));
+		tp_json_line_text(line, "description", tp_cause_text(event->role.cause));
+	}
 	if (event->kind == TP_EVENT_ALARM) {
 		tp_json_line_text(line, "screen", tp_screen_name(event->alarm.screen));
 		tp_json_line_number(line, "packets", event->alarm.packets);
@@ -246,7 +254,8 @@ void tp_eve_write(struct tp_json_line *line, const struct tp_event *event)
 		tp_json_line_number(line, "flow_id", event->flow_id);
 	put_name_if_any(line, "in_iface", event->interface);
 	tp_json_line_text(line, "event_type", kinds[event->kind].event_type);
-	put_ends(line, event);
+	if (event->kind != TP_EVENT_ROLE)
+		put_ends(line, event);
 	put_name_if_any(line, "app_proto", event->app_protocol);
 	if (is_finding(event))
 		tp_json_line_text(line, "direction",

@@ -270,7 +270,11 @@ static bool make_safe(struct tp_event *event)
 		END_TEXT(event->alert.signature), END_TEXT(event->alert.category);
 	if (event->kind == TP_EVENT_FILTER)
 		END_TEXT(event->filter.name), END_TEXT(event->filter.feed);
+	if (event->kind == TP_EVENT_ROLE)
+		END_TEXT(event->role.member);
 	return (unsigned)event->kind < TP_EVENT_KINDS &&
+	       (event->kind != TP_EVENT_ROLE ||
+		(event->role.stance < TP_STANCES && event->role.cause < TP_CAUSES)) &&
 	       (unsigned)event->direction < TP_DIRECTIONS &&
 	       (event->kind != TP_EVENT_ALARM || (unsigned)event->alarm.screen < TP_SCREENS) &&
 	       (unsigned)event->end_reason <= TP_END_SHUTDOWN &&

@@ -7,7 +7,7 @@ config_fixture = static_library(
 
 foreach name : [
   'model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff', 'feeds',
-  'domains', 'xdp', 'inspection',
+  'domains', 'xdp', 'inspection', 'cluster',
 ]
   test(
     name,

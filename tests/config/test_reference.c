@@ -61,10 +61,10 @@ static void the_manual_has_every_key_and_predefined_service(void **state UNUSED)
 	free(manual);
 }
 
-static json_t *read_example(void)
+static json_t *read_example(const char *path)
 {
 	struct tp_problems problems = {0};
-	json_t *document = tp_config_read_file("conf/example.json", &problems);
+	json_t *document = tp_config_read_file(path, &problems);
 
 	assert_non_null(document);
 	return document;
@@ -186,12 +186,16 @@ static void try_everywhere(json_t *document, json_t *parent, json_t *odd)
 
 static void any_value_in_any_place_is_survived(void **state UNUSED)
 {
-	json_t *document = read_example();
+	json_t *document = read_example("conf/example.json"),
+	       *pair = read_example("conf/pair.json");
 	json_t *odd = parse_json("[null, true, -1, 4294967297, 0.5, '', 'any', '::/0', 'fe80::1%',"
 				 " 'interface/', [], [[]], ['x'], [7], {}, {'match': 1}]");
 
-	for (size_t i = 0; i < json_array_size(odd); i++)
+	for (size_t i = 0; i < json_array_size(odd); i++) {
 		try_everywhere(document, document, json_array_get(odd, i));
+		try_everywhere(pair, pair, json_array_get(odd, i));
+	}
+	json_decref(pair);
 	json_decref(odd);
 	json_decref(document);
 }

@@ -62,6 +62,11 @@ static void check_diff_leads_there(json_t *from, json_t *to)
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		assert_true(apply(patched, json_array_get(changes, i)));
 	json_decref(changes);
+
+	/* Differences hide the cluster's key. */
+	json_t *key = json_object_get(json_object_get(to, "cluster"), "key");
+	if (json_is_string(key))
+		assert_true(tp_path_set(patched, "cluster/key", key, &(struct tp_problems){0}));
 	changes = tp_config_diff(patched, to);
 	assert_int_equal(json_array_size(changes), 0);
 	json_decref(changes);

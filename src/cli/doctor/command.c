@@ -38,7 +38,7 @@ static void print_report(const json_t *report)
 }
 
 /* NULL, after reporting as `check` does, if the file is not valid. */
-static struct tp_config *read_config(const struct tp_invocation *invocation, const char *path)
+static json_t *read_config(const struct tp_invocation *invocation, const char *path)
 {
 	struct tp_problems problems = {0};
 	json_t *document = tp_config_read_file(path, &problems);
@@ -48,15 +48,19 @@ static struct tp_config *read_config(const struct tp_invocation *invocation, con
 	if (!config)
 		tp_report_problems(invocation, path, listed);
 	json_decref(listed);
-	json_decref(document);
 	tp_problems_clear(&problems);
-	return config;
+	if (!config) {
+		json_decref(document);
+		return NULL;
+	}
+	tp_config_free(config);
+	return document;
 }
 
 enum tp_exit tp_command_doctor(const struct tp_invocation *invocation)
 {
 	const char *path = invocation->operands[0];
-	struct tp_config *config = path ? read_config(invocation, path) : NULL;
+	json_t *config = path ? read_config(invocation, path) : NULL;
 	struct tp_patient patient = {tp_option_value(invocation, "--root"), invocation->state_dir,
 				     path, config};
 	struct tp_error error;
@@ -70,6 +74,6 @@ enum tp_exit tp_command_doctor(const struct tp_invocation *invocation)
 	if (!report)
 		tp_log("%s", error.text);
 	tp_present(invocation, report, print_report);
-	tp_config_free(config);
+	json_decref(config);
 	return would_run ? TP_EXIT_SUCCESS : TP_EXIT_FAILURE;
 }

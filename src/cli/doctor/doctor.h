@@ -10,7 +10,7 @@ struct tp_patient {
 	const char *root; /* NULL for this host. */
 	const char *state_dir; /* As the host knows it, so under the root. */
 	const char *config_file; /* With `config`. Both are NULL for the newest revision, if any. */
-	const struct tp_config *config;
+	json_t *config;
 };
 
 /* {"errors", "warnings", "findings"}, or NULL if the root is not a host's. */

@@ -273,7 +273,8 @@ void tp_syslog_configure(struct tp_syslog *sender, const json_t *section)
 
 static unsigned severity_of(enum tp_event_kind kind)
 {
-	if (kind == TP_EVENT_ALARM || kind == TP_EVENT_ALERT || kind == TP_EVENT_OVERLAP)
+	if (kind == TP_EVENT_ALARM || kind == TP_EVENT_ALERT || kind == TP_EVENT_OVERLAP ||
+	    kind == TP_EVENT_ROLE)
 		return SEVERITY_WARNING;
 	return kind == TP_EVENT_DENY || kind == TP_EVENT_REJECT || kind == TP_EVENT_FILTER
 		       ? SEVERITY_NOTICE
