@@ -1,4 +1,4 @@
-ipc_needs = [base, jansson, libevent, dependency('threads')]
+ipc_needs = [base, jansson, libevent, dependency('openssl', version: '>= 3.0'), dependency('threads')]
 ipc = declare_dependency(
   link_with: static_library(
     'ipc',
@@ -10,6 +10,10 @@ ipc = declare_dependency(
     'json_text.c',
     'line_reader.c',
     'loop_worker.c',
+    'peer_connection.c',
+    'peer_link.c',
+    'peer_socket.c',
+    'peer_tls.c',
     'rpc_client.c',
     'rpc_exchange.c',
     'rpc_server.c',

@@ -5,6 +5,7 @@ foreach topic, layer : {
   'control': control,
   'drops': ipc,
   'eve': ipc,
+  'peer_link': ipc,
   'rpc': ipc,
   'shared': ipc,
   'show': cli,
@@ -15,6 +16,7 @@ foreach topic, layer : {
     executable(
       'test_' + topic,
       'test_' + topic + '.c',
+      include_directories: test_includes,
       link_with: ipc_fixture,
       dependencies: [layer, cmocka],
     ),
