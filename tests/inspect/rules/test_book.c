@@ -102,6 +102,7 @@ static void a_refusal_names_its_cause(UNUSED void **state)
 		{RULE("tls_cert_notafter:>soon;"), "not a date"},
 		{RULE("requires:version >= 8;"), "not for Suricata 7"},
 		{"alert\xc2\xa0ip any any -> any any (sid:1;)", "no-break spaces"},
+		{RULE("msg:\xe2\x80\x9cx\xe2\x80\x9d;"), "curly quotes"},
 		{RULE("caf\xe9;"), "\"caf?\""},
 	};
 

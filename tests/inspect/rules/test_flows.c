@@ -67,6 +67,25 @@ static void icmpv6_is_icmp_and_has_no_ports(void **state)
 	assert_fits(scene, "ip any any -> any !80", NEITHER);
 }
 
+static void the_ports_of_sctp_are_those_of_each_packet(void **state)
+{
+	static const uint8_t packet[32] = {0x45, [21] = 7, [23] = 9};
+	struct scene *scene = *state;
+	struct tp_rule_book *book = load_book("alert sctp any 7 -> any 9 (sid:1;)\n"
+					      "alert sctp 192.0.2.1 9 <> any 7 (sid:2;)\n"
+					      "alert sctp 192.0.2.1 7 <> any 9 (sid:3;)\n"
+					      "alert ip any any -> any !9 (sid:4;)");
+
+	scene->flow.transport = IPPROTO_SCTP;
+	scene->flow.ends.source_port = scene->flow.ends.destination_port = 0;
+	scene->subject.packet = &(struct tp_packet_facts){packet, packet + 20, 12, false};
+	for (size_t i = 0; i < book->rule_count; i++) {
+		assert_true(tp_rule_fits_flow(&book->rules[i], &scene->flow, TP_TO_SERVER));
+		assert_int_equal(try_rule(scene, book, i), i < 2 ? TP_MATCH_FOUND : TP_MATCH_NEVER);
+	}
+	tp_rule_book_free(book);
+}
+
 struct pair {
 	const char *holding, *failing;
 };
@@ -174,6 +193,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(a_header_chooses_flows_and_directions),
+		SCENE_TEST(the_ports_of_sctp_are_those_of_each_packet),
 		SCENE_TEST(icmpv6_is_icmp_and_has_no_ports),
 		SCENE_TEST(keywords_read_a_tcp_packet_and_its_flow),
 		SCENE_TEST(keywords_read_an_icmpv6_packet),

@@ -1,6 +1,7 @@
 #include "inspect/rules/match.h"
 
 #include "base/heap.h"
+#include "inspect/rules/match/header.h"
 #include "inspect/rules/match/marks.h"
 #include "inspect/rules/match/packet.h"
 #include "inspect/rules/match/walk.h"
@@ -160,6 +161,8 @@ enum tp_match tp_rule_match(const struct tp_rule *rule, const struct tp_subject 
 
 	if (!(rule->protocols >> protocol & 1))
 		return protocol == TP_PROTOCOL_UNDECIDED ? TP_MATCH_NOT_YET : TP_MATCH_NEVER;
+	if (subject->flow->transport == IPPROTO_SCTP && !tp_rule_fits_sctp_packet(rule, subject))
+		return TP_MATCH_NEVER;
 	for (size_t i = 0; i < tests->check_count; i++) {
 		enum tp_match outcome = run_check(&tests->checks[i], subject);
 

@@ -6,8 +6,6 @@
 #include "inspect/rules/ascii.h"
 #include "inspect/rules/read/draft.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 enum {
 	MAX_SUGGESTIONS = 1000, /* Each takes a search, and a wrong file has many lines. */
 	MAX_SLIPS = 2,
@@ -176,6 +174,14 @@ static bool read_parts(struct tp_draft *draft, char *text)
 	return is_fine;
 }
 
+/* What web pages and word processors put in, and the eye overlooks. */
+static const char *odd_characters_in(const char *text)
+{
+	if (strstr(text, "\xc2\xa0"))
+		return "no-break spaces";
+	return strstr(text, "\xe2\x80\x9c") || strstr(text, "\xe2\x80\x9d") ? "curly quotes" : NULL;
+}
+
 bool tp_read_rule(struct tp_rule_reader *reader, char *text, struct tp_rule *rule,
 		  struct tp_error *error)
 {
@@ -190,14 +196,13 @@ bool tp_read_rule(struct tp_rule_reader *reader, char *text, struct tp_rule *rul
 			 .directions = TP_BOTH_WAYS,
 			 .protocols = TP_ANY_PROTOCOL},
 	};
-	bool has_odd_space = strstr(text, NO_BREAK_SPACE);
+	const char *oddity = odd_characters_in(text);
 	bool is_read = read_parts(&draft, text) && tp_finish_rule(&draft);
 
-	if (!is_read && has_odd_space) {
+	if (!is_read && oddity) {
 		struct tp_error cause = *error;
 
-		tp_fail(error, "%s (the rule has no-break spaces, as if from a web page)",
-			cause.text);
+		tp_fail(error, "%s (the rule has %s, as if from a web page)", cause.text, oddity);
 	}
 	*rule = draft.rule;
 	return is_read;
