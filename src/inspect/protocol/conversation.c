@@ -2,6 +2,7 @@
  * everything to that protocol's reader. A reader that hands over starts this afresh. */
 #include "inspect/protocol/conversation.h"
 
+#include "inspect/protocol/dns.h"
 #include "inspect/protocol/limits.h"
 #include "inspect/protocol/reader.h"
 #include "inspect/protocol/recognise.h"
@@ -204,6 +205,13 @@ static struct tp_bytes recognise_datagram(struct tp_conversation *conversation,
 	return conversation->reader ? bytes : TP_ABSENT;
 }
 
+/* A resolver ignores a datagram that looks like QUIC, and answers the queries after it. */
+static bool turns_to_dns(const struct tp_conversation *conversation, struct tp_bytes datagram)
+{
+	return conversation->reader == &tp_quic_reader &&
+	       conversation->server_port == TP_DNS_PORT && tp_dns_is_message(datagram);
+}
+
 /* A tunnel may open with bytes that the other end sent early, and after which it only waits. */
 static void recognise_early_bytes(struct tp_conversation *conversation, enum tp_direction direction)
 {
@@ -220,6 +228,8 @@ void tp_conversation_read(struct tp_conversation *conversation, enum tp_directio
 	if (reading->status.is_spent || conversation->is_closed[direction])
 		return;
 	reading->listener = listener;
+	if (turns_to_dns(conversation, bytes))
+		retire_reader(conversation);
 	while (bytes.size > 0 && !reading->status.is_spent) {
 		if (conversation->reader) {
 			bytes = pass_to_reader(conversation, direction, bytes);

@@ -8,8 +8,11 @@
 #include "inspect/protocol/text.h"
 
 enum {
+	FTP_PORT = 21,
+	SMTP_PORT = 25,
 	POP3_PORT = 110,
 	NETBIOS_NAME_PORT = 137,
+	SUBMISSION_PORT = 587,
 	LONGEST_PLAIN_DNS_QUERY = 512,
 };
 
@@ -37,6 +40,13 @@ static enum likeness like(struct tp_bytes bytes, struct tp_bytes start)
 	return like_any(bytes, &start, 1);
 }
 
+/* By a server of FTP or SMTP. */
+static bool is_greeted(const struct tp_opening *opening)
+{
+	return opening->direction == TP_TO_SERVER &&
+	       tp_text_starts_with(opening->other_end, TP_BYTES("220"));
+}
+
 static bool is_of_method(uint8_t byte)
 {
 	if (tp_text_lower(byte) >= 'a' && tp_text_lower(byte) <= 'z')
@@ -56,7 +66,7 @@ static enum likeness like_target(struct tp_bytes bytes)
 						  TP_WORD("https://")};
 	struct tp_bytes target = tp_text_trim_start(bytes, tp_text_is_blank);
 	struct tp_bytes line = tp_bytes_first(target, tp_text_span(target, is_of_request_line));
-	const struct tp_bytes version = TP_BYTES(" HTTP/");
+	const struct tp_bytes version = TP_BYTES(" HTTP/1");
 
 	if (like_any(target, targets, TP_COUNT(targets)) == LIKE ||
 	    memmem(line.data, line.size, version.data, version.size))
@@ -81,8 +91,7 @@ static enum likeness like_http(const struct tp_opening *opening)
 		return UNLIKE;
 	if (tp_http_method_of(method) != TP_HTTP_UNKNOWN_METHOD)
 		return LIKE;
-	return tp_text_starts_with(opening->other_end, TP_BYTES("220")) ? UNLIKE
-									: like_target(rest);
+	return is_greeted(opening) ? UNLIKE : like_target(rest);
 }
 
 static enum likeness like_tls(const struct tp_opening *opening)
@@ -203,6 +212,12 @@ enum tp_protocol tp_recognise_stream(const struct tp_opening *opening)
 
 	if (opening->bytes.size == 0)
 		return TP_PROTOCOL_UNDECIDED;
+	/* These servers go on after a first command that they do not know. */
+	if (is_greeted(opening) && opening->server_port == FTP_PORT)
+		return TP_PROTOCOL_FTP;
+	if (is_greeted(opening) &&
+	    (opening->server_port == SMTP_PORT || opening->server_port == SUBMISSION_PORT))
+		return TP_PROTOCOL_SMTP;
 	for (size_t i = 0; i < TP_COUNT(probes); i++) {
 		enum likeness likeness = probes[i].likeness(opening);
 
@@ -216,10 +231,9 @@ enum tp_protocol tp_recognise_datagram(const struct tp_opening *opening)
 {
 	struct tp_bytes bytes = opening->bytes;
 
+	if (opening->server_port == TP_DNS_PORT && tp_dns_is_message(bytes))
+		return TP_PROTOCOL_DNS;
 	if (tp_quic_is_opening(bytes, opening->server_port))
 		return TP_PROTOCOL_QUIC;
-	if (opening->server_port == TP_DNS_PORT ? tp_dns_is_message(bytes)
-						: is_dns_elsewhere(opening, bytes))
-		return TP_PROTOCOL_DNS;
-	return TP_PROTOCOL_OTHER;
+	return is_dns_elsewhere(opening, bytes) ? TP_PROTOCOL_DNS : TP_PROTOCOL_OTHER;
 }

@@ -22,6 +22,7 @@ static void knows_streams_by_their_first_bytes_on_any_port(UNUSED void **state)
 		{TP_TO_SERVER, TP_PROTOCOL_DNS,
 		 TP_WORD("\0\x13id\1\0\0\1\0\0\0\0\0\0\1a\0\0\1\0\1")},
 		{TP_TO_SERVER, TP_PROTOCOL_UNDECIDED, TP_WORD("GE")},
+		{TP_TO_SERVER, TP_PROTOCOL_UNDECIDED, TP_WORD("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")},
 		{TP_TO_CLIENT, TP_PROTOCOL_UNDECIDED, TP_WORD("220 ready\r\n")},
 	};
 
@@ -97,11 +98,39 @@ static void an_odd_first_request_hides_no_other(UNUSED void **state)
 
 static void a_command_after_a_greeting_is_no_request(UNUSED void **state)
 {
-	struct transcript *heard = transcript_of_stream(21);
+	struct transcript *heard = transcript_of_stream(2121);
 
 	SERVER(heard, "220 files\r\n");
 	CLIENT(heard, "USER / HTTP/1.1\r\n");
 	assert_int_equal(status_of(heard)->protocol, TP_PROTOCOL_FTP);
+	transcript_free(heard);
+}
+
+static void a_greeting_on_the_usual_port_outweighs_the_first_command(UNUSED void **state)
+{
+	static const uint16_t ports[] = {21, 25, 587};
+
+	for (size_t i = 0; i < TP_COUNT(ports); i++) {
+		struct transcript *heard = transcript_of_stream(ports[i]);
+
+		SERVER(heard, "220 ready\r\n");
+		CLIENT(heard, "GET / HTTP/1.1\r\n");
+		assert_int_equal(status_of(heard)->protocol,
+				 ports[i] == 21 ? TP_PROTOCOL_FTP : TP_PROTOCOL_SMTP);
+		transcript_free(heard);
+	}
+}
+
+static void a_datagram_like_quic_hides_no_query(UNUSED void **state)
+{
+	struct transcript *heard = transcript_of_datagrams(53);
+	struct text query = {0};
+
+	CLIENT(heard, "\xc0Q046");
+	assert_int_equal(status_of(heard)->protocol, TP_PROTOCOL_QUIC);
+	add_dns_query(&query, "example.org", 1);
+	say_text(heard, TP_TO_SERVER, &query);
+	assert_heard(heard, TP_TO_SERVER, "query=example.org");
 	transcript_free(heard);
 }
 
@@ -183,6 +212,8 @@ int main(void)
 		cmocka_unit_test(one_end_speaks_for_what_the_other_said_before),
 		cmocka_unit_test(an_odd_first_request_hides_no_other),
 		cmocka_unit_test(a_command_after_a_greeting_is_no_request),
+		cmocka_unit_test(a_greeting_on_the_usual_port_outweighs_the_first_command),
+		cmocka_unit_test(a_datagram_like_quic_hides_no_query),
 		cmocka_unit_test(a_query_padded_to_look_like_tls_is_read),
 		cmocka_unit_test(datagrams_of_nonsense_hide_no_query),
 		cmocka_unit_test(follows_mail_and_ftp_into_tls),
