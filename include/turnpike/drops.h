@@ -41,7 +41,8 @@
 	X(TCP_OVERLAP, "tcp-overlap", "The segment contradicts one that has been inspected.") \
 	X(IPS, "ips", "A rule drops it, or its session.") \
 	X(FILTER, "filter", "Its domain or URL is blocked.") \
-	X(GATEWAY, "gateway", "It announces a connection that a gateway refuses.") \
+	X(GATEWAY, "gateway", \
+	  "A gateway cannot translate it, or waits for the rest of its message.") \
 	X(INSPECTION_OVERFLOW, "inspection-overflow", "It cannot be inspected, and fails closed.") \
 	X(MIRRORED, "mirrored", "It is a copy from a mirror, and has been seen.") \
 	X(ICMP_UNRELATED, "icmp-unrelated", "The ICMP error or reply belongs to no session.") \

@@ -223,6 +223,11 @@ const struct tp_command tp_commands[] = {
 		.run = tp_command_show_neighbors,
 	},
 	{
+		.name = "show gateways",
+		.summary = "List the connections that gateways expect.",
+		.run = tp_command_show_gateways,
+	},
+	{
 		.name = "show screens",
 		.summary = "List each zone's screens, and what they have seen.",
 		.run = tp_command_show_screens,

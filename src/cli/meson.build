@@ -48,6 +48,7 @@ cli = declare_dependency(
     'show/drops.c',
     'show/explain.c',
     'show/feeds.c',
+    'show/gateways.c',
     'show/inspection.c',
     'show/lists.c',
     'show/ports.c',

@@ -28,7 +28,9 @@ struct tp_service_list {
 	struct tp_range_set match; /* The union of the entries. */
 	const struct tp_service_config **entries;
 	size_t count;
-	bool has_settings; /* Some entry has source ports, a timeout or a gateway. */
+	const struct tp_service_config **gateway_entries; /* Those that name a gateway. */
+	size_t gateway_count;
+	bool has_settings; /* Some entry has source ports or a timeout. */
 };
 
 struct tp_loader {

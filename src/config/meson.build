@@ -18,6 +18,7 @@ config_library = static_library(
     'feed_file.c',
     'feed_use.c',
     'feeds.c',
+    'gateway.c',
     'ips.c',
     'list_cache.c',
     'list_choice.c',

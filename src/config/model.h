@@ -168,9 +168,12 @@ struct tp_match_config {
 	const struct tp_address_set *source, *destination;
 	const struct tp_list_match *source_lists, *destination_lists;
 	const struct tp_range_set *service; /* The union of every listed service's match. */
-	/* The listed services in order, but only if one has settings beside its match. */
+	/* The listed services in order, but only if one has source ports or a timeout. */
 	const struct tp_service_config **services;
 	size_t service_count;
+	/* Those that name a gateway. They are kept apart, so that the rest need no search. */
+	const struct tp_service_config **gateway_services;
+	size_t gateway_service_count;
 	const struct tp_range_set *applications; /* Only policies have them. */
 };
 

@@ -1,6 +1,12 @@
 #include "config/predefined.h"
 
 #include "base/heap.h"
+#include "config/gateway.h"
+
+enum {
+	/* A phone is called through the session of its registration, which lasts this long. */
+	SIP_TIMEOUT_S = 3600
+};
 
 static const struct {
 	const char *name;
@@ -33,6 +39,7 @@ static const struct {
 	{"radius", {"udp/1812-1813"}},
 	{"rdp", {"tcp/3389"}},
 	{"sctp", {"ip/132"}},
+	{"sip", {"udp/5060", "tcp/5060"}},
 	{"smb", {"tcp/445"}},
 	{"smtp", {"tcp/25"}},
 	{"smtps", {"tcp/465"}},
@@ -57,5 +64,11 @@ json_t *tp_predefined_services(void)
 		json_object_set_new(map, services[i].name,
 				    json_pack("{s[ss*]}", "match", match[0], match[1]));
 	}
+	for (enum tp_gateway gateway = TP_GATEWAY_FTP; gateway < TP_GATEWAYS; gateway++) {
+		const char *name = tp_gateway_name(gateway);
+
+		json_object_set_new(json_object_get(map, name), "gateway", json_string(name));
+	}
+	json_object_set_new(json_object_get(map, "sip"), "timeout", json_integer(SIP_TIMEOUT_S));
 	return map;
 }

@@ -73,6 +73,8 @@ static void load_services(struct tp_loader *loader, const struct tp_node *rule,
 
 	if (list == NULL)
 		return;
+	match->gateway_services = list->gateway_entries;
+	match->gateway_service_count = list->gateway_count;
 	if (list->has_settings) {
 		match->services = list->entries;
 		match->service_count = list->count;

@@ -1,9 +1,10 @@
 /* Service objects, and lists of services in rules.
  *
- * Both expand to entries in the order written. Source ports and a timeout are an entry's settings.
- * A service passes its own on to its members: a member keeps its timeout if it has one, and only
- * the source ports that both allow. */
+ * Both expand to entries in the order written. Source ports, a timeout and a gateway are an entry's
+ * settings. A service passes its own on to its members: a member keeps its timeout if it has one,
+ * its gateway unless that is switched off, and only the source ports that both allow. */
 #include "base/heap.h"
+#include "config/gateway.h"
 #include "config/literal.h"
 #include "config/objects.h"
 #include "config/predefined.h"
@@ -54,12 +55,14 @@ static const struct tp_service_config *inherit(struct tp_loader *loader, const s
 					       const struct tp_service_config *member,
 					       const struct tp_service_config *owner)
 {
-	if (!has_settings(owner))
+	if (!has_settings(owner) && owner->gateway == TP_GATEWAY_USUAL)
 		return member;
 
 	struct tp_service_config *entry = copy_entry(loader, member);
 	if (entry->timeout_s == 0)
 		entry->timeout_s = owner->timeout_s;
+	if (entry->gateway == TP_GATEWAY_USUAL || owner->gateway == TP_GATEWAY_OFF)
+		entry->gateway = owner->gateway;
 	if (member->source_ports.count == 0)
 		entry->source_ports = owner->source_ports;
 	if (member->source_ports.count == 0 || owner->source_ports.count == 0)
@@ -107,6 +110,12 @@ static bool add_literal(struct tp_loader *loader, const struct tp_node *node,
 
 	if (!tp_read_service(node, &range) || !tp_reserve_ranges(loader, node, 1))
 		return false;
+	if (owner->gateway > TP_GATEWAY_OFF &&
+	    !tp_gateway_reads(owner->gateway, (uint8_t)(range.first >> 16))) {
+		tp_complain(node, "the %s gateway does not read this protocol",
+			    tp_gateway_name(owner->gateway));
+		return false;
+	}
 
 	struct tp_service_config *entry = copy_entry(loader, owner);
 	tp_range_set_add(&entry->match, range.first, range.last);
@@ -126,7 +135,7 @@ static bool is_literal(const struct tp_node *node)
 static struct tp_service_list *expand(struct tp_loader *loader, const struct tp_node *members,
 				      const struct tp_service_config *owner)
 {
-	struct entries entries = {0};
+	struct entries entries = {0}, with_gateway = {0};
 	bool good = members->fits;
 
 	for (struct tp_node item = {0}; tp_node_next(members, &item);)
@@ -143,7 +152,11 @@ static struct tp_service_list *expand(struct tp_loader *loader, const struct tp_
 	for (size_t i = 0; i < list->count; i++) {
 		tp_range_set_add_all(&list->match, &list->entries[i]->match);
 		list->has_settings |= has_settings(list->entries[i]);
+		if (list->entries[i]->gateway != TP_GATEWAY_USUAL)
+			append(&with_gateway, list->entries[i]);
 	}
+	list->gateway_entries = tp_storage_adopt(loader->storage, with_gateway.items);
+	list->gateway_count = with_gateway.count;
 	tp_storage_seal(loader->storage, &list->match);
 	return list;
 }
@@ -166,6 +179,7 @@ static void merge_if_uniform(struct tp_loader *loader, struct tp_service_list *l
 {
 	for (size_t i = 0; i < list->count; i++) {
 		if (list->entries[i]->timeout_s != owner->timeout_s ||
+		    list->entries[i]->gateway != owner->gateway ||
 		    list->entries[i]->source_ports.ranges != owner->source_ports.ranges)
 			return;
 	}
@@ -197,6 +211,7 @@ static void load_object(struct tp_loader *loader, const struct tp_node *object,
 		.name = tp_storage_copy(loader->storage, object->key),
 		.source_ports = read_source_ports(loader, object),
 		.timeout_s = tp_node_setting(object, "timeout"),
+		.gateway = tp_node_setting(object, "gateway"),
 	};
 	struct tp_service_list *list = expand(loader, members, &owner);
 
@@ -205,11 +220,20 @@ static void load_object(struct tp_loader *loader, const struct tp_node *object,
 	loader->service_objects[object->index] = list;
 }
 
+static void load_switches(struct tp_config *config, const struct tp_node *root)
+{
+	struct tp_node switches = tp_node_get(root, "gateways");
+
+	for (enum tp_gateway gateway = TP_GATEWAY_FTP; gateway < TP_GATEWAYS; gateway++)
+		config->has_gateway[gateway] = tp_node_setting(&switches, tp_gateway_name(gateway));
+}
+
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_node written = tp_node_get(root, "services");
 	struct tp_node map = written;
 
+	load_switches(loader->config, root);
 	/* The user's definitions win, so that a new predefined name never breaks a file. */
 	map.value = tp_predefined_services();
 	map.fits = true;

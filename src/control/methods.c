@@ -267,6 +267,7 @@ const struct tp_method tp_methods[] = {
 	 "Makes a file to write a list to, for feeds.load.",
 	 {.own = feed},
 	 WRITE(tp_start_upload)},
+	{"gateways.list", "The connections that gateways expect.", RELAY(READER, WALK_MS)},
 	{"interfaces.list", "Interfaces, with their links and traffic.", RELAY(READER, LOOKUP_MS)},
 	{"neighbors.list", "Neighbours and their MAC addresses.", RELAY(READER, LOOKUP_MS)},
 	{"packet.explain",

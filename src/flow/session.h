@@ -103,8 +103,8 @@ struct tp_session {
 	uint8_t relax : 2; /* Bits of tp_relaxed_check. */
 	uint8_t quotas : 2; /* Whether it counts against its client, and its server. */
 	uint8_t is_inspected : 1; /* It has, or has had, inspectors. */
-	uint8_t is_provisional : 1; /* Its policy awaits its application, and has yet to count it.
-				     */
+	uint8_t is_provisional : 1; /* Its policy awaits its application, to count it then. */
+	uint8_t is_expected : 1; /* A gateway has let it in. */
 	uint8_t log; /* Bits of tp_log_point. */
 };
 

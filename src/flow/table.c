@@ -70,6 +70,19 @@ bool tp_table_enable_splices(struct tp_table *table)
 	return table->splices != NULL;
 }
 
+void tp_table_shift(struct tp_table *table, tp_session_id id, enum tp_direction direction,
+		    uint32_t shift)
+{
+	struct tp_wing *wings = &table->wings[tp_wing_of(id, TP_TO_SERVER)];
+	struct tp_splice *splice = &table->splices[id];
+
+	if (!(wings[direction].flags & TP_WING_SPLICED))
+		*splice = (struct tp_splice){0};
+	*(direction == TP_TO_CLIENT ? &splice->offset : &splice->client_offset) += shift;
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+		tp_publish(wings[i].flags, wings[i].flags | TP_WING_SPLICED);
+}
+
 void tp_table_clear(struct tp_table *table)
 {
 	rte_ring_free(table->free);

@@ -55,6 +55,10 @@ bool tp_table_insert(struct tp_table *table, tp_wing_id wing, const struct tp_tu
 		     uint64_t hash);
 void tp_table_remove(struct tp_table *table, tp_wing_id wing);
 
+/* Splices a session that is not express, if it is not yet, and adds to a direction's offset. */
+void tp_table_shift(struct tp_table *table, tp_session_id id, enum tp_direction direction,
+		    uint32_t shift);
+
 /* The wing with this key, or 0. */
 tp_wing_id tp_table_find(const struct tp_table *table, const struct tp_tuple *tuple, uint64_t hash);
 

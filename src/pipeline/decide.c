@@ -103,6 +103,9 @@ static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struc
 
 	decision->timeout_s =
 		match->service_count > 0 ? tp_match_service(match, query)->timeout_s : 0;
+	decision->gateway = unlikely(match->gateway_service_count > 0)
+				    ? tp_match_gateway(match, query)
+				    : TP_GATEWAY_USUAL;
 	return TP_PASS;
 }
 
@@ -214,5 +217,6 @@ TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
 	decision->is_for_host = false;
 	decision->unsettled.awaits_application = false;
 	decision->policy = NULL;
+	decision->claim = NULL;
 	decision->verdict = decide(snapshot, decision);
 }

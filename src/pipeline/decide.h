@@ -6,6 +6,7 @@
  * It reads only the snapshot and changes nothing, so it can be asked about any flow. */
 #pragma once
 
+#include "config/gateway.h"
 #include "pipeline/snapshot.h"
 #include "turnpike/drops.h"
 
@@ -40,6 +41,8 @@ struct tp_decision {
 	const struct tp_policy_config *policy;
 	uint32_t policy_index;
 	uint32_t timeout_s; /* The service's own, or 0. */
+	enum tp_gateway gateway; /* The service's, even if it is switched off. */
+	struct tp_claim *claim; /* NULL unless a gateway expects this new flow. */
 	/* While the policy depends on an application that is not known yet, the flow is inspected
 	 * as strictly as any policy that it may come under asks. Then only these two count. */
 	struct {
@@ -69,6 +72,18 @@ static inline enum tp_drop tp_decision_if_taken(const struct tp_decision *decisi
 
 	return choices->pool || choices->port_count > 0 ? TP_DROP_NAT_EXHAUSTED
 							: TP_DROP_SESSION_CLASH;
+}
+
+/* The gateway that reads a permitted flow, or TP_GATEWAY_OFF. */
+static inline enum tp_gateway tp_decision_gateway(const struct tp_snapshot *snapshot,
+						  const struct tp_decision *decision)
+{
+	enum tp_gateway gateway = decision->gateway;
+
+	return snapshot->config->has_gateway[gateway] &&
+			       tp_gateway_reads(gateway, decision->protocol)
+		       ? gateway
+		       : TP_GATEWAY_OFF;
 }
 
 /* These two are for a permitted flow, and give NULL if it has none. */

@@ -1,6 +1,7 @@
 #include "pipeline/lifecycle.h"
 
 #include "flow/tcp.h"
+#include "pipeline/gateway/arrival.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/recheck.h"
 #include "pipeline/report.h"
@@ -179,8 +180,13 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	if (decision->protocol == IPPROTO_TCP)
 		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	follow_decision(session, core->role.snapshot, decision);
-	if (core->role.snapshot->inspectors)
-		tp_inspection_follow(core, *id, decision);
+	if (core->role.snapshot->inspectors) {
+		if (decision->claim)
+			tp_arrival_adopt(core, *id, decision->claim);
+		if (core->role.snapshot->inspectors != TP_INSPECTOR_BIT(GATEWAY) ||
+		    decision->gateway != TP_GATEWAY_USUAL)
+			tp_inspection_follow(core, *id, decision);
+	}
 	tp_screen_set_quotas(pipeline, *id, decision->ingress->screens);
 	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
 	core->role.counters->sessions_opened++;
@@ -208,6 +214,8 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 				  session->tcp.state == TP_TCP_CLOSED ? TP_END_CLOSED : reason);
 	if (unlikely(session->is_inspected))
 		tp_inspection_end(core, id);
+	if (unlikely(session->is_expected))
+		tp_arrival_end(core, id);
 	tp_keeper_end(&core->keeper, id);
 	tp_screen_set_quotas(pipeline, id, 0);
 	settle_with(core, id, policy_use_of(core, session));

@@ -25,6 +25,7 @@ pipeline_sources = files(
   'query/drops.c',
   'query/explain.c',
   'query/explain_shield.c',
+  'query/gateways.c',
   'query/list_story.c',
   'query/lists.c',
   'query/network.c',

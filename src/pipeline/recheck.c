@@ -1,5 +1,7 @@
 #include "pipeline/recheck.h"
 
+#include "pipeline/gateway/arrival.h"
+
 /* A wing's key has its zone, so a session can move only between interfaces of that zone. */
 static const struct tp_interface *ingress_in(const struct tp_snapshot *snapshot, unsigned id,
 					     const struct tp_tuple *request)
@@ -17,6 +19,24 @@ static const struct tp_interface *ingress_in(const struct tp_snapshot *snapshot,
 		if (snapshot->interfaces[back->paths[i].interface].scope == request->key.scope)
 			return &snapshot->interfaces[back->paths[i].interface];
 	return NULL;
+}
+
+const char *tp_recheck_flow(const struct tp_snapshot *snapshot, const struct tp_tuple *request,
+			    unsigned ingress_id, struct tp_recheck *out)
+{
+	const struct tp_interface *ingress = ingress_in(snapshot, ingress_id, request);
+
+	if (!ingress)
+		return "zone-changed";
+	tp_decide(snapshot, ingress, request, &out->precedent, &out->decision);
+	if (out->decision.verdict != TP_PASS)
+		return tp_drop_name(out->decision.verdict);
+	if (ingress->zone->screens.dropping & TP_SCREEN_BIT(LAND) &&
+	    tp_address_equal(out->decision.original.source, out->decision.original.destination))
+		return tp_drop_name(TP_DROP_LAND);
+	if (out->decision.is_for_host || !tp_nat_allows_precedent(&out->decision.translation))
+		return "nat-changed";
+	return out->decision.egress->scope == out->precedent.egress_scope ? NULL : "zone-changed";
 }
 
 const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
@@ -39,17 +59,12 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 			: 0;
 
 	const struct tp_interface *ingress =
-		ingress_in(snapshot, table->sessions[id].ingress, &request);
+		table->sessions[id].is_expected
+			? ingress_in(snapshot, table->sessions[id].ingress, &request)
+			: NULL;
 
-	if (!ingress)
-		return "zone-changed";
-	tp_decide(snapshot, ingress, &request, &out->precedent, &out->decision);
-	if (out->decision.verdict != TP_PASS)
-		return tp_drop_name(out->decision.verdict);
-	if (ingress->zone->screens.dropping & TP_SCREEN_BIT(LAND) &&
-	    tp_address_equal(out->decision.original.source, out->decision.original.destination))
-		return tp_drop_name(TP_DROP_LAND);
-	if (out->decision.is_for_host || !tp_nat_allows_precedent(&out->decision.translation))
-		return "nat-changed";
-	return out->decision.egress->scope == out->precedent.egress_scope ? NULL : "zone-changed";
+	/* Without its parent, an expected session may still be permitted in its own right. */
+	if (ingress && tp_arrival_recheck(pipeline, snapshot, id, ingress, out))
+		return NULL;
+	return tp_recheck_flow(snapshot, &request, table->sessions[id].ingress, out);
 }

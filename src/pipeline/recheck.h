@@ -13,3 +13,6 @@ struct tp_recheck {
 /* NULL if the session may go on, as `out->decision` says. Otherwise a name for why it must end. */
 const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
 		       tp_session_id id, struct tp_recheck *out);
+/* The same for a flow that need not have a session any more, given `out->precedent`. */
+const char *tp_recheck_flow(const struct tp_snapshot *snapshot, const struct tp_tuple *request,
+			    unsigned ingress_id, struct tp_recheck *out);

@@ -2,6 +2,7 @@
 
 #include "flow/tcp.h"
 #include "pipeline/emit.h"
+#include "pipeline/gateway/segment.h"
 #include "pipeline/host.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
@@ -96,21 +97,27 @@ static const struct tp_splice *splice_of(const struct passage *passage)
 		       : NULL;
 }
 
-/* Tracking sees what the server does. So where a SYN cookie has come between the hosts, a client's
- * segment is adapted before it is tracked, and a server's after. False means that it is taken. */
-static bool adapt(const struct passage *passage, enum tp_direction direction)
+/* Where the hosts count differently, a segment is adapted both before it is tracked and after. */
+static void adapt_received(const struct passage *passage)
 {
-	tp_session_id id = tp_session_of(passage->id);
+	enum tp_direction direction = tp_direction_of(passage->id);
 
-	if (likely(!splice_of(passage) && !tp_proxy_is_waiting(passage->session)) ||
-	    direction != tp_direction_of(passage->id))
-		return true;
-	if (splice_of(passage))
-		tp_splice_rewrite(splice_of(passage), direction, passage->packet);
-	else if (direction == TP_TO_SERVER)
-		tp_proxy_from_client(passage->core, id, passage->packet);
-	else
-		return tp_proxy_from_server(passage->core, id, passage->packet);
+	if (unlikely(splice_of(passage)))
+		tp_splice_receive(splice_of(passage), direction, passage->packet);
+	else if (unlikely(tp_proxy_is_waiting(passage->session)) && direction == TP_TO_SERVER)
+		tp_proxy_from_client(passage->core, tp_session_of(passage->id), passage->packet);
+}
+
+/* False means that it is taken. */
+static bool adapt_to_send(const struct passage *passage)
+{
+	enum tp_direction direction = tp_direction_of(passage->id);
+
+	if (unlikely(splice_of(passage)))
+		tp_splice_send(splice_of(passage), direction, passage->packet);
+	else if (unlikely(tp_proxy_is_waiting(passage->session)) && direction == TP_TO_CLIENT)
+		return tp_proxy_from_server(passage->core, tp_session_of(passage->id),
+					    passage->packet);
 	return true;
 }
 
@@ -133,9 +140,11 @@ static enum tp_tcp_verdict track(const struct passage *passage)
 
 	if (passage->packet->tuple.key.protocol != IPPROTO_TCP)
 		return TP_TCP_PASS;
-	if (unlikely(tp_inspection_holds(passage->session)) &&
-	    tp_inspection_yields_to(core, passage->packet, passage->id))
-		return TP_TCP_SUPERSEDED;
+	if (unlikely(tp_inspection_holds(passage->session))) {
+		if (tp_inspection_yields_to(core, passage->packet, passage->id))
+			return TP_TCP_SUPERSEDED;
+		tp_gateway_restore_segment(core, passage->packet, passage->id);
+	}
 	return tp_step_track(&core->role, &core->keeper, passage->packet, passage->id,
 			     passage->egress);
 }
@@ -146,11 +155,12 @@ static bool forward(const struct passage *passage)
 	struct tp_slow *core = passage->core;
 	const struct tp_packet *packet = passage->packet;
 
-	if (!clear_to_leave(passage) || !adapt(passage, TP_TO_SERVER))
+	if (!clear_to_leave(passage))
 		return true;
+	adapt_received(passage);
 	switch (track(passage)) {
 	case TP_TCP_PASS:
-		if (!inspect(passage) || !adapt(passage, TP_TO_CLIENT))
+		if (!inspect(passage) || !adapt_to_send(passage))
 			break;
 		tp_step_translate(passage->table, passage->wing, passage->id, packet,
 				  core->role.now_ms);
@@ -182,18 +192,25 @@ static bool error_passes_inspection(const struct passage *passage)
 	return verdict == TP_PASS;
 }
 
+/* The sequence number of a quoted segment as its sender had it. A host goes by that alone. */
+static uint32_t quoted_sequence(const struct passage *passage, const uint8_t *number)
+{
+	const struct tp_splice *splice = splice_of(passage);
+	uint32_t offset = splice ? tp_splice_offset(splice, !tp_direction_of(passage->id)) : 0;
+
+	return tp_gateway_restore_sequence(passage->core, passage->id ^ 1,
+					   rte_be_to_cpu_32(tp_get32(number)) - offset);
+}
+
 /* The error travels with this wing, so the packet that it quotes was the other wing's. */
 static TP_RARE void forward_icmp_error(const struct passage *passage)
 {
 	const struct tp_packet *packet = passage->packet;
-	const uint8_t *quoted = packet->network + packet->quoted_transport;
-	uint32_t sequence =
-		rte_be_to_cpu_32(tp_get32(quoted + offsetof(struct rte_tcp_hdr, sent_seq)));
-	const struct tp_splice *splice = splice_of(passage);
+	uint8_t *number =
+		packet->network + packet->quoted_transport + offsetof(struct rte_tcp_hdr, sent_seq);
+	uint32_t sequence = quoted_sequence(passage, number);
 	struct tp_tuple rewritten;
 
-	if (splice && tp_direction_of(passage->id) == TP_TO_SERVER)
-		sequence -= splice->offset;
 	if (!tp_is_unicast(tp_packet_source(packet))) {
 		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_BAD_ADDRESS);
 	} else if (tp_lists_blocks(&passage->core->role.snapshot->lists,
@@ -204,8 +221,8 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 					 sequence)) {
 		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
 	} else if (error_passes_inspection(passage) && clear_to_leave(passage)) {
-		if (splice)
-			tp_splice_rewrite_quote(splice, tp_direction_of(passage->id), packet);
+		if (packet->tuple.key.protocol == IPPROTO_TCP)
+			tp_put32(number, rte_cpu_to_be_32(sequence));
 		tp_wing_rewritten(passage->table, passage->id, &rewritten);
 		tp_rewrite_icmp_error(packet, &rewritten);
 		send_on(passage);

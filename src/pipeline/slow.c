@@ -4,6 +4,7 @@
 #include "pipeline/emit.h"
 #include "pipeline/expiry.h"
 #include "pipeline/first_packet.h"
+#include "pipeline/gateway/arrival.h"
 #include "pipeline/host.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/alarm.h"
@@ -126,6 +127,9 @@ static void finish(struct tp_slow *core, struct job *job)
 	tp_wing_id wing = wing_of(&core->role.pipeline->table, job->found);
 
 	if (wing != 0 && tp_session_packet(core, packet, wing))
+		return;
+	if (unlikely(tp_arrival_is_possible(&core->role)) &&
+	    tp_arrival_receive(core, packet, job->found->hash))
 		return;
 	decide(core, job);
 	tp_first_packet(core, packet, job->found->hash, &job->decision);

@@ -132,14 +132,14 @@ void tp_classifier_clear(struct tp_classifier *classifier)
 	*classifier = (struct tp_classifier){0};
 }
 
-const struct tp_service_config *tp_match_service(const struct tp_match_config *match,
-						 const struct tp_query *query)
+static const struct tp_service_config *first_fitting(const struct tp_service_config **services,
+						     size_t count, const struct tp_query *query)
 {
 	const struct tp_endpoints *ends = query->endpoints;
 	uint32_t number = tp_service_number(query->protocol, ends->destination_port);
 
-	for (size_t i = 0; i < match->service_count; i++) {
-		const struct tp_service_config *service = match->services[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct tp_service_config *service = services[i];
 		bool source_fits = service->source_ports.count == 0 ||
 				   !tp_has_ports(query->protocol) ||
 				   tp_range_set_contains(&service->source_ports, ends->source_port);
@@ -148,6 +148,20 @@ const struct tp_service_config *tp_match_service(const struct tp_match_config *m
 			return service;
 	}
 	return NULL;
+}
+
+const struct tp_service_config *tp_match_service(const struct tp_match_config *match,
+						 const struct tp_query *query)
+{
+	return first_fitting(match->services, match->service_count, query);
+}
+
+enum tp_gateway tp_match_gateway(const struct tp_match_config *match, const struct tp_query *query)
+{
+	const struct tp_service_config *service =
+		first_fitting(match->gateway_services, match->gateway_service_count, query);
+
+	return service ? service->gateway : TP_GATEWAY_USUAL;
 }
 
 /* What each field of a part says of one flow. */

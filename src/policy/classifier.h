@@ -66,3 +66,5 @@ static inline tp_u128 tp_match_lowest(const struct tp_range_set *set)
 /* The first of a match's listed services that fits, or NULL. */
 const struct tp_service_config *tp_match_service(const struct tp_match_config *match,
 						 const struct tp_query *query);
+/* The gateway of the first that fits and names one. */
+enum tp_gateway tp_match_gateway(const struct tp_match_config *match, const struct tp_query *query);

@@ -182,24 +182,37 @@ void tp_nat_destination(const struct tp_nat *nat, const struct tp_query *query,
 	}
 }
 
-/* Offers a range of ports. The flow's own stays the first choice if the range has it, or if the
- * range is the default one, which only says where to look for another. */
+struct tp_nat_choices tp_dynamic_ports(void)
+{
+	return (struct tp_nat_choices){.first_port = FIRST_DYNAMIC_PORT,
+				       .port_count = UINT16_MAX - FIRST_DYNAMIC_PORT + 1};
+}
+
+void tp_nat_keep_to_choices(struct tp_translation *translation)
+{
+	const struct tp_nat_choices *choices = &translation->choices;
+	uint16_t *port = &translation->endpoints.source_port;
+	bool is_default = choices->first_port == FIRST_DYNAMIC_PORT &&
+			  choices->port_count == tp_dynamic_ports().port_count;
+
+	if (!is_default && choices->port_count > 0 &&
+	    (uint32_t)(*port - choices->first_port) >= choices->port_count)
+		*port = (uint16_t)(choices->first_port + *port % choices->port_count);
+}
+
 static void offer_ports(struct tp_translation *translation, uint8_t protocol, uint16_t first,
 			uint16_t last)
 {
-	struct tp_endpoints *ends = &translation->endpoints;
+	const struct tp_endpoints *ends = &translation->endpoints;
 	enum tp_family family = ends->source.family;
 	bool is_query = protocol == tp_icmp_protocol(family) &&
 			tp_icmp_has_identifier(family, (uint8_t)ends->destination_port);
-	bool is_default = first == FIRST_DYNAMIC_PORT && last == UINT16_MAX;
 
 	if (!tp_has_ports(protocol) && !is_query)
 		return;
 	translation->choices.first_port = first;
 	translation->choices.port_count = last - first + 1U;
-	if (!is_default && (ends->source_port < first || ends->source_port > last))
-		ends->source_port =
-			(uint16_t)(first + ends->source_port % translation->choices.port_count);
+	tp_nat_keep_to_choices(translation);
 }
 
 bool tp_nat_to_interface(const struct tp_interface *egress, uint8_t protocol,

@@ -50,6 +50,12 @@ bool tp_nat_source(const struct tp_nat *nat, const struct tp_query *query,
 bool tp_nat_to_interface(const struct tp_interface *egress, uint8_t protocol,
 			 struct tp_translation *translation);
 
+/* The default range of ports: all but the well-known ones. */
+struct tp_nat_choices tp_dynamic_ports(void);
+/* The flow's own source port stays the first choice if the range has it, or if the range is the
+ * default one, which only says where to look for another. */
+void tp_nat_keep_to_choices(struct tp_translation *translation);
+
 tp_u128 tp_nat_pool_address(const struct tp_nat_pool *pool, uint32_t number);
 
 /* Whether the precedent is among what a translation allows. */

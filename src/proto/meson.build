@@ -8,6 +8,7 @@ proto_sources = files(
   'icmp.c',
   'packet.c',
   'parse.c',
+  'payload.c',
   'rewrite.c',
   'tcp_segment.c',
 )

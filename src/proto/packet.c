@@ -42,6 +42,20 @@ void tp_packet_set_icmp_checksum(const struct tp_packet *packet)
 		(uint16_t)~transport_sum(packet, tp_icmp_protocol(tp_packet_family(packet)));
 }
 
+TP_RARE void tp_packet_set_transport_checksum(const struct tp_packet *packet)
+{
+	struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
+	struct rte_udp_hdr *udp = (void *)tp_packet_transport(packet);
+
+	if (packet->tuple.key.protocol == IPPROTO_TCP) {
+		tcp->cksum = 0;
+		tcp->cksum = (uint16_t)~transport_sum(packet, IPPROTO_TCP);
+	} else if (udp->dgram_cksum != 0) {
+		udp->dgram_cksum = 0;
+		udp->dgram_cksum = (uint16_t)~transport_sum(packet, IPPROTO_UDP) ?: UINT16_MAX;
+	}
+}
+
 TP_RARE void tp_chain_trim(struct rte_mbuf *head, uint32_t size)
 {
 	struct rte_mbuf *last = head;

@@ -79,5 +79,7 @@ static inline struct tp_address tp_packet_destination(const struct tp_packet *pa
 bool tp_packet_checksum_holds(const struct tp_packet *packet);
 /* Sets the checksum of an ICMP or ICMPv6 message. */
 void tp_packet_set_icmp_checksum(const struct tp_packet *packet);
+/* Sets that of a TCP segment, or of a UDP datagram that has one. */
+void tp_packet_set_transport_checksum(const struct tp_packet *packet);
 /* Cuts a chain of buffers down to its first `size` bytes. */
 void tp_chain_trim(struct rte_mbuf *head, uint32_t size);

@@ -126,6 +126,26 @@ static void a_service_narrows_its_members(void **state UNUSED)
 	tp_config_free(config);
 }
 
+static void gateways_are_inherited_and_leave_other_services_unsearched(void **state UNUSED)
+{
+	static const enum tp_gateway expected[] = {TP_GATEWAY_OFF, TP_GATEWAY_TFTP, TP_GATEWAY_FTP,
+						   TP_GATEWAY_FTP};
+	struct tp_config *config =
+		load_match("'services': {'plain': {'match': ['ftp'], 'gateway': 'off'},"
+			   " 'files': {'match': ['tftp', 'tcp/2121'], 'gateway': 'ftp'}}",
+			   "'service': ['ssh', 'plain', 'files', 'ftp']");
+	const struct tp_match_config *match = &config->policies[0].rule.match;
+
+	assert_int_equal(match->service_count, 0);
+	assert_int_equal(match->gateway_service_count, TP_COUNT(expected));
+	for (size_t i = 0; i < TP_COUNT(expected); i++)
+		assert_int_equal(match->gateway_services[i]->gateway, expected[i]);
+	tp_config_free(config);
+	assert_only_problem(problems_of(document_with(
+				    "'services': {'s': {'match': ['udp/21'], 'gateway': 'ftp'}}")),
+			    "services.s.match[0]", "does not read this protocol");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,6 +156,7 @@ int main(void)
 		cmocka_unit_test(a_definition_wins_over_a_predefined_service),
 		cmocka_unit_test(members_keep_their_settings_in_order),
 		cmocka_unit_test(a_service_narrows_its_members),
+		cmocka_unit_test(gateways_are_inherited_and_leave_other_services_unsearched),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

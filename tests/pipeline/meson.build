@@ -1,6 +1,7 @@
 pipeline_fixture = static_library(
   'pipeline_fixture',
   'fixture.c',
+  'gateway_scene.c',
   'packets.c',
   'rule_file.c',
   'talk.c',
@@ -38,9 +39,6 @@ foreach name : [
   'tcp',
   'worker',
 ]
-  if not import('fs').exists('test_' + name + '.c')
-    continue
-  endif
   test(
     name,
     executable(

@@ -1,5 +1,6 @@
 #include "cli/doctor/budget.h"
 
+#include "config/gateway.h"
 #include "config/planned_cpus.h"
 
 #include <sys/param.h>
@@ -39,7 +40,8 @@ static uint64_t session_bytes(const struct tp_config *config)
 	for (size_t i = 0; i < config->zone_count; i++)
 		screens |= config->zones[i].screens.enabled;
 	return (has_ipv6(config) ? IPV6_SESSION_BYTES : SESSION_BYTES) +
-	       (screens & TP_SCREEN_BIT(SYN_FLOOD) ? SPLICE_BYTES : 0) +
+	       (screens & TP_SCREEN_BIT(SYN_FLOOD) || tp_config_uses_gateways(config) ? SPLICE_BYTES
+										      : 0) +
 	       (screens & TP_QUOTA_SCREENS ? QUOTA_BYTES : 0);
 }
 

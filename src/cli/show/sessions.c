@@ -47,6 +47,16 @@ static void add_endpoints(struct tp_table *table, const json_t *session)
 		tp_table_add(table, "-");
 }
 
+static void add_policy(struct tp_table *table, const json_t *session)
+{
+	const char *policy = tp_text_at(session, "policy");
+
+	if (json_is_string(json_object_get(session, "gateway")))
+		tp_table_add(table, "%s (%s gateway)", policy, tp_text_at(session, "gateway"));
+	else
+		tp_table_add(table, "%s", policy);
+}
+
 static void add_traffic(struct tp_table *table, const json_t *session, const char *unit)
 {
 	tp_table_add(table, "%lld/%lld", tp_number_at(json_object_get(session, "to-server"), unit),
@@ -84,7 +94,7 @@ static void add_row(struct tp_table *table, const json_t *session)
 	tp_table_add(table, "%s", tp_text_at(session, "protocol"));
 	add_endpoints(table, session);
 	tp_table_add(table, "%s", tp_text_at(session, "state"));
-	tp_table_add(table, "%s", tp_text_at(session, "policy"));
+	add_policy(table, session);
 	tp_table_add(table, "%llds", tp_number_at(session, "age"));
 	add_traffic(table, session, "packets");
 	add_traffic(table, session, "bytes");

@@ -1,1 +1,9 @@
-pipeline_sources += files('inspector.c')
+pipeline_sources += files(
+  'arrival.c',
+  'ftp.c',
+  'inspector.c',
+  'promise.c',
+  'segment.c',
+  'sip.c',
+  'tftp.c',
+)

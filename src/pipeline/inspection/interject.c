@@ -8,6 +8,7 @@
 #include "flow/tcp.h"
 #include "flow/tcp_window.h"
 #include "pipeline/emit.h"
+#include "pipeline/gateway/segment.h"
 #include "pipeline/inspection/work.h"
 #include "pipeline/screen/syn_proxy.h"
 #include "proto/build.h"
@@ -89,8 +90,8 @@ static void send_segment(const struct tp_visit *visit, enum tp_direction directi
 	if (!begin(visit, direction, &out))
 		return;
 	tp_build_segment_with(&out, &fields, data);
-	if (direction == TP_TO_CLIENT && wing->flags & TP_WING_SPLICED)
-		tp_splice_rewrite(&splices[visit->id], TP_TO_CLIENT, &out);
+	if (wing->flags & TP_WING_SPLICED)
+		tp_splice_send(&splices[visit->id], direction, &out);
 	send_to(visit, direction, &out);
 }
 
@@ -108,6 +109,7 @@ static void end_connection(const struct tp_visit *visit, struct tp_bytes last_wo
 	const struct tp_session *session = tp_visit_session(visit);
 	uint8_t flags = tp_segment_read(visit->packet).flags;
 
+	tp_gateway_hand_over(visit->core, visit->id);
 	/* Until then, the server knows of no connection. */
 	if (session->tcp.state != TP_TCP_SYN_SENT)
 		send_segment(visit, TP_TO_SERVER, TP_TCP_RST, (struct tp_bytes){0});

@@ -37,4 +37,6 @@ struct tp_inspection_state {
 	struct tp_application_state *applications;
 	struct tp_rule_memory *rule_memory;
 	struct tp_gateway_state *gateways;
+	/* From then on, gateways expect no connection. Their table of expectations writes it. */
+	_Alignas(64) uint64_t expecting_until_ms;
 };

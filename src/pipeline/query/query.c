@@ -16,6 +16,7 @@ static const struct {
 	{"countries.reload", tp_query_countries_reload},
 	{"drops.recent", tp_query_recent_drops},
 	{"feeds.reload", tp_query_feeds_reload},
+	{"gateways.list", tp_query_gateways},
 	{"interfaces.list", tp_query_interfaces},
 	{"neighbors.list", tp_query_neighbors},
 	{"packet.explain", tp_query_explain},

@@ -2,6 +2,7 @@
 
 #include "flow/keeper.h"
 #include "flow/tcp.h"
+#include "pipeline/gateway/arrival.h"
 #include "pipeline/inspection/inspector.h"
 #include "pipeline/query/views.h"
 #include "pipeline/report.h"
@@ -106,6 +107,7 @@ json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, ui
 		{"why-not-express", holds_view(picture.holds)},
 		{"application",
 		 *facts->application ? json_string(facts->application) : json_null()},
+		{"gateway", json_pack("s?", tp_arrival_gateway(pipeline, id))},
 		{"inspectors", inspectors_view(pipeline, id)},
 		{"dropped-as", verdict_view(pipeline, id)},
 	};

@@ -1,0 +1,37 @@
+/* A connection that a gateway expects. It has no policy of its own: it is permitted, routed and
+ * translated as the session that announced it would be now, even after that one has ended. */
+#pragma once
+
+#include "inspect/gateway/expectations.h"
+#include "pipeline/recheck.h"
+#include "pipeline/slow.h"
+
+/* What gateways keep beside a session. Its slow core writes it. */
+struct tp_gateway_session {
+	struct tp_control *control; /* While a gateway reads it. */
+	struct tp_claim claim; /* If it `is_expected`. */
+};
+
+struct tp_gateway_state {
+	struct tp_expectations *expectations;
+	struct tp_gateway_session *sessions;
+};
+
+static inline bool tp_arrival_is_possible(const struct tp_role *role)
+{
+	return role->now_ms < tp_observe(role->pipeline->inspection.expecting_until_ms);
+}
+
+/* Then, for a packet without a session. True means that it was expected, and has been taken. */
+bool tp_arrival_receive(struct tp_slow *core, struct tp_packet *packet, uint64_t hash);
+/* A session that is opening takes over its decision's claim, and gives it up at its end. */
+void tp_arrival_adopt(struct tp_slow *core, tp_session_id id, struct tp_claim *claim);
+void tp_arrival_end(struct tp_slow *core, tp_session_id id);
+
+/* Decides on a session that `is_expected`, given `out->precedent`. False means that its parent
+ * would no longer bring it in. */
+bool tp_arrival_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
+			tp_session_id id, const struct tp_interface *ingress,
+			struct tp_recheck *out);
+/* The name of the gateway that has let a session in, or NULL. */
+const char *tp_arrival_gateway(const struct tp_pipeline *pipeline, tp_session_id id);
