@@ -20,6 +20,7 @@ config_library = static_library(
     'feed_file.c',
     'feed_use.c',
     'feeds.c',
+    'gateway.c',
     'host.c',
     'ips.c',
     'list_cache.c',
