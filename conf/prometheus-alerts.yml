@@ -67,3 +67,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} loses events at the {{ $labels.place }}."
+
+      - alert: TurnpikeNoStandby
+        expr: turnpike_cluster_in_step == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The cluster of {{ $labels.instance }} has no standby that is in step."
+          description: "A failover would lose sessions. `turnpike show cluster` says why."
+
+      - alert: TurnpikeClusterPathDown
+        expr: turnpike_cluster_paths_up < turnpike_cluster_paths
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not hear the other member on every path."
+
+      - alert: TurnpikeRoleFlapping
+        expr: increase(turnpike_cluster_role_changes_total[10m]) > 4
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps changing its role."

@@ -176,6 +176,27 @@ const struct tp_command tp_commands[] = {
 		.run = tp_command_rules_reload,
 	},
 	{
+		.name = "cluster failover",
+		.summary = "Make the standby the master, keeping the sessions.",
+		.details = "It works on either member, and fails if the standby is not ready.",
+		.run = tp_command_cluster_failover,
+	},
+	{
+		.name = "cluster verify",
+		.summary = "Compare the sessions of the two members.",
+		.details = "It works on either member, and fails if any session differs.",
+		.run = tp_command_cluster_verify,
+	},
+	{
+		.name = "restart",
+		.summary = "Restart the data plane, keeping the sessions.",
+		.details = "A master with a ready standby hands over first. Otherwise the sessions "
+			   "are saved, "
+			   "and nothing is forwarded until the new data plane has taken them up. "
+			   "That is the turnpike-dp which is installed now.",
+		.run = tp_command_restart,
+	},
+	{
 		.name = "status",
 		.summary = "Show the state and counters of both daemons.",
 		.run = tp_command_status,
@@ -273,6 +294,11 @@ const struct tp_command tp_commands[] = {
 		.summary = "List the applications that a policy can name.",
 		.details = "It needs no running firewall.",
 		.run = tp_command_show_applications,
+	},
+	{
+		.name = "show cluster",
+		.summary = "Show the cluster's roles, health and last failover.",
+		.run = tp_command_show_cluster,
 	},
 	{
 		.name = "show config",

@@ -83,5 +83,7 @@ tp_command_function tp_command_feed_refresh, tp_command_show_feeds;
 tp_command_function tp_command_block, tp_command_unblock, tp_command_show_blocks;
 tp_command_function tp_command_rules_check, tp_command_rules_reload, tp_command_show_rules;
 tp_command_function tp_command_show_inspection, tp_command_show_applications;
+tp_command_function tp_command_show_cluster, tp_command_cluster_failover;
+tp_command_function tp_command_cluster_verify, tp_command_restart;
 tp_command_function tp_command_explain, tp_command_capture, tp_command_doctor;
 tp_command_function tp_command_help, tp_command_complete;

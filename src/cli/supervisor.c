@@ -135,6 +135,18 @@ static void plan_restart(struct daemon *daemon)
 	tp_log("restarting %s in %.1f s", daemon->program, (double)daemon->pause_ms / 1000);
 }
 
+/* A daemon exits with 0 only when it was asked to, as by `turnpike restart`. */
+static void follow_end(struct daemon *daemon, int status)
+{
+	if (status == 0) {
+		tp_log("restarting %s, which was asked to end", daemon->program);
+		daemon->restart_ms = daemon->pause_ms = 0;
+		return;
+	}
+	tp_child_log_end(daemon->program, status);
+	plan_restart(daemon);
+}
+
 static void keep_running(struct supervisor *supervisor)
 {
 	while (!supervisor->stop_requested) {
@@ -144,10 +156,8 @@ static void keep_running(struct supervisor *supervisor)
 			struct daemon *daemon = &supervisor->daemons[i];
 			int status;
 
-			if (reap(daemon, &status)) {
-				tp_child_log_end(daemon->program, status);
-				plan_restart(daemon);
-			}
+			if (reap(daemon, &status))
+				follow_end(daemon, status);
 			if (daemon->pid <= 0 && now_ms >= daemon->restart_ms &&
 			    !start(supervisor, daemon))
 				plan_restart(daemon);

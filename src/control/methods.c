@@ -26,6 +26,7 @@
 enum {
 	LOOKUP_MS = 10000,
 	WALK_MS = 30000, /* For a method that visits every session. */
+	VERIFY_MS = 60000, /* The data plane gives up sooner, and says why. */
 	COMPILE_MS = 90000,
 };
 
@@ -209,6 +210,9 @@ const struct tp_method tp_methods[] = {
 	 {.own = new_capture},
 	 RELAY(ADMIN, LOOKUP_MS)},
 	{"capture.stop", "Ends a capture.", {.own = capture}, RELAY(ADMIN, LOOKUP_MS)},
+	{"cluster.failover", "Makes the standby the master.", RELAY(ADMIN, WALK_MS)},
+	{"cluster.get", "The cluster's members, paths and replication.", RELAY(READER, LOOKUP_MS)},
+	{"cluster.verify", "Compares the members' sessions.", RELAY(ADMIN, VERIFY_MS)},
 	{"config.commit", "Replaces the configuration.", {commit, any_change}, CHANGE(COMMIT)},
 	{"config.confirm",
 	 "Keeps the revision that waits for its confirmation.",
@@ -241,6 +245,8 @@ const struct tp_method tp_methods[] = {
 	{"cores.list", "The cores, with their useful work.", INSTANT(tp_report_cores)},
 	{"countries.get", "The country database in force.", RELAY(READER, LOOKUP_MS)},
 	{"countries.reload", "Reads the country database again.", RELAY(ADMIN, WALK_MS)},
+	{"dataplane.restart", "Restarts the data plane, which keeps its sessions.",
+	 WRITE(tp_relay_between_changes), .timeout_ms = WALK_MS},
 	{"drops.list", "Dropped packets, by reason.", INSTANT(tp_report_drops)},
 	{"drops.recent",
 	 "The latest dropped packets, with their bytes.",

@@ -127,10 +127,21 @@ static void an_alert_survives_any_byte_in_every_place(void **state)
 	}
 }
 
+static void a_change_of_role_has_no_addresses(void **state)
+{
+	(void)state;
+	assert_record(&(struct tp_event){.kind = TP_EVENT_ROLE,
+					 .role = {TP_STANCE_MASTER, TP_CAUSE_PLANNED, "b"}},
+		      "{'timestamp':'1970-01-01T00:00:00.000000+0000','event_type':'cluster',"
+		      "'turnpike':{'event':'role','member':'b','role':'master','cause':'planned',"
+		      "'description':'An administrator asked for it.'}}");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_close_is_a_flow_record),
+		cmocka_unit_test(a_change_of_role_has_no_addresses),
 		cmocka_unit_test(an_open_ping_has_a_type_and_no_ports),
 		cmocka_unit_test(a_reject_is_a_drop_record_and_names_stay_text),
 		cmocka_unit_test(an_alert_survives_any_byte_in_every_place),

@@ -49,9 +49,9 @@ static _Noreturn void run_in_child(char *const *words)
 }
 
 /* Returns the exit status, and leaves what was printed in `output`. */
-static int run(const char *method, const char *answers_text, char *const *words)
+static int run_with(const struct tp_rpc_method *methods, const char *answers_text,
+		    char *const *words)
 {
-	const struct tp_rpc_method methods[] = {{method, "", answer_by_cursor}, {0}};
 	json_t *answers = parse_json(answers_text);
 	struct tp_error error;
 	struct tp_rpc_server *server =
@@ -75,6 +75,12 @@ static int run(const char *method, const char *answers_text, char *const *words)
 	fclose(file);
 	assert_true(WIFEXITED(status));
 	return WEXITSTATUS(status);
+}
+
+static int run(const char *method, const char *answers_text, char *const *words)
+{
+	return run_with((struct tp_rpc_method[]){{method, "", answer_by_cursor}, {0}}, answers_text,
+			words);
 }
 
 static void json_sessions_join_all_pages(void **state)
@@ -180,6 +186,98 @@ static void status_gives_the_express_share_of_forwarded_packets(void **state)
 	assert_non_null(strstr(output, "99.50% of forwarded packets (199 express, 1 slow)\n"));
 }
 
+static void the_cluster_is_shown_with_its_troubles(void **state)
+{
+	char *words[] = {"show", "cluster", NULL};
+
+	(void)state;
+	assert_int_equal(run("cluster.get", "[null]", words), TP_EXIT_SUCCESS);
+	assert_string_equal(output, "This firewall is in no cluster.\n");
+	run("cluster.get",
+	    "[{'name':'edge','member':'a','role':'master','role-changes':2,"
+	    "'members':[{'name':'a','id':1,'role':'master','priority':100,'faults':0,'table':'in-"
+	    "step'}],"
+	    "'paths':[{'own':'169.254.1.1','peer':'169.254.1.2','up':false}],"
+	    "'watches':[{'name':'port/wan','state':'damped','held-for':4}],"
+	    "'replication':{'connected':true,'trouble':null,'in-step':true,'lag-ms':3,'sent':9},"
+	    "'configuration':{'connected':false,'in-sync':false,'trouble':'refused\\n'},"
+	    "'last-change':{'role':'master','cause':'planned','description':'Asked.','time':'T'}}]",
+	    words);
+	assert_string_equal(output, "Cluster        edge\n"
+				    "This member    a, master\n"
+				    "Sessions       in step\n"
+				    "Lag            3 ms\n"
+				    "Records        9 sent, 0 received, 0 refused\n"
+				    "Configuration  not connected: refused\\x0a\n"
+				    "Role changes   2\n"
+				    "Last change    to master at T (planned): Asked.\n\n"
+				    "MEMBER  ID  ROLE    PRIORITY  FAULTS  TABLE\n"
+				    "a        1  master       100       0  in-step\n\n"
+				    "PATH FROM    TO           STATE\n"
+				    "169.254.1.1  169.254.1.2  down\n\n"
+				    "WATCHED   STATE\n"
+				    "port/wan  damped for 4s\n");
+	run("status.get", "[{'cluster':{'role':'master','paths':2,'paths-up':1,'faults':1}}]",
+	    (char *[]){"status", NULL});
+	assert_non_null(strstr(output, "master, no standby in step, 1 of 2 paths up, 1 fault\n"));
+}
+
+static void verifying_fails_on_any_difference(void **state)
+{
+	char *words[] = {"cluster", "verify", NULL};
+
+	(void)state;
+	assert_int_equal(
+		run("cluster.verify", "[{'compared':1,'different':0,'differences':[]}]", words),
+		TP_EXIT_SUCCESS);
+	assert_string_equal(output, "1 session compared, 0 different.\n");
+	assert_int_equal(run("cluster.verify",
+			     "[{'compared':9,'different':3,'differences':[{'kind':'missing','"
+			     "protocol':'tcp',"
+			     "'source':'10.0.0.5','source-port':4000,'destination':'192.0.2.7','"
+			     "destination-port':80}]}]",
+			     words),
+			 TP_EXIT_FAILURE);
+	assert_string_equal(output, "DIFFERENCE  PROTO  SESSION\n"
+				    "missing     tcp    10.0.0.5:4000 > 192.0.2.7:80\n"
+				    "and 2 more\n9 sessions compared, 3 different.\n");
+}
+
+/* The context holds the answers, whatever the method. The last is repeated. */
+static void answer_in_turn(struct tp_rpc_call *call, json_t *params, void *answers)
+{
+	(void)params;
+	tp_rpc_reply(call, json_incref(json_array_get(answers, 0)));
+	if (json_array_size(answers) > 1)
+		json_array_remove(answers, 0);
+}
+
+static void a_restart_waits_for_a_new_data_plane_with_its_sessions(void **state)
+{
+#define DATAPLANE(state, pid) "{'dataplane':{'state':'" state "','pid':" pid "},"
+#define MEMBER(in_step, sessions) \
+	"'cluster':{'role':'standby','in-step':" in_step "},'sessions':{'active':" sessions "}}"
+	static const struct tp_rpc_method methods[] = {
+		{"status.get", "", answer_in_turn}, {"dataplane.restart", "", answer_in_turn}, {0}};
+	char *words[] = {"restart", NULL};
+
+	(void)state;
+	assert_int_equal(
+		run_with(methods,
+			 "[" DATAPLANE("forwarding", "7") MEMBER("true", "5") ",{}," DATAPLANE(
+				 "forwarding", "7") MEMBER("true", "5") "," DATAPLANE("starting",
+										      "8")
+				 MEMBER("true", "0") "," DATAPLANE("forwarding", "8") MEMBER(
+					 "false", "0") "," DATAPLANE("forwarding", "8")
+					 MEMBER("false", "2") "," DATAPLANE("forwarding", "8")
+						 MEMBER("true", "6") "]",
+			 words),
+		TP_EXIT_SUCCESS);
+	assert_string_equal(output,
+			    "The data plane has restarted as the standby, with 6 sessions.\n");
+	assert_int_equal(run("status.get", "[{}]", words), TP_EXIT_FAILURE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -189,6 +287,9 @@ int main(void)
 		FIXTURE_TEST(rules_come_with_the_reasons_for_those_refused),
 		FIXTURE_TEST(inspection_is_taken_from_the_status),
 		FIXTURE_TEST(drops_list_only_what_happened),
+		FIXTURE_TEST(the_cluster_is_shown_with_its_troubles),
+		FIXTURE_TEST(verifying_fails_on_any_difference),
+		FIXTURE_TEST(a_restart_waits_for_a_new_data_plane_with_its_sessions),
 		FIXTURE_TEST(status_gives_the_express_share_of_forwarded_packets),
 	};
 

@@ -1,4 +1,4 @@
-foreach topic : ['events', 'reports']
+foreach topic : ['events', 'notify', 'reports']
   test(
     topic,
     executable(

@@ -58,6 +58,7 @@ static void status_adds_up_the_cores(void **state)
 				 json_object_get(json_object_get(report, "screened"), "syn-flood")),
 			 8);
 	json_object_del(report, "screened");
+	json_object_del(report, "inspection");
 	assert_json(report,
 		    "{'version':'" TP_VERSION "','revision':4,'dataplane':{'state':'forwarding',"
 		    "'pid':99,'uptime':7,'hugepages':false,'heap':{'allocated':1,'resident':2},"
@@ -70,7 +71,7 @@ static void status_adds_up_the_cores(void **state)
 		    "'sessions':{'active':7,'max':100,'opened':9,'aged':1,'table-bytes':25600},"
 		    "'packets':{'received':100,'express':80,'slow':10,'host':4,'dropped':6},"
 		    "'icmp-errors':{'sent':3,'suppressed':0},'events':{'lost':6},"
-		    "'syn-cookies':{'sent':8,'accepted':2},"
+		    "'syn-cookies':{'sent':8,'accepted':2},'cluster':null,"
 		    "'outputs':{'ring':{'lost':5},'file':{'lost':1}}}");
 	json_decref(report);
 	tp_shared_close(dataplane);
@@ -129,12 +130,50 @@ static void each_of_a_cards_counters_is_a_sample(void **state)
 	json_decref(reports);
 }
 
+static void a_cluster_has_its_status_and_metrics(void **state)
+{
+	struct tp_shared *dataplane = start_dataplane();
+	struct evbuffer *page = evbuffer_new();
+
+	(void)state;
+	tp_shared_counters(dataplane)->cluster =
+		(struct tp_cluster_counters){.member = 2,
+					     .stance = TP_STANCE_STANDBY,
+					     .role_changes = 3,
+					     .paths_up = 1,
+					     .is_in_step = 1,
+					     .lag_ms = 250,
+					     .records_received = 9};
+
+	json_t *reports =
+		json_pack("{so}", "status", tp_status_report(dataplane, json_object(), 8050));
+
+	assert_json(
+		json_object_get(json_object_get(reports, "status"), "cluster"),
+		"{'id':2,'role':'standby','role-changes':3,'faults':0,'paths-up':1,'in-step':true,"
+		"'lag-seconds':0.25,'records':{'sent':0,'received':9,'refused':0},'heartbeats-"
+		"refused':0}");
+	tp_exposition_write(page, reports);
+	evbuffer_add(page, "", 1);
+
+	const char *text = (const char *)evbuffer_pullup(page, -1);
+
+	assert_non_null(strstr(text, "\nturnpike_cluster_role{role=\"master\"} 0\n"));
+	assert_non_null(strstr(text, "\nturnpike_cluster_role{role=\"standby\"} 1\n"));
+	assert_non_null(strstr(text, "\nturnpike_cluster_lag_seconds 0.25\n"));
+	assert_non_null(strstr(text, "\nturnpike_cluster_records_total{outcome=\"received\"} 9\n"));
+	evbuffer_free(page);
+	json_decref(reports);
+	tp_shared_close(dataplane);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(status_adds_up_the_cores),
 		FIXTURE_TEST(each_of_a_cards_counters_is_a_sample),
 		FIXTURE_TEST(drops_and_cores_are_listed),
+		FIXTURE_TEST(a_cluster_has_its_status_and_metrics),
 		cmocka_unit_test(labels_stay_text_and_unknown_values_are_left_out),
 	};
 

@@ -44,3 +44,30 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: fw, reason: table-full, description: Full.}
             exp_annotations: {summary: "fw drops packets: Full."}
+  - interval: 1m
+    input_series:
+      - {series: 'turnpike_cluster_in_step{instance="a"}', values: 1 0 1 0x7}
+      - {series: 'turnpike_cluster_paths{instance="a"}', values: 2x10}
+      - {series: 'turnpike_cluster_paths_up{instance="a"}', values: 2 2 2 1x7}
+      - {series: 'turnpike_cluster_role_changes_total{instance="a"}', values: 1 1 2 2 9x6}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: TurnpikeNoStandby, exp_alerts: []}
+      - {eval_time: 2m, alertname: TurnpikeClusterPathDown, exp_alerts: []}
+      - {eval_time: 3m, alertname: TurnpikeRoleFlapping, exp_alerts: []}
+      - eval_time: 6m
+        alertname: TurnpikeNoStandby
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: The cluster of a has no standby that is in step.
+              description: "A failover would lose sessions. `turnpike show cluster` says why."
+      - eval_time: 6m
+        alertname: TurnpikeClusterPathDown
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: a does not hear the other member on every path.}
+      - eval_time: 6m
+        alertname: TurnpikeRoleFlapping
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: a keeps changing its role.}

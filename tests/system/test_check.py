@@ -21,7 +21,9 @@ def complaint(visitor, content):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_is_valid(visitor, name):
-    result = visitor.turnpike("check", visitor.write(name, EXAMPLES[name]))
+    key_file = visitor.home / visitor.write("cluster.key", b"0123456789abcdef\n")
+    example = EXAMPLES[name].replace(b"/etc/turnpike/cluster.key", str(key_file).encode())
+    result = visitor.turnpike("check", visitor.write(name, example))
     assert (result.returncode, result.stderr) == (0, "")
 
 

@@ -89,7 +89,9 @@ def test_alerts_pass_their_cases_and_use_what_exists(network):
     output_of(run("promtool", "check", "rules", ALERTS))
     output_of(run("promtool", "test", "rules", Path(__file__).with_name("alert_cases.yml")))
     page, alerts = get(network), ALERTS.read_text()
-    assert set(re.findall(r"turnpike_\w+", alerts)) <= set(re.findall(r"turnpike_\w+", page))
+    absent = set(re.findall(r"turnpike_(\w+)", alerts)) - set(re.findall(r"turnpike_(\w+)", page))
+    of_a_cluster = re.findall(r"`(cluster_\w+)`", (ROOT / "docs/monitoring.md").read_text())
+    assert absent <= set(of_a_cluster)
     for reason in re.search(r'reason=~"(.*)"', alerts)[1].split("|"):
         assert f'reason="{reason}"' in page
 

@@ -22,7 +22,7 @@ enum {
 
 static const struct part {
 	const char *name, *method;
-	bool needs_dataplane, takes_limit;
+	bool needs_dataplane, takes_limit, needs_cluster;
 } parts[] = {
 	{"status", .method = "status.get"},
 	{"config", .method = "config.get"},
@@ -32,6 +32,7 @@ static const struct part {
 	{"feeds", .method = "feeds.list"},
 	{"blocks", .method = "blocks.list"},
 	{"recent-drops", "drops.recent", .needs_dataplane = true, .takes_limit = true},
+	{"cluster", "cluster.get", .needs_dataplane = true, .needs_cluster = true},
 	{"ports", "ports.list", .needs_dataplane = true},
 	{"interfaces", "interfaces.list", .needs_dataplane = true},
 	{"routes", "routes.list", .needs_dataplane = true},
@@ -102,9 +103,13 @@ static json_t *gather(const char *state_dir, const char *time_text)
 	size_t index;
 
 	for (const struct part *part = parts; part < parts + TP_COUNT(parts); part++) {
+		const json_t *status = json_object_get(bundle, "status");
 		struct tp_error error;
-		json_t *result =
-			ask_for(part, state_dir, json_object_get(bundle, "status"), &error);
+
+		if (part->needs_cluster && !json_is_object(json_object_get(status, "cluster")))
+			continue;
+
+		json_t *result = ask_for(part, state_dir, status, &error);
 
 		if (!result)
 			result = read_stored(part, state_dir);

@@ -54,6 +54,20 @@ static void add_control(struct tp_table *table, const json_t *status)
 	}
 }
 
+static void add_cluster(struct tp_table *table, const json_t *cluster)
+{
+	long long faults = tp_number_at(cluster, "faults");
+
+	if (!json_is_object(cluster))
+		return;
+	tp_table_add(table, "Cluster");
+	tp_table_add(table, "%s, %s, %lld of %lld paths up, %lld fault%s",
+		     tp_text_at(cluster, "role"),
+		     tp_flag_at(cluster, "in-step") ? "in step" : "no standby in step",
+		     tp_number_at(cluster, "paths-up"), tp_number_at(cluster, "paths"), faults,
+		     tp_plural(faults));
+}
+
 static void add_sessions(struct tp_table *table, const json_t *sessions)
 {
 	tp_table_add(table, "Sessions");
@@ -138,6 +152,7 @@ static void print_status(const json_t *status)
 
 	add_dataplane(table, dataplane);
 	add_control(table, status);
+	add_cluster(table, json_object_get(status, "cluster"));
 	add_sessions(table, json_object_get(status, "sessions"));
 	add_packets(table, json_object_get(status, "packets"));
 	add_notices(table, status);

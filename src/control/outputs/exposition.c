@@ -34,6 +34,7 @@ struct family {
 
 static const struct rows all = {.path = ""};
 static const struct rows status = {.path = "status"};
+static const struct rows cluster = {.path = "status/cluster"};
 static const struct rows countries = {.path = "country-database"};
 static const struct rows build = {"status", {{"version", "version"}}};
 static const struct rows drops = {"drops", {{"reason", "reason"}}};
@@ -49,6 +50,7 @@ static const struct rows pools = {"pools", {{"pool", "name"}}};
 #define ONLY(value) {{.path = (value)}}
 #define BY(name, text, value) {.label = name "=\"" text "\"", .path = (value)}
 #define STATE(text) {"state=\"" text "\"", "dataplane/state", .equals = (text)}
+#define ROLE(text) {"role=\"" text "\"", "role", .equals = (text)}
 #define LINK_IS_UP {{.path = "link", .equals = "up"}}
 #define DIRECTIONS(unit) \
 	{BY("direction", "received", "received/" unit), BY("direction", "sent", "sent/" unit)}
@@ -97,6 +99,22 @@ static const struct family families[] = {
 	 ONLY("inspection/memory")},
 	{"inspection_memory_limit_bytes", "The most memory that they may take.", &status,
 	 ONLY("inspection/memory-limit")},
+
+	{"cluster_role", "1 for the role that this member has.", &cluster,
+	 {ROLE("master"), ROLE("leaving"), ROLE("standby")}},
+	{"cluster_role_changes_total", "Times that it became the master or the standby.", &cluster,
+	 ONLY("role-changes")},
+	{"cluster_faults", "Watched links and next hops that are down.", &cluster, ONLY("faults")},
+	{"cluster_paths", "Configured paths between the members.", &cluster, ONLY("paths")},
+	{"cluster_paths_up", "Paths on which the other member is heard.", &cluster, ONLY("paths-up")},
+	{"cluster_in_step", "Whether a standby has the whole session table.", &cluster,
+	 ONLY("in-step")},
+	{"cluster_lag_seconds", "How far a standby that is in step may be behind.", &cluster,
+	 ONLY("lag-seconds")},
+	{"cluster_records_total", "Records of sessions between the members.", &cluster,
+	 {{.path = "records", .each = "outcome"}}},
+	{"cluster_heartbeats_refused_total", "Heartbeats that were forged, old or under another key.",
+	 &cluster, ONLY("heartbeats-refused")},
 
 	{"feed_entries", "Entries in a feed.", &feeds, ONLY("entries")},
 	{"feed_last_success_age_seconds", "Time since a feed last got a list.", &feeds, ONLY("age")},
@@ -240,7 +258,8 @@ static void write_family(struct evbuffer *page, const struct family *family, con
 	const char *suffix = strrchr(family->name, '_');
 	bool is_counter = suffix && strcmp(suffix, "_total") == 0;
 
-	if (json_is_array(rows) && json_array_size(rows) == 0)
+	if ((json_is_array(rows) && json_array_size(rows) == 0) ||
+	    (family->rows == &cluster && !json_is_object(rows)))
 		return;
 	evbuffer_add_printf(page, "# HELP turnpike_%s %s\n# TYPE turnpike_%s %s\n", family->name,
 			    family->help, family->name, is_counter ? "counter" : "gauge");

@@ -6,6 +6,7 @@ outputs_sources = files(
   'http.c',
   'metrics.c',
   'monitor.c',
+  'notify.c',
   'outputs.c',
   'status.c',
   'syslog.c',

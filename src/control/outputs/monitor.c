@@ -17,6 +17,7 @@ struct tp_monitor {
 	const char *state_dir;
 	struct tp_event_log *log;
 	struct tp_syslog *syslog;
+	struct tp_notifier *notifier;
 	struct event *timer;
 	struct tp_shared *memory;
 	uint64_t attach_failures; /* In a row. */
@@ -29,6 +30,7 @@ static void pass_on(struct tp_monitor *monitor, const struct tp_event *event)
 	tp_eve_write(&line, event);
 	tp_event_log_add(monitor->log, line.text);
 	tp_syslog_add(monitor->syslog, event, line.text);
+	tp_notifier_add(monitor->notifier, event);
 }
 
 /* Syslog goes first, so that it too has had the events by the time their places are released. */
@@ -110,13 +112,15 @@ static void on_timer(evutil_socket_t fd, short what, void *argument)
 }
 
 struct tp_monitor *tp_monitor_create(struct event_base *loop, const char *state_dir,
-				     struct tp_event_log *log, struct tp_syslog *syslog)
+				     struct tp_event_log *log, struct tp_syslog *syslog,
+				     struct tp_notifier *notifier)
 {
 	struct tp_monitor *monitor = tp_allocate(1, sizeof(*monitor));
 
 	monitor->state_dir = state_dir;
 	monitor->log = log;
 	monitor->syslog = syslog;
+	monitor->notifier = notifier;
 	monitor->timer = evtimer_new(loop, on_timer, monitor);
 	evtimer_add(monitor->timer, &(struct timeval){0});
 	return monitor;

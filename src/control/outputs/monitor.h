@@ -1,11 +1,12 @@
 /* Follows the data plane through its shared memory, across its restarts, and moves its events to
- * the log and to syslog. It never waits for the data plane.
+ * the log, to syslog and to the notifier. It never waits for the data plane.
  *
  * Ownership: the monitor keeps a data plane's memory until the next one's appears, so the last
  * counters and events of one that has died can still be read. */
 #pragma once
 
 #include "control/outputs/event_log.h"
+#include "control/outputs/notify.h"
 #include "control/outputs/syslog.h"
 #include "ipc/shared.h"
 
@@ -15,7 +16,8 @@ struct tp_monitor;
 
 /* Borrows its arguments. */
 struct tp_monitor *tp_monitor_create(struct event_base *loop, const char *state_dir,
-				     struct tp_event_log *log, struct tp_syslog *syslog);
+				     struct tp_event_log *log, struct tp_syslog *syslog,
+				     struct tp_notifier *notifier);
 /* The log must be gone, as its thread refers to the memory. */
 void tp_monitor_destroy(struct tp_monitor *monitor);
 

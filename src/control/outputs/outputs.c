@@ -9,13 +9,19 @@
 
 #include <stdlib.h>
 
+enum {
+	NOTIFY_LIMIT_MS = 10000,
+};
+
 struct tp_outputs {
 	struct tp_event_log *event_log;
 	struct tp_syslog *syslog;
+	struct tp_notifier *notifier;
 	struct tp_monitor *monitor;
 	struct tp_metrics *metrics;
 	tp_metrics_source *more_reports; /* May be NULL. */
 	void *context;
+	size_t cluster_paths; /* As configured. */
 };
 
 static json_t *gather_reports(void *argument)
@@ -37,7 +43,9 @@ struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_
 
 	outputs->event_log = tp_event_log_create(state_dir);
 	outputs->syslog = tp_syslog_create(loop);
-	outputs->monitor = tp_monitor_create(loop, state_dir, outputs->event_log, outputs->syslog);
+	outputs->notifier = tp_notifier_create(loop, NOTIFY_LIMIT_MS);
+	outputs->monitor = tp_monitor_create(loop, state_dir, outputs->event_log, outputs->syslog,
+					     outputs->notifier);
 	outputs->metrics = tp_metrics_create(loop, dataplane, gather_reports, outputs);
 	return outputs;
 }
@@ -49,6 +57,7 @@ void tp_outputs_destroy(struct tp_outputs *outputs)
 	tp_syslog_destroy(outputs->syslog);
 	tp_event_log_destroy(outputs->event_log);
 	tp_monitor_destroy(outputs->monitor);
+	tp_notifier_destroy(outputs->notifier);
 	free(outputs);
 }
 
@@ -57,10 +66,15 @@ void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
 	const json_t *logging = json_object_get(document, "logging");
 	const json_t *file = json_object_get(logging, "file");
 	const char *path = json_is_string(file) ? json_string_value(file) : TP_EVENT_LOG;
+	const json_t *cluster = json_object_get(document, "cluster");
+	const json_t *member =
+		json_object_iter_value(json_object_iter(json_object_get(cluster, "members")));
 
 	tp_event_log_move(outputs->event_log, json_is_false(file) ? NULL : path);
 	tp_syslog_configure(outputs->syslog, json_object_get(logging, "syslog"));
 	tp_metrics_configure(outputs->metrics, json_object_get(document, "metrics"));
+	tp_notifier_configure(outputs->notifier, json_object_get(cluster, "notify"));
+	outputs->cluster_paths = json_array_size(json_object_get(member, "addresses"));
 }
 
 void tp_outputs_add_reports(struct tp_outputs *outputs, tp_metrics_source *source, void *context)
@@ -75,8 +89,13 @@ json_t *tp_outputs_status(struct tp_outputs *outputs)
 	json_t *reports = json_pack("{so so so}", "file", tp_event_log_report(outputs->event_log),
 				    "syslog", tp_syslog_report(outputs->syslog), "metrics",
 				    tp_metrics_report(outputs->metrics));
+	json_t *status = tp_status_report(memory, reports, tp_shared_clock_ms());
+	json_t *cluster = json_object_get(status, "cluster");
 
-	return tp_status_report(memory, reports, tp_shared_clock_ms());
+	if (json_is_object(cluster))
+		json_object_set_new(cluster, "paths",
+				    json_integer((json_int_t)outputs->cluster_paths));
+	return status;
 }
 
 json_t *tp_outputs_drops(struct tp_outputs *outputs)

@@ -205,6 +205,28 @@ static json_t *inspection_report(const struct tp_counters *live, const struct to
 	return report;
 }
 
+static json_t *cluster_report(const struct tp_counters *live)
+{
+	if (!live || tp_load(live->cluster.member) == 0)
+		return json_null();
+
+	const struct tp_cluster_counters *cluster = &live->cluster;
+	uint32_t stance = tp_load(cluster->stance);
+	bool is_in_step = tp_load(cluster->is_in_step) != 0;
+
+	return json_pack(
+		"{so ss so so so sb so s{so so so} so}", "id", number(tp_load(cluster->member)),
+		"role", stance < TP_STANCES ? tp_stance_name(stance) : "unknown", "role-changes",
+		number(tp_load(cluster->role_changes)), "faults", number(tp_load(cluster->faults)),
+		"paths-up", number(tp_load(cluster->paths_up)), "in-step", is_in_step,
+		"lag-seconds",
+		is_in_step ? json_real((double)tp_load(cluster->lag_ms) / 1000) : json_null(),
+		"records", "sent", number(tp_load(cluster->records_sent)), "received",
+		number(tp_load(cluster->records_received)), "refused",
+		number(tp_load(cluster->records_refused)), "heartbeats-refused",
+		number(tp_load(cluster->heartbeats_refused)));
+}
+
 static json_t *events_report(json_t *outputs)
 {
 	const char *name;
@@ -234,6 +256,7 @@ json_t *tp_status_report(struct tp_shared *memory, json_t *outputs, uint64_t now
 	json_object_set_new(report, "screened", screened_report(&totals));
 	json_object_set_new(report, "syn-cookies", cookies_report(&totals));
 	json_object_set_new(report, "inspection", inspection_report(live, &totals));
+	json_object_set_new(report, "cluster", cluster_report(live));
 	json_object_set_new(outputs, "ring", json_pack("{so}", "lost", number(totals.events_lost)));
 	json_object_set_new(report, "events", events_report(outputs));
 	json_object_set_new(report, "outputs", outputs);
