@@ -1,5 +1,5 @@
 /* From the secret that people write to the key that the members use. Line ends, and blanks around
- * the secret, are no part of it. Every copy is wiped. */
+ * a line, are no part of it. Every copy is wiped. */
 #include "config/cluster_key.h"
 
 #include "base/heap.h"
@@ -12,6 +12,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,12 +37,16 @@ static void tidy(const char *text, struct secret *tidied)
 
 	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		text += strlen(BYTE_ORDER_MARK);
-	for (text += strspn(text, BLANKS); *text != '\0' && length + 1 < sizeof(tidied->text);
-	     text++)
-		if (*text != '\r' && *text != '\n')
-			tidied->text[length++] = *text;
-	while (length > 0 && strchr(BLANKS, tidied->text[length - 1]) != NULL)
-		length--;
+	while (*(text += strspn(text, BLANKS)) != '\0') {
+		size_t line = strcspn(text, "\r\n"), kept = line;
+
+		while (strchr(BLANKS, text[kept - 1]) != NULL)
+			kept--;
+		kept = MIN(kept, sizeof(tidied->text) - 1 - length);
+		memcpy(tidied->text + length, text, kept);
+		length += kept;
+		text += line;
+	}
 	tidied->text[length] = '\0';
 }
 

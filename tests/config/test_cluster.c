@@ -180,7 +180,7 @@ static void a_key_file_reads_alike_however_it_was_saved(UNUSED void **state)
 	} files[] = {
 		{BYTES(SECRET), NULL},
 		{BYTES("\xef\xbb\xbf" SECRET " \r\n\r\n"), NULL},
-		{BYTES("correct ho\r\nrse battery\n"), NULL},
+		{BYTES("correct ho \r\n\trse battery\n"), NULL},
 		{BYTES("\xff\xfe"
 		       "c\0o\0r\0r\0e\0c\0t\0 \0h\0o\0r\0s\0e\0 \0b\0a\0t\0t\0e\0r\0y\0\n\0"),
 		 NULL},
