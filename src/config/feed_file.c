@@ -208,3 +208,13 @@ bool tp_feed_file_read_set(struct tp_feed_file file, union tp_feed_set *set, str
 	json_decref(feed.notes);
 	return good;
 }
+
+bool tp_stored_feed_read(FILE *stream, struct tp_stored_feed *feed)
+{
+	return read_feed(stream, (1 << TP_FEED_PARTS) - 1, feed) == NULL;
+}
+
+bool tp_stored_feed_write(FILE *stream, const struct tp_stored_feed *feed)
+{
+	return write_feed(stream, feed);
+}

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "config/feed_kind.h"
 
+#include <stdio.h>
+
 #define TP_FEED_FOLDER "feeds"
 
 enum tp_feed_part {
@@ -38,6 +40,10 @@ bool tp_feed_file_read(struct tp_feed_file file, unsigned wanted, struct tp_stor
 		       struct tp_error *error);
 bool tp_feed_file_write(struct tp_feed_file file, const struct tp_stored_feed *feed,
 			struct tp_error *error);
+/* The same form in any file. `feed` has its kind and is otherwise empty; clear it whatever comes.
+ */
+bool tp_stored_feed_read(FILE *stream, struct tp_stored_feed *feed);
+bool tp_stored_feed_write(FILE *stream, const struct tp_stored_feed *feed);
 /* Applies the edits to a set that has just come from the source. */
 void tp_stored_feed_repeat_edits(struct tp_stored_feed *feed);
 void tp_stored_feed_clear(struct tp_stored_feed *feed);

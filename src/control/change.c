@@ -6,6 +6,7 @@
 #include "config/diff.h"
 #include "config/path.h"
 #include "config/warnings.h"
+#include "control/cluster/replica.h"
 #include "control/parameters.h"
 #include "ipc/json_text.h"
 
@@ -195,12 +196,46 @@ static void confirm(struct tp_change *change)
 		tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
 }
 
+static bool is_same(json_t *a, json_t *b)
+{
+	json_t *differences = tp_config_diff(a, b);
+	bool same = json_array_size(differences) == 0;
+
+	json_decref(differences);
+	return same;
+}
+
+/* The other member has decided, so nothing here is a conflict, and no deadline has passed. */
+static void draft_adoption(struct tp_change *change)
+{
+	struct tp_head *head = &change->head;
+	json_t *fallback = json_object_get(change->params, "fallback");
+
+	change->document = json_incref(json_object_get(change->params, "config"));
+	if (!tp_outcome_validate(&change->outcome, change->document) ||
+	    (fallback && !tp_outcome_validate(&change->outcome, fallback)))
+		return;
+	if (fallback)
+		change->confirm_seconds = tp_number_parameter(change->params, "confirm-seconds", 1);
+	change->makes_revision =
+		fallback || !head->is_valid || !is_same(head->document, change->document);
+	if (change->makes_revision)
+		write_preparation(change);
+	else if (head->pending.revision == 0 ||
+		 tp_store_confirm(change->state_dir, head->revision, &change->outcome.error))
+		head->pending = (struct tp_pending){0};
+	else
+		tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
+}
+
 void tp_change_draft(struct tp_change *change)
 {
 	tp_head_refresh(&change->head, change->state_dir);
 	change->head.access = tp_access_from_config(change->head.document);
 	if (change->kind == TP_CHANGE_CONFIRM)
 		confirm(change);
+	else if (change->kind == TP_CHANGE_ADOPT)
+		draft_adoption(change);
 	else if (change->kind == TP_CHANGE_RECONCILE)
 		write_preparation(change);
 	/* A confirmation may have been ahead of an expiry in the queue. */
@@ -216,7 +251,7 @@ static char *make_comment(const struct tp_change *change)
 	if (given)
 		return tp_format("%s", given);
 	if (change->kind == TP_CHANGE_EXPIRE)
-		return tp_format("rollback to revision %u: revision %u was not confirmed in time",
+		return tp_format("rollback to revision %u: revision %u " TP_EXPIRY_WORDS,
 				 change->restored_revision, change->head.revision);
 	if (change->kind == TP_CHANGE_ROLLBACK)
 		return tp_format("rollback to revision %u", change->restored_revision);
@@ -236,6 +271,21 @@ static void advance_head(struct tp_change *change, unsigned revision,
 	};
 }
 
+/* Both members must roll back to the same, so a fallback that this one lacks is stored first. */
+static bool provide_fallback(struct tp_change *change, struct tp_revision_note *note)
+{
+	json_t *fallback = json_object_get(change->params, "fallback");
+	struct tp_error ignored;
+	json_t *own = tp_head_read(&change->head, change->state_dir, note->rollback_to, &ignored);
+	struct tp_revision_note plain = {.user = note->user, .comment = note->comment};
+
+	if (!json_equal(own, fallback))
+		note->rollback_to = tp_store_commit(change->state_dir, fallback, &plain,
+						    &change->outcome.error);
+	json_decref(own);
+	return note->rollback_to > 0;
+}
+
 void tp_change_store(struct tp_change *change)
 {
 	const struct tp_head *head = &change->head;
@@ -249,8 +299,14 @@ void tp_change_store(struct tp_change *change)
 			head->pending.revision ? head->pending.rollback_to : head->revision;
 	}
 
-	unsigned revision =
-		tp_store_commit(change->state_dir, change->document, &note, &change->outcome.error);
+	if (change->kind == TP_CHANGE_ADOPT)
+		note.user = tp_text_parameter(change->params, "user");
+
+	bool is_ready = change->kind != TP_CHANGE_ADOPT || !change->confirm_seconds ||
+			provide_fallback(change, &note);
+	unsigned revision = is_ready ? tp_store_commit(change->state_dir, change->document, &note,
+						       &change->outcome.error)
+				     : 0;
 
 	if (revision > 0)
 		advance_head(change, revision, &note);
@@ -285,8 +341,14 @@ static json_t *make_result(const struct tp_change *change)
 
 void tp_change_conclude(struct tp_change *change)
 {
-	if (change->params && !change->outcome.code)
-		tp_outcome_succeed(&change->outcome, make_result(change));
+	if (change->params && change->kind != TP_CHANGE_ADOPT && !change->outcome.code) {
+		json_t *result = make_result(change);
+
+		if (change->has_peer)
+			tp_replica_annotate(result, change->peer_warning);
+		tp_outcome_succeed(&change->outcome, result);
+	}
+	free(change->peer_warning);
 	if (change->preparation)
 		evbuffer_free(change->preparation);
 	json_decref(change->prepared);

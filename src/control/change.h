@@ -5,6 +5,9 @@
 #include "control/head.h"
 #include "control/outcome.h"
 
+/* In the comment of a revision that undoes an unconfirmed one. */
+#define TP_EXPIRY_WORDS "was not confirmed in time"
+
 enum tp_change_kind {
 	TP_CHANGE_COMMIT,
 	TP_CHANGE_SET,
@@ -15,6 +18,10 @@ enum tp_change_kind {
 	TP_CHANGE_CONFIRM,
 	TP_CHANGE_EXPIRE, /* The rollback at a deadline. */
 	TP_CHANGE_RECONCILE, /* Stores nothing, and activates the newest revision. */
+	/* Takes the other member's "config", "user" and "comment". If that waits for a
+	 * confirmation, it has "confirm-seconds" left, and "fallback" is what comes back without
+	 * one. */
+	TP_CHANGE_ADOPT,
 };
 
 struct tp_change {
@@ -34,6 +41,9 @@ struct tp_change {
 	json_t *prepared;
 	json_int_t ended_sessions;
 	bool is_applied;
+
+	bool has_peer;
+	char *peer_warning; /* NULL if the other member has the change too. */
 
 	struct tp_outcome outcome;
 };

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "control/cluster/replica.h"
 #include "control/lists/feeds.h"
 
 #include <stdlib.h>
@@ -14,8 +15,9 @@ enum {
 struct commit {
 	struct tp_change change;
 	struct tp_control *control;
-	struct tp_rpc_call *call; /* Either this or `done` is set. */
+	struct tp_rpc_call *call; /* One of these three is set. */
 	tp_commit_callback *done;
+	tp_adoption_callback *adopted;
 	void *context;
 	struct evbuffer *prepared_text;
 };
@@ -36,6 +38,8 @@ static void answer(struct commit *commit)
 		       outcome->error.text);
 	if (commit->done)
 		commit->done(!outcome->code, commit->context);
+	if (commit->adopted)
+		commit->adopted(outcome->code ? &outcome->error : NULL, commit->context);
 	tp_outcome_send(outcome, commit->call);
 	evbuffer_free(commit->prepared_text);
 	free(commit);
@@ -52,13 +56,36 @@ static void after_conclusion(void *argument)
 {
 	struct commit *commit = argument;
 
-	tp_lane_leave(commit->control->changes);
+	if (!commit->change.has_peer)
+		tp_lane_leave(commit->control->changes);
 	answer(commit);
 }
 
-static void after_settling(void *commit)
+static void after_peer(const char *warning, void *argument)
 {
+	struct commit *commit = argument;
+
+	commit->change.peer_warning = warning ? tp_format("%s", warning) : NULL;
 	run_on_worker(commit, conclude, after_conclusion);
+}
+
+/* The wait for the peer is outside the lane, which a change of the peer's may need meanwhile. */
+static void after_settling(void *argument)
+{
+	struct commit *commit = argument;
+	struct tp_change *change = &commit->change;
+	struct tp_replica *replica = commit->control->replica;
+
+	if (change->kind != TP_CHANGE_ADOPT)
+		tp_replica_note_change(replica, change->kind);
+	change->has_peer = commit->call && !change->outcome.code && !change->is_preview &&
+			   tp_replica_is_active(replica);
+	if (change->has_peer) {
+		tp_lane_leave(commit->control->changes);
+		tp_replica_await(replica, TP_CONFIG_ITEM, after_peer, commit);
+	} else {
+		run_on_worker(commit, conclude, after_conclusion);
+	}
 }
 
 /* When a commit returns, the files of the feeds that it declares are in force too. */
@@ -235,4 +262,15 @@ void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
 	commit->done = done;
 	commit->context = context;
 	tp_lane_enter(control->changes, take_turn, commit);
+}
+
+void tp_commit_adopt(struct tp_control *control, json_t *params, tp_adoption_callback *done,
+		     void *context)
+{
+	struct commit *commit = new_commit(control, TP_CHANGE_ADOPT, geteuid());
+
+	commit->adopted = done;
+	commit->context = context;
+	commit->change.params = params;
+	take_turn(true, commit);
 }

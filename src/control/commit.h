@@ -17,3 +17,10 @@ typedef void tp_commit_callback(bool has_succeeded, void *context);
 /* For an expiry or a reconciliation. A failure is logged. */
 void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
 		       tp_commit_callback *done, void *context);
+
+/* `error` is NULL if it has succeeded. */
+typedef void tp_adoption_callback(const struct tp_error *error, void *context);
+
+/* A TP_CHANGE_ADOPT. The caller hands over the lane of changes, and lends `params` until `done`. */
+void tp_commit_adopt(struct tp_control *control, json_t *params, tp_adoption_callback *done,
+		     void *context);

@@ -1,6 +1,7 @@
 #include "control/control.h"
 
 #include "base/heap.h"
+#include "control/cluster/replica.h"
 #include "control/dispatch.h"
 #include "control/lists/blocks.h"
 #include "control/lists/courier.h"
@@ -69,8 +70,9 @@ static json_t *report_lists(void *context)
 {
 	struct tp_control *control = context;
 
-	return json_pack("{so sI}", "feeds", tp_feeds_report(control->feeds), "blocks",
-			 (json_int_t)tp_blocker_count(control->blocker));
+	return json_pack("{so sI so*}", "feeds", tp_feeds_report(control->feeds), "blocks",
+			 (json_int_t)tp_blocker_count(control->blocker), "replica",
+			 tp_replica_report(control->replica));
 }
 
 static bool start_lists(struct tp_control *control, struct event_base *loop, struct tp_error *error)
@@ -114,6 +116,7 @@ struct tp_control *tp_control_create(struct event_base *loop, const char *state_
 		return NULL;
 	}
 	load_head(control);
+	control->replica = tp_replica_create(loop, control);
 	control->watch = tp_watch_create(loop, control);
 	return control;
 }
@@ -122,6 +125,7 @@ void tp_control_destroy(struct tp_control *control)
 {
 	control->is_stopping = true;
 	tp_rpc_server_destroy(control->server);
+	tp_replica_stop(control->replica);
 	tp_lane_clear(control->changes);
 	tp_lane_clear(control->slow_reads);
 	tp_rpc_client_give_up(control->dataplane, "had not answered when turnpiked stopped");
@@ -129,6 +133,7 @@ void tp_control_destroy(struct tp_control *control)
 	tp_blocker_stop(control->blocker);
 	tp_loop_worker_destroy(control->reader_worker);
 	tp_loop_worker_destroy(control->admin_worker);
+	tp_replica_destroy(control->replica);
 	tp_watch_destroy(control->watch);
 	tp_outputs_destroy(control->outputs);
 	tp_rpc_client_destroy(control->dataplane);

@@ -21,6 +21,7 @@ struct tp_control {
 	struct tp_courier *courier;
 	struct tp_feeds *feeds;
 	struct tp_blocker *blocker;
+	struct tp_replica *replica;
 	struct tp_head head; /* Replaced only by the task that holds `changes`. */
 	bool is_stopping;
 };

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "config/block_file.h"
 #include "config/list_line.h"
+#include "control/cluster/replica.h"
 #include "control/lists/courier.h"
 #include "ipc/json_text.h"
 
@@ -28,7 +29,8 @@ typedef bool block_step(struct job *job);
 
 struct job {
 	struct tp_blocker *blocker;
-	struct tp_rpc_call *call; /* NULL for the first reading. */
+	struct tp_rpc_call *call; /* NULL for a mere reading. */
+	bool is_first;
 	json_t *params;
 	uid_t user;
 	block_step *step;
@@ -212,7 +214,8 @@ static void after_delivery(const struct tp_delivery *delivery, void *argument)
 {
 	struct job *job = argument;
 
-	tp_delivery_report(delivery, job->summary, job->call, json_incref(job->result));
+	tp_delivery_log(delivery, job->summary);
+	tp_delivery_answer(delivery, job->blocker->control, TP_BLOCKS_ITEM, job->call, job->result);
 	free_job(job);
 }
 
@@ -227,13 +230,14 @@ static void after_work(void *argument)
 		job->blocks = (struct tp_blocks){0};
 	}
 	if (!job->outcome.code && job->summary) {
+		tp_replica_note_blocks(blocker->control->replica);
 		tp_courier_deliver(blocker->control->courier, NULL, after_delivery, job);
 		return;
 	}
 	/* The last turnpiked may have ended between storing a change and telling the data plane. */
-	if (!job->call && !job->outcome.code)
+	if (job->is_first && !job->outcome.code)
 		tp_courier_deliver(blocker->control->courier, NULL, NULL, NULL);
-	else if (!job->call)
+	else if (job->is_first)
 		tp_log("%s", job->outcome.error.text);
 	tp_outcome_send(&job->outcome, job->call);
 	free_job(job);
@@ -279,6 +283,16 @@ size_t tp_blocker_count(struct tp_blocker *blocker)
 	return blocker->blocks.count;
 }
 
+struct tp_loop_worker *tp_blocker_worker(struct tp_blocker *blocker)
+{
+	return blocker->worker;
+}
+
+void tp_blocker_recount(struct tp_blocker *blocker)
+{
+	start_job((struct job){.blocker = blocker, .step = list});
+}
+
 struct tp_blocker *tp_blocker_create(struct event_base *loop, struct tp_control *control,
 				     struct tp_error *error)
 {
@@ -290,7 +304,7 @@ struct tp_blocker *tp_blocker_create(struct event_base *loop, struct tp_control 
 	struct tp_blocker *blocker = tp_allocate(1, sizeof(*blocker));
 
 	*blocker = (struct tp_blocker){.control = control, .worker = worker};
-	start_job((struct job){.blocker = blocker, .step = list});
+	start_job((struct job){.blocker = blocker, .is_first = true, .step = list});
 	return blocker;
 }
 

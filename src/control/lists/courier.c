@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "control/cluster/replica.h"
 #include "ipc/clock.h"
 
 #include <stdlib.h>
@@ -136,20 +137,23 @@ void tp_courier_destroy(struct tp_courier *courier)
 	free(courier);
 }
 
-void tp_delivery_report(const struct tp_delivery *delivery, const char *change,
-			struct tp_rpc_call *call, json_t *result)
+void tp_delivery_log(const struct tp_delivery *delivery, const char *change)
 {
 	if (delivery->is_applied)
 		tp_log("%s; sessions ended: %lld", change, delivery->ended);
 	else
 		tp_log("%s; not yet in force: %s", change,
 		       delivery->refusal ? delivery->refusal : "turnpike-dp is not ready");
+}
+
+void tp_delivery_answer(const struct tp_delivery *delivery, struct tp_control *control,
+			const char *item, struct tp_rpc_call *call, json_t *result)
+{
 	json_object_set_new(result, "applied", json_boolean(delivery->is_applied));
 	json_object_set_new(result, "ended", json_integer(delivery->ended));
-	if (call && delivery->refusal)
+	if (delivery->refusal)
 		tp_rpc_refuse(call, TP_RPC_FAILED, "the change is stored, but not in force: %s",
 			      delivery->refusal);
-	else if (call)
-		tp_rpc_reply(call, json_incref(result));
-	json_decref(result);
+	else
+		tp_replica_reply(control->replica, item, call, json_incref(result));
 }

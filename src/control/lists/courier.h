@@ -21,7 +21,8 @@ void tp_courier_destroy(struct tp_courier *courier);
 void tp_courier_deliver(struct tp_courier *courier, const char *feed, tp_delivery_callback *done,
 			void *context);
 
-/* Logs `change` and answers `call`, which may be NULL, each with what came of the delivery. Takes
- * the reference to `result`. */
-void tp_delivery_report(const struct tp_delivery *delivery, const char *change,
-			struct tp_rpc_call *call, json_t *result);
+/* Logs `change`, with what came of the delivery. */
+void tp_delivery_log(const struct tp_delivery *delivery, const char *change);
+/* Answers a call that has changed a cluster's `item` likewise. Borrows `result`, and adds to it. */
+void tp_delivery_answer(const struct tp_delivery *delivery, struct tp_control *control,
+			const char *item, struct tp_rpc_call *call, json_t *result);

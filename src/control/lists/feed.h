@@ -1,6 +1,7 @@
 /* What the two halves of feeds.h share: feeds.c, which has the feeds' lives, and feed_methods.c. */
 #pragma once
 
+#include "control/cluster/parcel.h"
 #include "control/lists/download.h"
 #include "control/lists/feeds.h"
 #include "control/lists/source.h"
@@ -48,3 +49,5 @@ struct tp_feed *tp_feed_find(const struct tp_feeds *feeds, const char *name);
 void tp_feed_update(struct tp_feed *feed, enum tp_update_kind kind,
 		    const struct tp_request *request);
 void tp_feed_refresh(struct tp_feed *feed, const struct tp_request *request);
+/* Takes the other member's feed from the parcel. */
+void tp_feed_adopt(struct tp_feed *feed, struct tp_parcel *parcel);

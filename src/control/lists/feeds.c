@@ -1,6 +1,8 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "config/feed_use.h"
+#include "control/cluster/feed_topic.h"
+#include "control/cluster/replica.h"
 #include "control/lists/courier.h"
 #include "control/lists/feed.h"
 #include "ipc/clock.h"
@@ -17,6 +19,7 @@ struct job {
 	struct tp_update update;
 	struct tp_feed *feed;
 	struct tp_rpc_call *call; /* May be NULL. */
+	struct tp_parcel *parcel; /* Of an adoption. */
 };
 
 static void advance(struct tp_feed *feed);
@@ -48,6 +51,8 @@ static struct job *new_job(struct tp_feed *feed, enum tp_update_kind kind,
 		.is_file = has_file(feed),
 		.has_set = feed->notes != NULL,
 		.download = -1,
+		.is_shared = tp_replica_is_active(feed->owner->control->replica),
+		.member = tp_replica_member(feed->owner->control->replica),
 	};
 	if (request && request->call) {
 		job->call = request->call;
@@ -65,6 +70,11 @@ static void end_job(struct job *job)
 
 	feed->open_jobs--;
 	feed->source_jobs -= is_about_source(job->update.kind);
+	if (job->parcel) {
+		if (job->update.outcome.code)
+			job->parcel->error = job->update.outcome.error;
+		job->parcel->done(job->parcel);
+	}
 	tp_update_clear(&job->update);
 	free(job);
 	advance(feed);
@@ -98,8 +108,14 @@ static void after_delivery(const struct tp_delivery *delivery, void *argument)
 {
 	struct job *job = argument;
 
-	tp_delivery_report(delivery, job->update.summary, job->call,
-			   json_incref(job->update.result));
+	tp_delivery_log(delivery, job->update.summary);
+	if (job->call) {
+		char *item = tp_feed_item(job->feed->name, job->feed->kind);
+
+		tp_delivery_answer(delivery, job->feed->owner->control, item, job->call,
+				   job->update.result);
+		free(item);
+	}
 	end_job(job);
 }
 
@@ -136,6 +152,8 @@ static void after_update(void *argument)
 	feed->notes = json_incref(update->notes);
 	if (update->kind == TP_UPDATE_REFRESH && has_current_source(job))
 		feed->must_deliver = false;
+	if (update->needs_refresh)
+		feed->source.tried_ms = 0;
 	if (feed->source.failures_in_row == 0)
 		feed->error = (struct tp_error){0};
 	if (is_same && !job->call)
@@ -156,6 +174,15 @@ void tp_feed_update(struct tp_feed *feed, enum tp_update_kind kind,
 {
 	tp_loop_worker_add(feed->owner->worker, run_update, after_update,
 			   new_job(feed, kind, request));
+}
+
+void tp_feed_adopt(struct tp_feed *feed, struct tp_parcel *parcel)
+{
+	struct job *job = new_job(feed, TP_UPDATE_ADOPT, NULL);
+
+	job->parcel = parcel;
+	job->update.peers_feed = parcel->file;
+	tp_loop_worker_add(feed->owner->worker, run_update, after_update, job);
 }
 
 static void lose_set(struct tp_feed *feed, const struct tp_error *cause)

@@ -7,6 +7,7 @@
 #include "config/feed_use.h"
 #include "config/list_reader.h"
 #include "control/access.h"
+#include "control/cluster/feed_lineage.h"
 #include "control/parameters.h"
 #include "ipc/json_text.h"
 #include "ipc/upload.h"
@@ -93,6 +94,18 @@ static bool store(struct tp_update *update, struct tp_stored_feed *feed, json_in
 	return tp_feed_file_write(file_of(update), feed, &update->outcome.error);
 }
 
+/* Returns the change's stamp, or 0 without a cluster. The notes must be those from before it. */
+static json_int_t mark_change(const struct tp_update *update, struct tp_stored_feed *feed,
+			      enum tp_feed_change change)
+{
+	if (update->is_shared)
+		return tp_feed_stamp_change(feed->notes,
+					    tp_feed_version(feed->notes, update->source != NULL),
+					    change, update->member);
+	json_object_del(feed->notes, "cluster");
+	return 0;
+}
+
 /* Edits */
 
 /* How many entries of `edit` make a difference to the set. */
@@ -139,10 +152,10 @@ static char *summarise_edit(const struct tp_update *update, bool adds)
 	return tp_format("%s %s and %zu more", verb, first, json_array_size(entries) - 1);
 }
 
-static bool store_edit(struct tp_update *update, struct tp_stored_feed *feed,
-		       union tp_feed_set *entries)
+/* Returns how many entries made a difference. */
+static json_int_t apply_edit(const struct tp_update *update, struct tp_stored_feed *feed,
+			     union tp_feed_set *entries, bool adds)
 {
-	bool adds = update->kind == TP_UPDATE_ADD;
 	json_int_t count = count_effective(feed, entries, adds);
 
 	feed->kind->finish(entries);
@@ -152,11 +165,28 @@ static bool store_edit(struct tp_update *update, struct tp_stored_feed *feed,
 	/* Without a source there is no later list for them to outlast. */
 	if (!update->source)
 		forget_edits(feed);
+	return count;
+}
+
+static bool store_edit(struct tp_update *update, struct tp_stored_feed *feed,
+		       union tp_feed_set *entries)
+{
+	bool adds = update->kind == TP_UPDATE_ADD;
+	json_int_t count = apply_edit(update, feed, entries, adds);
+
 	if (!feed->notes)
 		feed->notes = json_object();
 	update->result = json_pack("{sI}", adds ? "added" : "removed", count);
 	update->summary = summarise_edit(update, adds);
-	return store(update, feed, note(feed, "entries") + (adds ? count : -count));
+
+	json_int_t stamp = mark_change(update, feed, TP_FEED_EDITED);
+
+	if (!store(update, feed, note(feed, "entries") + (adds ? count : -count)))
+		return false;
+	if (stamp)
+		tp_feed_journal_edit(file_of(update), stamp, adds,
+				     json_object_get(update->params, "entries"));
+	return true;
 }
 
 /* An edit of a set whose file is gone would put the edit alone in force. */
@@ -275,11 +305,102 @@ static bool replace(struct tp_update *update, struct tp_stored_feed *feed)
 		return false;
 	}
 	read_edits(update, feed);
+	if (update->kind == TP_UPDATE_LOAD)
+		mark_change(update, feed, TP_FEED_LOADED);
+	else if (update->params)
+		mark_change(update, feed, forgets ? TP_FEED_RESET : TP_FEED_REFRESHED);
+	else
+		json_object_del(json_object_get(feed->notes, "cluster"), "is-loaded");
 	feed->parts[TP_FEED_SET] = reading.list;
 	note_reading(update, feed, &reading.report);
 	json_object_set_new(update->result, "forgotten-edits",
 			    json_integer(forgets ? forget_edits(feed) : 0));
 	return store(update, feed, (json_int_t)reading.report.entries + repeat_edits(feed));
+}
+
+/* The other member's feed */
+
+static void swap_part(struct tp_stored_feed *a, struct tp_stored_feed *b, enum tp_feed_part part)
+{
+	union tp_feed_set kept = a->parts[part];
+
+	a->parts[part] = b->parts[part];
+	b->parts[part] = kept;
+}
+
+static void copy_note(struct tp_stored_feed *to, const struct tp_stored_feed *from, const char *key)
+{
+	if (json_object_set(to->notes, key, json_object_get(from->notes, key)) != 0)
+		json_object_del(to->notes, key);
+}
+
+/* Returns the change in the number of entries. */
+static json_int_t repeat_missing_edits(const struct tp_update *update, struct tp_stored_feed *feed)
+{
+	json_t *edits = tp_feed_missing_edits(file_of(update), feed->notes, update->member);
+	json_int_t change = 0;
+
+	for (size_t i = 0; i < json_array_size(edits); i++) {
+		json_t *texts = json_object_get(json_array_get(edits, i), "entries");
+		bool adds = json_is_true(json_object_get(json_array_get(edits, i), "adds"));
+		union tp_feed_set entries = {0};
+
+		for (size_t j = 0; j < json_array_size(texts); j++)
+			feed->kind->add_entry(&entries,
+					      json_string_value(json_array_get(texts, j)) ?: "");
+		change += apply_edit(update, feed, &entries, adds) * (adds ? 1 : -1);
+		feed->kind->clear(&entries);
+	}
+	json_decref(edits);
+	return change;
+}
+
+static bool take_newer(struct tp_update *update, struct tp_stored_feed *feed,
+		       struct tp_stored_feed *peers, struct tp_version own)
+{
+	static const char *const of_a_list[] = {"entries", "skipped", "skipped-lines", "read-at"};
+	struct tp_version version = tp_feed_version(peers->notes, update->source != NULL);
+	bool takes_set = !update->source || tp_feed_is_loaded(peers->notes);
+	bool is_other_load = version.major != own.major && version.major > 0;
+
+	update->needs_refresh =
+		!takes_set && (is_other_load || !feed->notes ||
+			       tp_stamp_from_json(tp_feed_lineage(peers->notes, "refresh")) >
+				       tp_stamp_from_json(tp_feed_lineage(feed->notes, "refresh")));
+	feed->notes = feed->notes ?: json_object();
+	for (size_t i = 0; takes_set && i < TP_COUNT(of_a_list); i++)
+		copy_note(feed, peers, of_a_list[i]);
+	copy_note(feed, peers, "cluster");
+	for (enum tp_feed_part part = takes_set ? TP_FEED_SET : TP_FEED_ADDED; part < TP_FEED_PARTS;
+	     part++)
+		swap_part(feed, peers, part);
+	if (update->needs_refresh)
+		json_object_del(feed->notes, "source"); /* So that a restart does not forget it. */
+
+	json_int_t entries = note(feed, "entries") + (takes_set ? 0 : repeat_edits(feed));
+
+	return store(update, feed, entries + repeat_missing_edits(update, feed));
+}
+
+/* It also mends a damaged file. */
+static bool adopt(struct tp_update *update, struct tp_stored_feed *feed)
+{
+	struct tp_stored_feed peers = {.kind = feed->kind};
+	bool has_source = update->source != NULL;
+	struct tp_error ignored;
+	bool is_good = tp_stored_feed_read(update->peers_feed, &peers) ||
+		       tp_fail(&update->outcome.error, "what came is not a feed");
+
+	tp_feed_file_read(file_of(update), EVERYTHING, feed, &ignored);
+	update->result = json_object();
+	update->summary = tp_format("took the other member's changes");
+
+	struct tp_version own = tp_feed_version(feed->notes, has_source);
+
+	if (is_good && tp_version_is_newer(tp_feed_version(peers.notes, has_source), own))
+		is_good = take_newer(update, feed, &peers, own);
+	tp_stored_feed_clear(&peers);
+	return is_good;
 }
 
 /* The whole */
@@ -293,6 +414,8 @@ static bool run(struct tp_update *update, struct tp_stored_feed *feed)
 	case TP_UPDATE_REFRESH:
 	case TP_UPDATE_LOAD:
 		return replace(update, feed);
+	case TP_UPDATE_ADOPT:
+		return adopt(update, feed);
 	default:
 		return edit(update, feed);
 	}

@@ -3,8 +3,8 @@
  *
  * A feed's notes have "entries", "ranges", "skipped", "skipped-lines", "added" and "removed" as
  * feeds.list shows them; "read-at", the Unix time of the last list; "digest", of the set; and
- * "source", "stamp" and "refreshed-at", of the last refresh. They never change once they are made,
- * so threads share them. */
+ * "source", "stamp" and "refreshed-at", of the last refresh; and "cluster" (feed_lineage.h). They
+ * never change once they are made, so threads share them. */
 #pragma once
 
 #include "config/feed_kind.h"
@@ -16,6 +16,7 @@ enum tp_update_kind {
 	TP_UPDATE_LOAD,
 	TP_UPDATE_ADD,
 	TP_UPDATE_REMOVE,
+	TP_UPDATE_ADOPT, /* Takes the other member's, if that is newer. */
 };
 
 struct tp_update {
@@ -29,12 +30,16 @@ struct tp_update {
 	int download; /* What the URL gave, which the update closes; or -1. */
 	json_t *params; /* Borrowed. NULL if turnpiked makes the update unasked. */
 	uid_t user;
+	bool is_shared; /* With another member of a cluster. */
+	unsigned member;
+	FILE *peers_feed; /* Borrowed. */
 
 	json_int_t stamp; /* Of the source's file, whether or not that was a list. */
 	struct tp_outcome outcome; /* Only ever a failure. The rest is set without one. */
 	json_t *notes; /* NULL if nothing is stored. */
 	json_t *result;
 	char *summary; /* For the log. */
+	bool needs_refresh; /* What it has adopted calls for its source's list. */
 };
 
 void tp_update_run(struct tp_update *update);
