@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "config/redact.h"
+#include "control/cluster/replica.h"
 #include "ipc/json_text.h"
 
 #include <stdlib.h>
@@ -82,4 +83,26 @@ void tp_relay_between_changes(const struct tp_request *request)
 
 	*kept = *request;
 	tp_lane_enter(request->control->changes, take_turn, kept);
+}
+
+static void add_replica(const struct tp_rpc_answer *answer, void *context)
+{
+	struct tp_request *request = context;
+
+	json_object_set_new(answer->result, "configuration",
+			    tp_replica_report(request->control->replica));
+	pass_answer_on(answer, request->call);
+	free(request);
+}
+
+void tp_relay_cluster(const struct tp_request *request)
+{
+	if (refuse_if_frozen(request))
+		return;
+
+	struct tp_rpc_request question = {request->method->name, NULL, request->method->timeout_ms};
+	struct tp_request *kept = tp_allocate(1, sizeof(*kept));
+
+	*kept = *request;
+	tp_rpc_client_call(request->control->dataplane, question, add_replica, kept);
 }

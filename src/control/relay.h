@@ -10,3 +10,5 @@ tp_handler tp_relay_redacted;
 /* Waits its turn among commits, and holds off the next until the data plane has answered. For a
  * method without parameters. */
 void tp_relay_between_changes(const struct tp_request *request);
+/* For cluster.get, to which it adds how the members' changes stand. */
+tp_handler tp_relay_cluster;

@@ -23,7 +23,8 @@ static void print_confirmed(const json_t *result)
 
 enum tp_exit tp_command_confirm(const struct tp_invocation *invocation)
 {
-	return tp_present(invocation, tp_query(invocation, "config.confirm", NULL),
+	return tp_present(invocation,
+			  tp_report_warnings(tp_query(invocation, "config.confirm", NULL)),
 			  print_confirmed);
 }
 

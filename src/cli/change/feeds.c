@@ -53,7 +53,8 @@ static enum tp_exit change_feed(const struct tp_invocation *invocation, const ch
 	json_t *params = parameters(invocation, "name");
 
 	json_object_update_new(params, more);
-	return tp_present(invocation, tp_query(invocation, method, params), print_feed_change);
+	return tp_present(invocation, tp_report_warnings(tp_query(invocation, method, params)),
+			  print_feed_change);
 }
 
 static enum tp_exit load_from(const struct tp_invocation *invocation, int input)
@@ -124,7 +125,8 @@ static void print_block(const json_t *result)
 enum tp_exit tp_command_block(const struct tp_invocation *invocation)
 {
 	return tp_present(invocation,
-			  tp_query(invocation, "blocks.add", parameters(invocation, "address")),
+			  tp_report_warnings(tp_query(invocation, "blocks.add",
+						      parameters(invocation, "address"))),
 			  print_block);
 }
 
@@ -142,6 +144,7 @@ static void print_unblock(const json_t *result)
 enum tp_exit tp_command_unblock(const struct tp_invocation *invocation)
 {
 	return tp_present(invocation,
-			  tp_query(invocation, "blocks.remove", parameters(invocation, "address")),
+			  tp_report_warnings(tp_query(invocation, "blocks.remove",
+						      parameters(invocation, "address"))),
 			  print_unblock);
 }

@@ -251,6 +251,9 @@ static bool hear(struct tp_exchange *exchange, struct tp_bytes text)
 {
 	json_decref(exchange->heard);
 	exchange->heard = json_loadb((const char *)text.data, text.size, 0, NULL);
+	/* At once, because a peer that has taken a new key hangs up right after saying so. */
+	take_stock(exchange);
+	exchange->user.heard(exchange->user.context);
 	tp_exchange_review(exchange);
 	return json_is_object(peers_versions(exchange));
 }

@@ -15,7 +15,9 @@ struct tp_exchange_user {
 	bool (*wants)(const char *key, const json_t *own, const json_t *peers);
 	void (*pack)(void *context, struct tp_parcel *parcel);
 	void (*unpack)(void *context, struct tp_parcel *parcel);
-	void (*reviewed)(void *context); /* The answers below may have changed. */
+	/* After either, the answers below may have changed. Only the second may touch the link. */
+	void (*heard)(void *context);
+	void (*reviewed)(void *context);
 };
 
 struct tp_exchange *tp_exchange_create(struct event_base *loop, struct tp_exchange_user user);

@@ -86,8 +86,10 @@ static bool judge(const struct tp_replica *replica, const struct tp_replica_wait
 	return warning->text[0] != '\0';
 }
 
-static void end_waits(struct tp_replica *replica)
+static void end_waits(void *argument)
 {
+	struct tp_replica *replica = argument;
+
 	for (struct tp_replica_wait *wait = TAILQ_FIRST(&replica->waits), *next; wait;
 	     wait = next) {
 		struct tp_error warning = {0};
@@ -234,7 +236,8 @@ static void on_timer(evutil_socket_t fd, short what, void *argument)
 struct tp_replica *tp_replica_create(struct event_base *loop, struct tp_control *control)
 {
 	struct tp_replica *replica = tp_allocate(1, sizeof(*replica));
-	struct tp_exchange_user user = {replica, list_versions, wants, pack, unpack, after_review};
+	struct tp_exchange_user user = {replica, list_versions, wants,       pack,
+					unpack,  end_waits,     after_review};
 
 	replica->control = control;
 	replica->exchange = tp_exchange_create(loop, user);

@@ -36,6 +36,7 @@ static const struct rows all = {.path = ""};
 static const struct rows status = {.path = "status"};
 static const struct rows cluster = {.path = "status/cluster"};
 static const struct rows countries = {.path = "country-database"};
+static const struct rows replica = {.path = "replica"};
 static const struct rows build = {"status", {{"version", "version"}}};
 static const struct rows drops = {"drops", {{"reason", "reason"}}};
 static const struct rows reasons = {"drops",
@@ -122,6 +123,8 @@ static const struct family families[] = {
 	{"feed_skipped_lines", "Lines of a feed's last list that had no entry.", &feeds,
 	 ONLY("skipped")},
 	{"blocks", "Addresses and prefixes that are blocked.", &all, ONLY("blocks")},
+	{"cluster_changes_in_sync", "1 if both members have the same configuration, blocks and feeds.",
+	 &replica, ONLY("in-sync")},
 
 	{"core_busy_seconds_total", "Time in useful work, as opposed to polling.", &cores,
 	 ONLY("busy-seconds")},
@@ -259,7 +262,7 @@ static void write_family(struct evbuffer *page, const struct family *family, con
 	bool is_counter = suffix && strcmp(suffix, "_total") == 0;
 
 	if ((json_is_array(rows) && json_array_size(rows) == 0) ||
-	    (family->rows == &cluster && !json_is_object(rows)))
+	    ((family->rows == &cluster || family->rows == &replica) && !json_is_object(rows)))
 		return;
 	evbuffer_add_printf(page, "# HELP turnpike_%s %s\n# TYPE turnpike_%s %s\n", family->name,
 			    family->help, family->name, is_counter ? "counter" : "gauge");
