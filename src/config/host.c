@@ -92,15 +92,15 @@ bool tp_cluster_recognise(const struct tp_cluster_config *cluster, const char *s
 	freeifaddrs(held);
 	if (matches != 1)
 		*member = noted_member(cluster, state_dir);
-	if (*member != NULL)
-		return true;
-	if (failure != 0)
-		return tp_fail(error, "cannot list this host's addresses: %s", strerror(failure));
-	return tp_fail(error,
-		       "this host has the addresses of %s of cluster \"%s\", so it cannot tell "
-		       "which it is; "
-		       "give it those of one entry of cluster.members",
-		       matches == 0 ? "no member" : "more than one member", cluster->name);
+	if (*member == NULL && failure != 0)
+		tp_fail(error, "cannot list this host's addresses: %s", strerror(failure));
+	else if (*member == NULL)
+		tp_fail(error,
+			"this host has the addresses of %s of cluster \"%s\", so it cannot tell "
+			"which it is; "
+			"give it those of one entry of cluster.members",
+			matches == 0 ? "no member" : "more than one member", cluster->name);
+	return *member != NULL;
 }
 
 bool tp_cluster_identify(const struct tp_cluster_config *cluster, const char *state_dir,
