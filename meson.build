@@ -52,6 +52,7 @@ subdir('src/net')
 subdir('src/flow')
 subdir('src/policy')
 subdir('src/inspect')
+subdir('src/sync')
 subdir('src/pipeline')
 
 optimization = get_option('optimization')
@@ -70,7 +71,7 @@ whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',
     [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources],
-    [inspect_sources, pipeline_sources],
+    [inspect_sources, sync_sources, pipeline_sources],
     c_args: whole_args,
     dependencies: whole_needs,
   ),

@@ -4,7 +4,7 @@ test_environment = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 
 layers = [
   'base', 'config', 'ipc', 'outputs', 'proto', 'runtime', 'net', 'flow', 'policy', 'inspect',
-  'pipeline',
+  'sync', 'pipeline',
 ]
 foreach layer : layers
   subdir(layer)

@@ -57,6 +57,7 @@
 	X(NEW_FLOW_SHED, "new-flow-shed", "New flows come faster than a slow core opens them.") \
 	X(QUEUE_FULL, "queue-full", "A queue between two cores is full.") \
 	X(NO_BUFFER, "no-buffer", "No packet buffer is free.") \
+	X(STANDBY, "standby", "This member of a cluster is not the master.") \
 	X(FROM_DISABLED_PORT, "from-disabled-port", "It arrived on a disabled port.") \
 	X(PORT_DISABLED, "port-disabled", "The outgoing port is disabled.") \
 	X(TRANSMIT_FULL, "transmit-full", "The outgoing port is down or cannot keep up.")

@@ -4,6 +4,7 @@ base_library = static_library(
     'address.c',
     'address_list.c',
     'country.c',
+    'changes.c',
     'domain_list.c',
     'error.c',
     'file_stamp.c',

@@ -92,6 +92,11 @@ static uint32_t since(uint32_t stamp_ms, uint64_t now_ms)
 	return elapsed_ms > UINT32_MAX - CLOCK_LEAD_MS ? 0 : elapsed_ms;
 }
 
+uint32_t tp_wing_idle_ms(const struct tp_wing *wing, uint64_t now_ms)
+{
+	return since(tp_load(wing->seen_ms), now_ms);
+}
+
 uint32_t tp_session_idle_ms(const struct tp_table *table, tp_session_id id, uint64_t now_ms)
 {
 	const struct tp_session *session = &table->sessions[id];
@@ -100,8 +105,8 @@ uint32_t tp_session_idle_ms(const struct tp_table *table, tp_session_id id, uint
 	/* Late segments do not keep a closed connection's session. */
 	if (is_tcp(table, id) && tp_load(session->tcp.state) == TP_TCP_CLOSED)
 		return since(session->tcp.closed_ms, now_ms);
-	return RTE_MIN(since(tp_load(wings[TP_TO_SERVER].seen_ms), now_ms),
-		       since(tp_load(wings[TP_TO_CLIENT].seen_ms), now_ms));
+	return RTE_MIN(tp_wing_idle_ms(&wings[TP_TO_SERVER], now_ms),
+		       tp_wing_idle_ms(&wings[TP_TO_CLIENT], now_ms));
 }
 
 void tp_session_set_flags(const struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS])
@@ -133,6 +138,7 @@ void tp_keeper_start(struct tp_keeper *keeper, tp_session_id id, const struct tp
 	tp_wheel_add(&keeper->wheel, table->sessions, id, now_ms + first_look_s * 1000);
 	tp_publish(table->sessions[id].opened_ms, now_ms);
 	tp_session_set_flags(&table->sessions[id], wings);
+	tp_changes_mark(table->changes, id);
 }
 
 void tp_keeper_remind(struct tp_keeper *keeper, tp_session_id id, uint64_t due_ms)
@@ -152,6 +158,7 @@ void tp_keeper_end(struct tp_keeper *keeper, tp_session_id id)
 	struct tp_table *table = keeper->table;
 
 	tp_store(table->sessions[id].opened_ms, 0);
+	tp_changes_mark(table->changes, id);
 	for (unsigned direction = 0; direction < TP_DIRECTIONS; direction++) {
 		tp_wing_id wing = tp_wing_of(id, direction);
 

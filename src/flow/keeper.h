@@ -50,7 +50,8 @@ bool tp_keeper_check_timer(struct tp_keeper *keeper, tp_session_id id,
 /* One bounded step of giving identifiers back. True while more are on their way. */
 bool tp_keeper_recycle(struct tp_keeper *keeper);
 
-/* Any reader may call these two. */
+/* Any reader may call these. */
 uint32_t tp_session_timeout_s(const struct tp_table *table, tp_session_id id,
 			      const struct tp_flow_config *flow);
 uint32_t tp_session_idle_ms(const struct tp_table *table, tp_session_id id, uint64_t now_ms);
+uint32_t tp_wing_idle_ms(const struct tp_wing *wing, uint64_t now_ms);

@@ -2,6 +2,7 @@ flow_needs = [net]
 flow_sources = files(
   'ageing.c',
   'keeper.c',
+  'relearn.c',
   'splice.c',
   'table.c',
   'tcp.c',

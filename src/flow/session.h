@@ -105,6 +105,7 @@ struct tp_session {
 	uint8_t is_inspected : 1; /* It has, or has had, inspectors. */
 	uint8_t is_provisional : 1; /* Its policy awaits its application, to count it then. */
 	uint8_t is_expected : 1; /* A gateway has let it in. */
+	uint8_t is_adopted : 1; /* Another process may have forwarded for it. */
 	uint8_t log; /* Bits of tp_log_point. */
 };
 
@@ -123,6 +124,13 @@ static inline tp_session_id tp_session_of(tp_wing_id wing)
 static inline enum tp_direction tp_direction_of(tp_wing_id wing)
 {
 	return wing % 2;
+}
+
+/* A session that was adopted may have opened before this clock began, and another core's clock may
+ * be a little ahead of the caller's. */
+static inline uint64_t tp_session_age_ms(uint64_t opened_ms, uint64_t now_ms)
+{
+	return (uint64_t)RTE_MAX((int64_t)(now_ms - opened_ms), INT64_C(0));
 }
 
 /* The express core that the wing belongs to: `claimant`, if it had none. */

@@ -224,6 +224,17 @@ struct tp_traffic tp_wing_traffic(const struct tp_table *table, tp_wing_id wing)
 	};
 }
 
+void tp_wing_set_traffic(struct tp_table *table, tp_wing_id wing, struct tp_traffic traffic)
+{
+	struct tp_session *session = &table->sessions[tp_session_of(wing)];
+	enum tp_direction direction = tp_direction_of(wing);
+
+	tp_store(session->packets_carry[direction], (uint16_t)(traffic.packets >> 32));
+	tp_store(session->bytes_carry[direction], (uint32_t)(traffic.bytes >> 32));
+	tp_store(table->wings[wing].packets, (uint32_t)traffic.packets);
+	tp_store(table->wings[wing].bytes, (uint32_t)traffic.bytes);
+}
+
 struct tp_traffic tp_session_traffic(const struct tp_table *table, tp_session_id id)
 {
 	struct tp_traffic there = tp_wing_traffic(table, tp_wing_of(id, TP_TO_SERVER));

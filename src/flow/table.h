@@ -6,6 +6,7 @@
  * and each bucket passed counts it. There are two entries for each wing, so one is always free. */
 #pragma once
 
+#include "base/changes.h"
 #include "flow/session.h"
 #include "flow/splice.h"
 #include "runtime/memory.h"
@@ -37,6 +38,9 @@ struct tp_table {
 	uint32_t bucket_count, capacity;
 	struct rte_ring *free; /* Of tp_session_id. */
 	tp_nodes nodes;
+	/* NULL unless sessions are replicated. Whoever changes one marks it, but not for its
+	 * counters, times or TCP's bounds. */
+	struct tp_changes *changes;
 };
 
 /* False means out of memory. Clear the table in either case. */
@@ -66,6 +70,7 @@ tp_wing_id tp_table_find(const struct tp_table *table, const struct tp_tuple *tu
 void tp_wing_tuple(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out);
 void tp_wing_rewritten(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out);
 struct tp_traffic tp_wing_traffic(const struct tp_table *table, tp_wing_id wing);
+void tp_wing_set_traffic(struct tp_table *table, tp_wing_id wing, struct tp_traffic traffic);
 struct tp_traffic tp_session_traffic(const struct tp_table *table, tp_session_id id);
 
 /* The steps of a lookup, for those who interleave many. */

@@ -2,7 +2,8 @@
 
 #include "flow/tcp_window.h"
 
-/* What is known of one side. The connection's state follows from the two sides' progress. */
+/* What is known of one side. The connection's state follows from the two sides' progress. These
+ * bits and the states' numbers are part of sync/record.h's format. */
 enum progress {
 	BEGUN = 1 << 0, /* Its bounds are known, from its SYN or from a pick-up. */
 	SYN_ACKED = 1 << 1,
@@ -362,6 +363,13 @@ static unsigned watched_in(const struct tp_session *session, enum tp_tcp_state s
 	return is_unchecked ? 1 << TP_TO_CLIENT : tp_tcp_states[state].watched;
 }
 
+void tp_tcp_set_holds(struct tp_session *session)
+{
+	tp_store(session->holds,
+		 (session->holds & ~TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS)) |
+			 TP_HOLD(TP_HELD_BY_TCP, watched_in(session, session->tcp.state)));
+}
+
 static struct side side_of(struct tp_tcp_record *record, struct tp_wing *wings, unsigned direction)
 {
 	return (struct side){&wings[direction], &record->progress[direction],
@@ -401,9 +409,26 @@ enum tp_tcp_verdict tp_tcp_track(struct tp_session *session, struct tp_wing wing
 		record->closed_ms = (uint32_t)now_ms;
 	}
 	tp_store(record->state, state);
-	tp_store(session->holds, (session->holds & ~TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS)) |
-					 TP_HOLD(TP_HELD_BY_TCP, watched_in(session, state)));
+	tp_tcp_set_holds(session);
 	return verdict;
+}
+
+/* Without the server's SYN its scale is unknown, and is taken to be the largest. */
+void tp_tcp_skip_handshake(struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS])
+{
+	struct tp_tcp_record *record = &session->tcp;
+	unsigned client_scale = offered_scale(record, true);
+
+	if (record->state == TP_TCP_SYN_SENT && client_scale != TP_NO_WINDOW_SCALE) {
+		set_scale(&wings[TP_TO_SERVER], client_scale);
+		set_scale(&wings[TP_TO_CLIENT], TP_MAX_WINDOW_SCALE);
+	}
+	if (record->state == TP_TCP_PICKED_UP)
+		set_scale(&wings[TP_TO_CLIENT], TP_MAX_WINDOW_SCALE);
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+		record->progress[i] = (record->progress[i] & ~CHALLENGED) | BEGUN | SYN_ACKED;
+	if (record->state == TP_TCP_SYN_SENT)
+		tp_store(record->state, TP_TCP_SYN_RECEIVED);
 }
 
 bool tp_tcp_may_have_sent(const struct tp_wing *sender, const struct tp_wing *receiver,

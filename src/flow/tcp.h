@@ -42,6 +42,12 @@ enum tp_tcp_verdict tp_tcp_track(struct tp_session *session, struct tp_wing wing
 				 enum tp_direction direction, const struct tp_packet *packet,
 				 uint64_t now_ms);
 
+/* For a record that comes from elsewhere: sets TP_HELD_BY_TCP as its state and checks require. */
+void tp_tcp_set_holds(struct tp_session *session);
+/* Takes it that the handshake has been finished unseen, if it was still going on. The caller then
+ * sets the bounds, and tracks a segment. */
+void tp_tcp_skip_handshake(struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS]);
+
 /* Whether this side can have sent the sequence number that an ICMP error quotes (RFC 5927). */
 bool tp_tcp_may_have_sent(const struct tp_wing *sender, const struct tp_wing *receiver,
 			  uint32_t sequence);

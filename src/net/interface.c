@@ -1,7 +1,7 @@
 #include "net/interface.h"
 
 /* The modified EUI-64 of RFC 4291, appendix A. */
-static struct tp_address link_local_of(struct tp_mac mac)
+struct tp_address tp_link_local_of(struct tp_mac mac)
 {
 	const uint8_t *b = mac.bytes;
 	uint8_t bytes[16] = {0xfe, 0x80, [8] = b[0] ^ 2, b[1], b[2], 0xff, 0xfe, b[3], b[4], b[5]};
@@ -25,7 +25,7 @@ void tp_interface_init(struct tp_interface *interface, const struct tp_config *c
 		.link_size = RTE_ETHER_HDR_LEN + (own->vlan != 0 ? RTE_VLAN_HLEN : 0),
 		.config = own,
 		.zone = &config->zones[own->zone],
-		.link_local = link_local_of(mac),
+		.link_local = tp_link_local_of(mac),
 	};
 }
 
@@ -65,4 +65,29 @@ bool tp_interface_has_address(const struct tp_interface *interface, struct tp_ad
 		if (tp_address_equal(interface->config->addresses[i].address, address))
 			return true;
 	return tp_address_equal(interface->link_local, address);
+}
+
+bool tp_interface_has_own_address(const struct tp_interface *interface, struct tp_address address)
+{
+	const struct tp_interface_config *config = interface->config;
+
+	for (size_t i = config->address_count - config->own_address_count;
+	     i < config->address_count; i++)
+		if (tp_address_equal(config->addresses[i].address, address))
+			return true;
+	return false;
+}
+
+bool tp_interface_own_address_for(const struct tp_interface *interface, struct tp_address peer,
+				  struct tp_address *out)
+{
+	const struct tp_interface_config *config = interface->config;
+
+	for (size_t i = config->address_count - config->own_address_count;
+	     i < config->address_count; i++) {
+		*out = config->addresses[i].address;
+		if (tp_prefix_contains(config->addresses[i], peer))
+			return true;
+	}
+	return false;
 }

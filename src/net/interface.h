@@ -19,6 +19,7 @@ struct tp_interface {
 	bool checks_each_source; /* It screens for spoofing, and its zone has other interfaces. */
 	/* Not 0 on a mirror port: the next hop of all its sessions, which never gets an address. */
 	uint16_t mirror_hop;
+	uint32_t tag; /* Of its name, for other processes. */
 
 	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
 	const struct tp_zone_config *zone;
@@ -33,6 +34,11 @@ void tp_interface_init(struct tp_interface *interface, const struct tp_config *c
 bool tp_interface_address_for(const struct tp_interface *interface, struct tp_address peer,
 			      struct tp_address *out);
 bool tp_interface_has_address(const struct tp_interface *interface, struct tp_address address);
+/* These two are for the addresses that are one member's, and do not move with the master's role. */
+bool tp_interface_has_own_address(const struct tp_interface *interface, struct tp_address address);
+bool tp_interface_own_address_for(const struct tp_interface *interface, struct tp_address peer,
+				  struct tp_address *out);
+struct tp_address tp_link_local_of(struct tp_mac mac);
 /* The subnet on this interface that contains `address`, or NULL. */
 const struct tp_prefix *tp_interface_subnet_of(const struct tp_interface *interface,
 					       struct tp_address address);

@@ -2,15 +2,18 @@
 
 #include "base/heap.h"
 #include "base/log.h"
-#include "config/load.h"
+#include "config/host.h"
 #include "config/store.h"
 #include "ipc/state_dir.h"
+#include "pipeline/cluster/member.h"
+#include "pipeline/cluster/saved.h"
 #include "pipeline/heartbeat.h"
 #include "pipeline/query/query.h"
 #include "pipeline/shields.h"
 #include "runtime/eal.h"
 #include "runtime/link.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -44,16 +47,15 @@ static bool report(void *context, unsigned core, const struct tp_event *event)
 static bool load_config(struct tp_daemon *daemon, const char *state_dir, unsigned *revision,
 			struct tp_error *error)
 {
-	struct tp_problems problems = {0};
+	struct tp_error problem;
 	json_t *document = tp_store_newest(state_dir, revision, error);
 
 	if (!document)
 		return false;
-	daemon->started_with = tp_config_from_json(document, &problems);
+	daemon->started_with = tp_config_for_host(document, state_dir, NULL, &problem);
 	json_decref(document);
-	tp_problems_log(&problems, state_dir);
-	tp_problems_clear(&problems);
-	return daemon->started_with || tp_fail(error, "revision %u is not valid", *revision);
+	return daemon->started_with ||
+	       tp_fail(error, "revision %u is not valid: %s", *revision, problem.text);
 }
 
 static bool plan_cores(struct tp_daemon *daemon, struct tp_error *error)
@@ -106,6 +108,16 @@ static bool start_ports(struct tp_daemon *daemon, struct tp_error *error)
 	       tp_ports_start(&daemon->ports, config, &daemon->plan, &daemon->pools, error);
 }
 
+static void share_macs(struct tp_daemon *daemon)
+{
+	const struct tp_config *config = daemon->started_with;
+
+	for (size_t i = 0; config->cluster.name && i < config->port_count; i++)
+		if (!config->ports[i].has_mac)
+			daemon->ports.macs[i] =
+				tp_cluster_mac(config->cluster.name, config->ports[i].name, NULL);
+}
+
 static bool start_ports_quietly(struct tp_daemon *daemon, struct tp_error *error)
 {
 	tp_eal_hold_messages();
@@ -113,6 +125,7 @@ static bool start_ports_quietly(struct tp_daemon *daemon, struct tp_error *error
 	bool started = start_ports(daemon, error);
 
 	tp_eal_release_messages(!started);
+	share_macs(daemon);
 	return started;
 }
 
@@ -156,13 +169,45 @@ static void start_workers(struct tp_daemon *daemon)
 	}
 }
 
+/* Returns whether there were any. Without them it starts all the same. */
+static bool restore_sessions(struct tp_daemon *daemon)
+{
+	struct tp_restored restored;
+	struct tp_error error;
+
+	if (!tp_sessions_restore(daemon->pipeline, daemon->state_dir, tp_clock_ms(daemon->clock),
+				 &restored, &error))
+		tp_log("%s", error.text);
+	if (restored.sessions + restored.refused > 0)
+		tp_log("took up %" PRIu64 " saved sessions; %" PRIu64
+		       " more are no longer permitted, or found no room",
+		       restored.sessions, restored.refused);
+	return restored.sessions > 0;
+}
+
+/* A standby's sessions are the master's, and go on there. */
+static bool save_sessions(const struct tp_daemon *daemon)
+{
+	struct tp_error error;
+
+	if (!daemon->keeps_sessions || tp_is_standby(daemon->pipeline))
+		return false;
+	if (tp_sessions_save(daemon->pipeline, daemon->state_dir, tp_clock_ms(daemon->clock),
+			     &error))
+		return true;
+	tp_log("%s, so all sessions end", error.text);
+	return false;
+}
+
 static void stop_workers(struct tp_daemon *daemon)
 {
 	for (unsigned core = 0; core < daemon->plan.count; core++)
 		tp_store(daemon->workers[core].must_stop, true);
 	rte_eal_mp_wait_lcore();
 	daemon->stop_by_ms = tp_clock_ms(daemon->clock) + LAST_EVENTS_MS;
-	tp_pipeline_end_sessions(daemon->pipeline);
+	tp_membership_stop(&daemon->membership);
+	if (!save_sessions(daemon))
+		tp_pipeline_end_sessions(daemon->pipeline);
 }
 
 static void leave_loop(evutil_socket_t signal, short events, void *loop)
@@ -208,15 +253,24 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 		event_new(daemon->loop, -1, EV_PERSIST, look_at_links, &daemon->ports);
 
 	event_add(links, &(struct timeval){.tv_usec = LINK_LOOK_MS * 1000});
+
+	bool has_sessions = restore_sessions(daemon);
+
 	start_workers(daemon);
-	tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
-	event_base_dispatch(daemon->loop);
+
+	bool has_started = tp_membership_start(daemon, has_sessions, error);
+
+	if (has_started) {
+		tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
+		event_base_dispatch(daemon->loop);
+	}
+	tp_membership_hand_over(daemon);
 	event_free(links);
 	tp_query_release(daemon);
 	stop_workers(daemon);
 	tp_heartbeat_stop(heartbeat);
 	tp_rpc_server_destroy(server);
-	return true;
+	return has_started;
 }
 
 bool tp_daemon_run(const char *state_dir, struct tp_error *error)
@@ -235,13 +289,15 @@ bool tp_daemon_run(const char *state_dir, struct tp_error *error)
 
 	bool ran = tp_state_dir_lock(state_dir, "turnpike-dp", error) &&
 		   load_config(daemon, state_dir, &revision, error) && plan_cores(daemon, error) &&
-		   start_ports_quietly(daemon, error) && start_pipeline(daemon, state_dir, error);
+		   tp_membership_prepare(daemon, error) && start_ports_quietly(daemon, error) &&
+		   start_pipeline(daemon, state_dir, error);
 
 	if (ran) {
 		tp_list_keeper_start(daemon);
 		ran = tp_shields_open(&daemon->ports, error) &&
 		      forward_until_stopped(daemon, revision, error);
 	}
+	tp_membership_stop(&daemon->membership);
 	tp_list_keeper_stop(&daemon->lists);
 	tp_eal_hold_messages();
 	tp_ports_stop(&daemon->ports);

@@ -4,7 +4,9 @@
 
 #include "ipc/rpc_server.h"
 #include "ipc/shared.h"
+#include "pipeline/cluster/membership.h"
 #include "pipeline/list_keeper.h"
+#include "pipeline/query/cluster.h"
 #include "pipeline/worker.h"
 
 /* A configuration that is ready to be activated. */
@@ -26,6 +28,9 @@ struct tp_daemon {
 	struct tp_candidate candidate;
 	struct tp_capture_lease capture;
 	struct tp_list_keeper lists;
+	struct tp_membership membership;
+	struct tp_cluster_wait cluster_wait;
+	bool keeps_sessions; /* It is stopping for a restart. */
 	const char *state_dir;
 	struct event_base *loop;
 	struct tp_core_plan plan;

@@ -1,6 +1,7 @@
 #include "pipeline/expiry.h"
 
 #include "flow/ageing.h"
+#include "pipeline/cluster/member.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/syn_proxy.h"
 
@@ -19,6 +20,8 @@ static bool check_timers(struct tp_slow *core)
 
 		if (id == 0)
 			return false;
+		if (unlikely(core->follower) && tp_cluster_defers_timer(core, id))
+			continue;
 
 		bool is_waiting = tp_proxy_is_waiting(&core->keeper.table->sessions[id]);
 
@@ -56,5 +59,5 @@ static bool age_early(struct tp_slow *core)
 
 bool tp_expire_sessions(struct tp_slow *core)
 {
-	return check_timers(core) || age_early(core);
+	return check_timers(core) || (!tp_is_standby(core->role.pipeline) && age_early(core));
 }

@@ -1,5 +1,6 @@
 #include "pipeline/host.h"
 
+#include "pipeline/cluster/presence.h"
 #include "pipeline/emit.h"
 #include "pipeline/steps.h"
 #include "proto/build.h"
@@ -17,19 +18,43 @@ static void send_discovery(struct tp_slow *core, unsigned express_core,
 	tp_emit_send(core, &out, interface, tp_mac_word(destination));
 }
 
+/* Only the master speaks with the shared addresses. */
+static bool is_master(const struct tp_slow *core)
+{
+	return tp_load(core->role.pipeline->stance) == TP_STANCE_MASTER;
+}
+
+static struct tp_mac mac_on(const struct tp_slow *core, const struct tp_interface *interface)
+{
+	return is_master(core) ? interface->mac
+			       : core->role.pipeline->cluster->own_macs[interface->port];
+}
+
+/* An interface without an address of the family asks as a host that has none yet. */
+static struct tp_address asker_of(const struct tp_slow *core, const struct tp_interface *interface,
+				  struct tp_address neighbor)
+{
+	struct tp_address address;
+
+	if (is_master(core) ? tp_interface_address_for(interface, neighbor, &address)
+			    : tp_interface_own_address_for(interface, neighbor, &address))
+		return address;
+	return neighbor.family == TP_IPV6 ? tp_link_local_of(mac_on(core, interface))
+					  : (struct tp_address){0, TP_IPV4};
+}
+
 void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe)
 {
 	const struct tp_interface *interface = &core->role.snapshot->interfaces[probe->interface];
-	struct tp_discovery question = {
-		.is_question = true, .mac = interface->mac, .other = probe->address};
 
 	if (!interface->config)
 		return; /* A commit has just removed it. */
-	/* An interface without an address of the family asks as a host that has none yet. */
-	if (!tp_interface_address_for(interface, probe->address, &question.sender))
-		question.sender = probe->address.family == TP_IPV6
-					  ? interface->link_local
-					  : (struct tp_address){0, TP_IPV4};
+
+	struct tp_discovery question = {.is_question = true,
+					.sender = asker_of(core, interface, probe->address),
+					.mac = mac_on(core, interface),
+					.other = probe->address};
+
 	send_discovery(core, 0, interface, &question, (struct tp_mac){0});
 }
 
@@ -41,14 +66,33 @@ void tp_host_want(struct tp_slow *core, tp_hop_id hop)
 		tp_host_probe(core, &probe);
 }
 
-static bool answers_for(const struct tp_snapshot *snapshot, const struct tp_interface *interface,
+static bool answers_for(const struct tp_slow *core, const struct tp_interface *interface,
 			struct tp_address address)
 {
+	const struct tp_snapshot *snapshot = core->role.snapshot;
+
+	if (!is_master(core))
+		return tp_interface_has_own_address(interface, address) ||
+		       tp_address_equal(address, tp_link_local_of(mac_on(core, interface)));
 	return tp_interface_has_address(interface, address) ||
 	       tp_range_set_contains(
 		       &snapshot->proxied[interface->config - snapshot->config->interfaces]
 				.of[address.family],
 		       address.value);
+}
+
+/* In ARP that is a question about oneself (RFC 5227), and in ND an answer to nobody. */
+void tp_host_announce(struct tp_slow *core, const struct tp_interface *interface,
+		      struct tp_address address)
+{
+	bool is_ipv4 = address.family == TP_IPV4;
+	struct tp_discovery message = {.is_question = is_ipv4,
+				       .sender = address,
+				       .mac = mac_on(core, interface),
+				       .other = {is_ipv4 ? address.value : 0, address.family}};
+
+	if (answers_for(core, interface, address))
+		send_discovery(core, 0, interface, &message, (struct tp_mac){0});
 }
 
 TP_RARE void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
@@ -69,10 +113,13 @@ TP_RARE void tp_host_discovery(struct tp_slow *core, const struct tp_packet *pac
 				   message.mac, message.overrides, core->role.now_ms);
 		core->has_learned = true;
 	}
+	if (core->role.pipeline->cluster)
+		tp_presence_hear(&core->role, interface, message.sender);
 	if (message.is_question && !tp_address_equal(message.sender, message.other) &&
-	    answers_for(core->role.snapshot, interface, message.other)) {
-		struct tp_discovery answer = {
-			.sender = message.other, .mac = interface->mac, .other = message.sender};
+	    answers_for(core, interface, message.other)) {
+		struct tp_discovery answer = {.sender = message.other,
+					      .mac = mac_on(core, interface),
+					      .other = message.sender};
 
 		send_discovery(core, tp_ticket_of(packet->mbuf)->origin, interface, &answer,
 			       message.has_mac ? message.mac : tp_packet_sender(packet));

@@ -1,6 +1,7 @@
 #include "pipeline/lifecycle.h"
 
 #include "flow/tcp.h"
+#include "pipeline/cluster/follower.h"
 #include "pipeline/gateway/arrival.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/recheck.h"
@@ -148,8 +149,11 @@ static void hand_over(struct tp_slow *core, tp_session_id id, struct tp_policy_u
 	after->traffic.bytes -= earlier.bytes;
 }
 
-enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
-			     const struct tp_decision *decision, tp_session_id *id)
+/* Puts a session in the table, but does not make it live. `first` is NULL for one that is adopted.
+ */
+static enum tp_drop install(struct tp_slow *core, const struct tp_tuple *request, uint64_t hash,
+			    const struct tp_packet *first, const struct tp_decision *decision,
+			    tp_session_id *id)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 
@@ -160,7 +164,8 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	struct tp_session *session = &pipeline->table.sessions[*id];
 	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(*id, TP_TO_SERVER)];
 
-	wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_NEW;
+	if (first)
+		wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_NEW;
 	wings[TP_TO_SERVER].slow_core = wings[TP_TO_CLIENT].slow_core = (uint8_t)core->role.index;
 	wings[TP_TO_SERVER].hop = acquire_hop(core, decision->paths[TP_TO_SERVER],
 					      decision->translation.endpoints.destination, first);
@@ -169,7 +174,7 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 
 	enum tp_drop verdict =
 		wings[TP_TO_SERVER].hop != TP_NO_HOP && wings[TP_TO_CLIENT].hop != TP_NO_HOP
-			? enter_wings(pipeline, *id, &first->tuple, hash, decision)
+			? enter_wings(pipeline, *id, request, hash, decision)
 			: TP_DROP_NEIGHBOR_TABLE_FULL;
 
 	if (verdict != TP_PASS) {
@@ -180,21 +185,60 @@ enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first
 	if (decision->protocol == IPPROTO_TCP)
 		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
 	follow_decision(session, core->role.snapshot, decision);
+	return TP_PASS;
+}
+
+static void launch(struct tp_slow *core, tp_session_id id, const struct tp_decision *decision)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+
 	if (core->role.snapshot->inspectors) {
 		if (decision->claim)
-			tp_arrival_adopt(core, *id, decision->claim);
+			tp_arrival_adopt(core, id, decision->claim);
 		if (core->role.snapshot->inspectors != TP_INSPECTOR_BIT(GATEWAY) ||
 		    decision->gateway != TP_GATEWAY_USUAL)
-			tp_inspection_follow(core, *id, decision);
+			tp_inspection_follow(core, id, decision);
 	}
-	tp_screen_set_quotas(pipeline, *id, decision->ingress->screens);
-	tp_keeper_start(&core->keeper, *id, &core->role.snapshot->config->flow, core->role.now_ms);
+	tp_screen_set_quotas(pipeline, id, decision->ingress->screens);
+	tp_keeper_start(&core->keeper, id, &core->role.snapshot->config->flow, core->role.now_ms);
 	core->role.counters->sessions_opened++;
 	if (unlikely(decision->unsettled.awaits_application))
-		session->is_provisional = true;
-	else
+		pipeline->table.sessions[id].is_provisional = true;
+}
+
+enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
+			     const struct tp_decision *decision, tp_session_id *id)
+{
+	enum tp_drop verdict = unlikely(tp_is_standby(core->role.pipeline))
+				       ? TP_DROP_STANDBY
+				       : install(core, &first->tuple, hash, first, decision, id);
+
+	if (verdict != TP_PASS)
+		return verdict;
+	launch(core, *id, decision);
+	if (likely(!decision->unsettled.awaits_application))
 		announce(core, *id);
 	return TP_PASS;
+}
+
+TP_RARE tp_session_id tp_session_adopt(struct tp_slow *core, const struct tp_adoptee *adoptee,
+				       struct tp_decision *decision)
+{
+	uint64_t hash = tp_table_hash(&core->role.pipeline->table, &adoptee->request);
+	tp_session_id id;
+
+	decision->translation.endpoints = decision->precedent->translated;
+
+	/* Only the port that it has will do, but a gateway may still choose among the others. */
+	struct tp_decision exact = *decision;
+
+	exact.translation.choices = (struct tp_nat_choices){0};
+	if (install(core, &adoptee->request, hash, NULL, &exact, &id) != TP_PASS)
+		return 0;
+	if (adoptee->is_inspected)
+		tp_inspection_resume(core, id, adoptee->satisfied, adoptee->application);
+	launch(core, id, decision);
+	return id;
 }
 
 TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason)
@@ -216,6 +260,8 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 		tp_inspection_end(core, id);
 	if (unlikely(session->is_expected))
 		tp_arrival_end(core, id);
+	if (unlikely(session->is_adopted))
+		tp_follower_lose(core, id);
 	tp_keeper_end(&core->keeper, id);
 	tp_screen_set_quotas(pipeline, id, 0);
 	settle_with(core, id, policy_use_of(core, session));

@@ -7,6 +7,20 @@
 /* For a permitted flow. */
 enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
 			     const struct tp_decision *decision, tp_session_id *id);
+
+/* A session that another process has opened. */
+struct tp_adoptee {
+	struct tp_tuple request;
+	bool is_inspected;
+	tp_inspector_set satisfied; /* Those that have seen enough of it. */
+	uint16_t application;
+};
+
+/* The decision has a precedent, which it keeps to. The session is neither counted for its policy
+ * nor logged, and the caller gives it its state. 0 means that it clashes, or finds no room. */
+tp_session_id tp_session_adopt(struct tp_slow *core, const struct tp_adoptee *adoptee,
+			       struct tp_decision *decision);
+
 void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason);
 
 /* For when its next hop fails it. Or else a scan would fill the table of next hops. */

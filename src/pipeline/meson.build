@@ -1,4 +1,4 @@
-pipeline_needs = [policy, inspect, ipc]
+pipeline_needs = [policy, inspect, sync, ipc]
 pipeline_sources = files(
   'commit.c',
   'daemon.c',
@@ -21,6 +21,8 @@ pipeline_sources = files(
   'outbox.c',
   'pipeline.c',
   'query/capture.c',
+  'query/cluster.c',
+  'query/cluster_view.c',
   'query/config.c',
   'query/drops.c',
   'query/explain.c',
@@ -62,7 +64,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/heap.h"
+#include "pipeline/cluster/member.h"
 #include "pipeline/express.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
@@ -33,8 +34,8 @@ size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessi
 
 static void create_readers(struct tp_pipeline *pipeline)
 {
-	pipeline->readers = tp_allocate_lines(rte_rcu_qsbr_get_memsize(TP_HOUSEKEEPING_READER + 1));
-	rte_rcu_qsbr_init(pipeline->readers, TP_HOUSEKEEPING_READER + 1);
+	pipeline->readers = tp_allocate_lines(rte_rcu_qsbr_get_memsize(TP_READERS));
+	rte_rcu_qsbr_init(pipeline->readers, TP_READERS);
 	rte_rcu_qsbr_thread_register(pipeline->readers, TP_HOUSEKEEPING_READER);
 }
 
@@ -92,6 +93,8 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 		return false;
 	if (!create_roles(pipeline, needs))
 		return tp_fail(error, "no memory for the cores and their rings");
+	if (needs->config->cluster.self && !tp_cluster_enrol(pipeline))
+		return tp_fail(error, "cluster: no memory to follow %u sessions", max_sessions);
 	pipeline->inspection.folder = needs->folder;
 	pipeline->inspection.cache_folder = needs->cache_folder;
 	return tp_inspection_prepare(pipeline, pipeline->snapshot, error);
@@ -116,6 +119,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 	if (!pipeline)
 		return;
 	tp_inspection_clear(pipeline);
+	tp_cluster_clear(pipeline);
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
 		tp_slow_destroy(pipeline->slow[i]);
 	for (unsigned i = 0; i < pipeline->express_count; i++)

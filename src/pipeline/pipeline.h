@@ -4,6 +4,7 @@
 #pragma once
 
 #include "flow/table.h"
+#include "pipeline/cluster/state.h"
 #include "pipeline/recorder.h"
 #include "pipeline/screen/state.h"
 #include "pipeline/snapshot.h"
@@ -61,9 +62,12 @@ struct tp_pipeline {
 	struct tp_outlets outlets;
 	bool ignore_checksums;
 	unsigned express_count, slow_count;
+	uint8_t stance; /* A tp_stance. */
+	struct tp_cluster_state *cluster; /* NULL unless it is a member of one. */
+	struct tp_lineage *lineages; /* By session. NULL until one can be adopted. */
 	struct tp_express *express[TP_MAX_CORES];
 	struct tp_slow *slow[TP_MAX_CORES];
-	/* Readers of the table: the cores by their place in the plan, then housekeeping. */
+	/* Readers of the table: the cores by their place in the plan, then the two below. */
 	struct rte_rcu_qsbr *readers;
 	int64_t unix_offset_ms; /* From the cores' clock to the calendar's. Housekeeping keeps it.
 				 */
@@ -73,8 +77,15 @@ struct tp_pipeline {
 };
 
 enum {
-	TP_HOUSEKEEPING_READER = TP_MAX_CORES
+	TP_HOUSEKEEPING_READER = TP_MAX_CORES,
+	TP_REPLICATING_READER,
+	TP_READERS,
 };
+
+static inline bool tp_is_standby(const struct tp_pipeline *pipeline)
+{
+	return tp_load(pipeline->stance) == TP_STANCE_STANDBY;
+}
 
 /* What both roles have. `snapshot` and `now_ms` are renewed at the start of each turn. */
 struct tp_role {

@@ -53,6 +53,16 @@ const struct tp_interface *tp_session_egress(const struct tp_pipeline *pipeline,
 						      : &snapshot->previous->interfaces[interface];
 }
 
+uint64_t tp_session_flow_id(const struct tp_pipeline *pipeline, tp_session_id id)
+{
+	const struct tp_session *session = &pipeline->table.sessions[id];
+
+	if (unlikely(session->is_adopted))
+		return pipeline->lineages[id].flow_id;
+	return (tp_load(session->opened_ms) << SESSION_ID_BITS | id) &
+	       ((UINT64_C(1) << FLOW_ID_BITS) - 1);
+}
+
 void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
 			 tp_session_id id, struct tp_event *event)
 {
@@ -64,8 +74,7 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 
 	*event = (struct tp_event){
 		.opened_ms = unix_ms(pipeline, opened_ms),
-		.flow_id =
-			(opened_ms << SESSION_ID_BITS | id) & ((UINT64_C(1) << FLOW_ID_BITS) - 1),
+		.flow_id = tp_session_flow_id(pipeline, id),
 	};
 	tp_wing_tuple(table, tp_wing_of(id, TP_TO_SERVER), &tuple);
 	tp_tuple_to_endpoints(&tuple, &event->original);
@@ -89,6 +98,9 @@ TP_RARE void tp_report_session(const struct tp_role *role, tp_session_id id,
 {
 	struct tp_event event;
 
+	/* The master logs it. */
+	if (tp_is_standby(role->pipeline))
+		return;
 	tp_describe_session(role->pipeline, role->snapshot, id, &event);
 	event.kind = kind;
 	event.end_reason = reason;

@@ -13,6 +13,7 @@ void tp_report_denial(const struct tp_role *role, const struct tp_decision *deci
  * caller. */
 void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
 			 tp_session_id id, struct tp_event *event);
+uint64_t tp_session_flow_id(const struct tp_pipeline *pipeline, tp_session_id id);
 const struct tp_interface *tp_session_egress(const struct tp_pipeline *pipeline,
 					     const struct tp_snapshot *snapshot, tp_session_id id);
 /* Gives an event the time, and sends it. */

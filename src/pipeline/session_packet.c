@@ -1,6 +1,7 @@
 #include "pipeline/session_packet.h"
 
 #include "flow/tcp.h"
+#include "pipeline/cluster/recovery.h"
 #include "pipeline/emit.h"
 #include "pipeline/gateway/segment.h"
 #include "pipeline/host.h"
@@ -149,6 +150,25 @@ static enum tp_tcp_verdict track(const struct passage *passage)
 			     passage->egress);
 }
 
+/* For a segment that has been refused. True means that it has been sent on as a probe. */
+static TP_RARE bool recover(const struct passage *passage, enum tp_tcp_verdict *verdict)
+{
+	struct tp_slow *core = passage->core;
+	enum tp_relearning outcome = tp_recover_window(core, passage->packet, passage->id);
+
+	if (outcome == TP_RELEARNED)
+		*verdict = tp_step_track(&core->role, &core->keeper, passage->packet, passage->id,
+					 passage->egress);
+	if (outcome != TP_RELEARN_ASK)
+		return false;
+	tp_turn_into_window_probe(passage->packet);
+	if (adapt_to_send(passage)) {
+		tp_step_rewrite(passage->table, passage->wing, passage->id, passage->packet);
+		send_on(passage);
+	}
+	return true;
+}
+
 /* False means that the session has ended, and that the caller still owns the packet. */
 static bool forward(const struct passage *passage)
 {
@@ -158,7 +178,13 @@ static bool forward(const struct passage *passage)
 	if (!clear_to_leave(passage))
 		return true;
 	adapt_received(passage);
-	switch (track(passage)) {
+
+	enum tp_tcp_verdict verdict = track(passage);
+
+	if (unlikely(verdict == TP_TCP_WRONG_STATE || verdict == TP_TCP_OUT_OF_WINDOW) &&
+	    core->follower && !tp_proxy_is_waiting(passage->session) && recover(passage, &verdict))
+		return true;
+	switch (verdict) {
 	case TP_TCP_PASS:
 		if (!inspect(passage) || !adapt_to_send(passage))
 			break;

@@ -1,6 +1,7 @@
 #include "pipeline/slow.h"
 
 #include "base/heap.h"
+#include "pipeline/cluster/member.h"
 #include "pipeline/emit.h"
 #include "pipeline/expiry.h"
 #include "pipeline/first_packet.h"
@@ -241,6 +242,8 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 		tp_sweep_step(core);
 		busy = true;
 	}
+	if (unlikely(core->follower))
+		busy |= tp_cluster_turn(core, time_has_passed);
 	busy |= tp_keeper_recycle(&core->keeper);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
 		busy |= serve_link(core, &core->links[i].rings, take_new);

@@ -38,6 +38,7 @@ struct tp_slow {
 		uint64_t ended;
 	} sweep;
 	struct tp_policy_use *policy_uses; /* By policy identifier. */
+	struct tp_follower *follower; /* NULL without a cluster. */
 	struct tp_slow_link links[TP_MAX_CORES];
 	struct tp_keeper keeper;
 	struct tp_hold_queue hold;

@@ -4,6 +4,7 @@
 #include "inspect/engine/ruleset.h"
 #include "policy/nat_proxy.h"
 #include "runtime/ports.h"
+#include "sync/record.h"
 
 #include <stdlib.h>
 
@@ -71,6 +72,8 @@ static void build_interface(struct tp_snapshot *snapshot, unsigned index,
 	tp_interface_init(interface, config, index,
 			  port != TP_NO_PORT ? hardware->port_macs[port] : (struct tp_mac){0});
 	interface->id = (uint16_t)id;
+	interface->tag = tp_name_tag(own->name);
+	snapshot->by_tag[index] = interface;
 	interface->port = (uint16_t)port;
 	interface->scope = (uint16_t)snapshot->zone_numbers.ids[own->zone];
 	if (hardware->ignore_mtus)
@@ -80,6 +83,28 @@ static void build_interface(struct tp_snapshot *snapshot, unsigned index,
 	if (port != TP_NO_PORT)
 		snapshot->ports[port].by_vlan[own->vlan] = interface;
 	tp_nat_proxied(config, own, &snapshot->proxied[index]);
+}
+
+static int compare_tags(const void *first, const void *second)
+{
+	const struct tp_interface *const *a = first, *const *b = second;
+
+	return ((*a)->tag > (*b)->tag) - ((*a)->tag < (*b)->tag);
+}
+
+const struct tp_interface *tp_snapshot_tagged(const struct tp_snapshot *snapshot, uint32_t tag)
+{
+	for (size_t first = 0, end = snapshot->config->interface_count; first < end;) {
+		size_t middle = (first + end) / 2;
+
+		if (snapshot->by_tag[middle]->tag == tag)
+			return snapshot->by_tag[middle];
+		if (snapshot->by_tag[middle]->tag < tag)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	return NULL;
 }
 
 static void note_disabled_ports(struct tp_snapshot *snapshot, const struct tp_hardware *hardware)
@@ -220,11 +245,13 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	snapshot->ports = tp_allocate(TP_NO_PORT + 1, sizeof(*snapshot->ports));
 	snapshot->interfaces = tp_allocate_lines(TP_INTERFACE_IDS * sizeof(*snapshot->interfaces));
 	snapshot->proxied = tp_allocate(config->interface_count, sizeof(*snapshot->proxied));
+	snapshot->by_tag = tp_allocate(config->interface_count, sizeof(void *));
 	snapshot->static_hops = tp_allocate(config->neighbor_count, sizeof(tp_hop_id));
 	number_everything(snapshot, previous ? previous : &(struct tp_snapshot){.config = &empty},
 			  hardware);
 	for (unsigned i = 0; i < config->interface_count; i++)
 		build_interface(snapshot, i, hardware);
+	qsort(snapshot->by_tag, config->interface_count, sizeof(void *), compare_tags);
 	note_disabled_ports(snapshot, hardware);
 	apply_screens(snapshot);
 	build_policies(snapshot);
@@ -282,6 +309,7 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 	tp_numbering_clear(&snapshot->zone_numbers);
 	tp_numbering_clear(&snapshot->interface_numbers);
 	tp_numbering_clear(&snapshot->policy_numbers);
+	free(snapshot->by_tag);
 	free(snapshot->static_hops);
 	free(snapshot->proxied);
 	free(snapshot->interfaces);

@@ -47,6 +47,7 @@ struct tp_snapshot {
 	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */
 	struct tp_numbering zone_numbers, interface_numbers, policy_numbers;
+	const struct tp_interface **by_tag; /* Ascending. */
 	struct tp_ruleset *rules; /* NULL without the `ips` key, or if they cannot be read. */
 	struct tp_error rules_failure; /* Empty unless the files could not be read. */
 	/* The one that this replaces. It lives only as long as sessions of its epoch do. */
@@ -66,6 +67,9 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
  * one with its name, which goes on serving until the restart. */
 unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_config *config,
 			  size_t port);
+
+/* The interface with this `tag`, or NULL. */
+const struct tp_interface *tp_snapshot_tagged(const struct tp_snapshot *snapshot, uint32_t tag);
 
 static inline bool tp_snapshot_disables(const struct tp_snapshot *snapshot, unsigned port)
 {

@@ -81,9 +81,12 @@ enum tp_tcp_verdict tp_step_track(const struct tp_role *role, struct tp_keeper *
 	struct tp_session *session = &keeper->table->sessions[tp_session_of(id)];
 	struct tp_wing *wings = &keeper->table->wings[id - tp_direction_of(id)];
 	uint8_t state = session->tcp.state, holds = session->holds;
+	uint16_t progress = tp_get16(session->tcp.progress);
 	enum tp_tcp_verdict verdict =
 		tp_tcp_track(session, wings, tp_direction_of(id), packet, role->now_ms);
 
+	if (unlikely(keeper->table->changes) && tp_get16(session->tcp.progress) != progress)
+		tp_changes_mark(keeper->table->changes, tp_session_of(id));
 	if (session->holds != holds)
 		tp_session_set_flags(session, wings);
 	if (tp_tcp_states[session->tcp.state].timeout != tp_tcp_states[state].timeout)

@@ -62,10 +62,10 @@ enum tp_tcp_verdict tp_step_track(const struct tp_role *role, struct tp_keeper *
 				  const struct tp_packet *packet, tp_wing_id id,
 				  const struct tp_interface *egress);
 
-/* Gives a session's packet its new addresses, ports and TTL, and counts it. */
-static __rte_always_inline void tp_step_translate(const struct tp_table *table,
-						  struct tp_wing *wing, tp_wing_id id,
-						  const struct tp_packet *packet, uint64_t now_ms)
+/* Gives a session's packet its new addresses, ports and TTL. */
+static __rte_always_inline void tp_step_rewrite(const struct tp_table *table,
+						const struct tp_wing *wing, tp_wing_id id,
+						const struct tp_packet *packet)
 {
 	tp_sum_gain change =
 		tp_packet_family(packet) == TP_IPV4
@@ -74,6 +74,14 @@ static __rte_always_inline void tp_step_translate(const struct tp_table *table,
 
 	tp_rewrite_transport(tp_packet_transport(packet), &packet->tuple.key, &wing->rewritten,
 			     change);
+}
+
+/* The same, and counts it. */
+static __rte_always_inline void tp_step_translate(const struct tp_table *table,
+						  struct tp_wing *wing, tp_wing_id id,
+						  const struct tp_packet *packet, uint64_t now_ms)
+{
+	tp_step_rewrite(table, wing, id, packet);
 	tp_wing_count(table, wing, packet->length, now_ms);
 }
 

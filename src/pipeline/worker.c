@@ -1,6 +1,7 @@
 #include "pipeline/worker.h"
 
 #include "base/hints.h"
+#include "pipeline/cluster/gate.h"
 #include "pipeline/shield_intake.h"
 #include "pipeline/slow.h"
 
@@ -63,6 +64,8 @@ unsigned tp_worker_transmit(const struct tp_pipeline *pipeline, const struct tp_
 {
 	const struct tp_role *role = &pipeline->express[queue]->role;
 
+	if (unlikely(tp_load(pipeline->stance) != TP_STANCE_MASTER))
+		tp_gate_sign(pipeline, port, mbufs, count);
 	if (likely(!tp_snapshot_disables(role->snapshot, port)))
 		return rte_eth_tx_burst(ports->devices[port], (uint16_t)queue, mbufs,
 					(uint16_t)count);
@@ -70,8 +73,8 @@ unsigned tp_worker_transmit(const struct tp_pipeline *pipeline, const struct tp_
 	return count;
 }
 
-/* False if the port is disabled. It is polled all the same, so that nothing stale waits in its
- * queues when it returns. */
+/* False if there is nothing to take. A disabled port is polled all the same, so that nothing stale
+ * waits in its queues when it returns. */
 static inline bool take_burst(struct tp_express *express, unsigned port, struct rte_mbuf **mbufs,
 			      unsigned count)
 {
@@ -82,6 +85,9 @@ static inline bool take_burst(struct tp_express *express, unsigned port, struct 
 		drop_burst(role, port, TP_DROP_FROM_DISABLED_PORT, mbufs, count);
 		return false;
 	}
+	if (unlikely(tp_is_standby(role->pipeline)) &&
+	    (count = tp_gate_admit(role, port, mbufs, count)) == 0)
+		return false;
 	tp_express_receive(express, port, mbufs, count);
 	return true;
 }

@@ -1,5 +1,6 @@
 #include "runtime/link.h"
 
+#include "base/atomic.h"
 #include "base/log.h"
 
 #include <unistd.h>
@@ -12,7 +13,7 @@ static void read_link(struct tp_link_watch *watch, uint16_t device)
 	struct rte_eth_link link = {0};
 
 	rte_eth_link_get_nowait(device, &link);
-	watch->is_up = link.link_status && !watch->is_disabled;
+	tp_store(watch->is_up, link.link_status && !watch->is_disabled);
 	watch->speed_mbps =
 		watch->is_up && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN ? link.link_speed : 0;
 }

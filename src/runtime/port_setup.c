@@ -102,7 +102,8 @@ static bool configure(const struct tp_port_setup *setup)
 	unsigned most_queues = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
 	struct rte_eth_conf conf = {
 		.rxmode.mtu = choose_mtu(setup),
-		.intr_conf.lsc = port->place.is_card && *info->dev_flags & RTE_ETH_DEV_INTR_LSC,
+		.intr_conf.lsc = (port->place.is_card || setup->is_in_cluster) &&
+				 *info->dev_flags & RTE_ETH_DEV_INTR_LSC,
 	};
 
 	if (queues_for(setup->express) > most_queues)
@@ -207,6 +208,9 @@ static bool set_up_filter(const struct tp_port_setup *setup)
 		/* Those without the call have no filter to turn off. */
 		return succeeded(setup, result == -ENOTSUP ? 0 : result, "take every frame");
 	}
+	if (setup->is_in_cluster)
+		return succeeded(setup, rte_eth_promiscuous_enable(setup->device),
+				 "take every frame");
 	if (config->is_mirror)
 		return accepted(setup, ".mirror", rte_eth_promiscuous_enable(setup->device),
 				"take every frame");

@@ -12,6 +12,7 @@ struct tp_port_setup {
 	uint16_t device;
 	struct tp_mac *mac;
 	unsigned mtu;
+	bool is_in_cluster; /* It has two MAC addresses, and its link must be followed closely. */
 	tp_core_set express, near; /* All express cores, and those that had best poll it. */
 	struct rte_mempool *pool;
 	bool sends_only_own_pool; /* And every buffer in it is a whole frame. */

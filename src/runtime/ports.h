@@ -15,7 +15,8 @@ enum {
 	TP_RSS_KEY_ROOM = 64,
 };
 
-/* DPDK's interrupt thread follows links too, so the lock guards the rest. */
+/* DPDK's interrupt thread follows links too, so the lock guards the rest. Any thread may load
+ * `is_up`. */
 struct tp_link_watch {
 	pthread_mutex_t lock;
 	bool is_up, is_disabled;

@@ -1,4 +1,6 @@
-foreach name : ['address', 'address_list', 'domain_list', 'range_map', 'range_set', 'text', 'url']
+foreach name : [
+  'address', 'address_list', 'changes', 'domain_list', 'range_map', 'range_set', 'text', 'url',
+]
   test(
     name,
     executable(

@@ -1,6 +1,7 @@
 #include "pipeline/fixture.h"
 
 #include "config/load.h"
+#include "pipeline/cluster/gate.h"
 #include "pipeline/worker.h"
 #include "runtime/objects.h"
 
@@ -44,6 +45,13 @@ static const char network[] =
 	"  {'interface': 'outside', 'address': '2001:db8:f::fe', 'mac': '02:00:00:00:03:fe'}],"
 	"'policies': [{'name': 'all', 'action': 'permit'}]";
 
+static const char cluster[] =
+	"'cluster': {'name': 'pair', 'key': 'sixteen characters', 'members': {"
+	"  'a': {'id': 1, 'addresses': ['169.254.1.1'],"
+	"        'interfaces': {'inside': {'addresses': ['10.0.1.2/24']}}},"
+	"  'b': {'id': 2, 'addresses': ['169.254.1.2'],"
+	"        'interfaces': {'inside': {'addresses': ['10.0.1.3/24']}}}}}";
+
 /* Those that the running test has started, newest first. */
 static struct firewall *running;
 
@@ -75,16 +83,19 @@ static void remove_nulls(json_t *object)
 	}
 }
 
-static struct tp_config *load_config(const char *changes)
+static struct tp_config *load_config(const char *member, const char *changes)
 {
 	json_t *document = parse_members(network), *changed = parse_members(changes);
 	struct tp_problems problems = {0};
 
+	if (member)
+		json_object_update_new(document, parse_members(cluster));
 	json_object_update_recursive(document, changed);
 	remove_nulls(json_object_get(document, "zones"));
 	remove_nulls(json_object_get(document, "interfaces"));
 
-	struct tp_config *config = tp_config_from_json(document, &problems);
+	struct tp_config *config = member ? tp_config_for_member(document, member, &problems)
+					  : tp_config_from_json(document, &problems);
 
 	tp_problems_log(&problems, "the test's configuration");
 	tp_problems_clear(&problems);
@@ -116,6 +127,8 @@ static unsigned transmit(void *context, unsigned port, unsigned queue, struct rt
 	if (firewall->ports.count > 0)
 		return tp_worker_transmit(firewall->pipeline, &firewall->ports, port, queue, mbufs,
 					  count);
+	if (firewall->pipeline->stance != TP_STANCE_MASTER)
+		tp_gate_sign(firewall->pipeline, port, mbufs, count);
 	for (unsigned i = 0; i < count; i++)
 		firewall_capture(firewall, port, mbufs[i]);
 	return count;
@@ -184,7 +197,8 @@ struct firewall *firewall_start_with(struct setup setup, const char *changes, ..
 	char *members = tp_format_list(changes, arguments);
 
 	va_end(arguments);
-	firewall->config = load_config(members);
+	firewall->member = setup.member;
+	firewall->config = load_config(setup.member, members);
 	free(members);
 	assemble(firewall, setup);
 	firewall->now_ms = START_MS;
@@ -246,7 +260,7 @@ struct tp_patience firewall_patience(struct firewall *firewall)
 uint64_t firewall_commit_with(struct firewall *firewall, struct tp_patience patience,
 			      const char *changes)
 {
-	struct tp_config *config = load_config(changes);
+	struct tp_config *config = load_config(firewall->member, changes);
 	struct tp_error error;
 	struct tp_snapshot *snapshot =
 		tp_commit_prepare(firewall->pipeline, config, patience, &error);
@@ -322,7 +336,11 @@ void firewall_capture(struct firewall *firewall, unsigned port, struct rte_mbuf 
 	unsigned header = is_tagged ? 18 : 14;
 
 	assert_int_equal(mbuf->nb_segs, 1);
-	assert_memory_equal(bytes + 6, &firewall->ports.macs[port], sizeof(struct tp_mac));
+	assert_memory_equal(bytes + 6,
+			    firewall->pipeline->stance == TP_STANCE_MASTER
+				    ? &firewall->ports.macs[port]
+				    : &firewall->pipeline->cluster->own_macs[port],
+			    sizeof(struct tp_mac));
 	if (is_tagged)
 		assert_true(port == LAN && (bytes[14] << 8 | bytes[15]) == DMZ_VLAN);
 	frame->link = port == WAN ? OUTSIDE : is_tagged ? DMZ : INSIDE;

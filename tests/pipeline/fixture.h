@@ -42,6 +42,8 @@ struct setup {
 	bool has_ports; /* It starts the configured devices, and transmits on them. */
 	bool has_all_buffers; /* As many as the pipeline asks for; by default, a few thousand. */
 	unsigned mtu; /* Of the buffers. */
+	const char
+		*member; /* "a" or "b": it is that member of a pair, and starts as the standby. */
 };
 
 struct frame {
@@ -57,6 +59,7 @@ struct totals {
 
 struct firewall {
 	struct tp_config *config, *committed;
+	const char *member;
 	struct tp_core_plan plan;
 	struct tp_core_counters *counters;
 	struct rte_mempool *buffers;

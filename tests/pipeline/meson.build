@@ -3,6 +3,7 @@ pipeline_fixture = static_library(
   'fixture.c',
   'gateway_scene.c',
   'packets.c',
+  'pair.c',
   'rule_file.c',
   'talk.c',
   include_directories: test_includes,
@@ -11,6 +12,8 @@ pipeline_fixture = static_library(
 
 # The ring driver is linked, because only its own call makes a port of rings that a test holds.
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
+
+of_pairs = ['relearning', 'replication', 'saved', 'standby']
 
 foreach name : [
   'agreement',
@@ -31,10 +34,14 @@ foreach name : [
   'nat',
   'order',
   'overload',
+  'relearning',
+  'replication',
   'routing',
+  'saved',
   'screens',
   'sessions',
   'shares',
+  'standby',
   'syn_cookies',
   'tcp',
   'worker',
@@ -48,7 +55,7 @@ foreach name : [
       link_with: pipeline_fixture,
       dependencies: [pipeline, cmocka, ring_driver],
     ),
-    suite: 'pipeline',
+    suite: ['pipeline'] + (name in of_pairs ? ['ha'] : []),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

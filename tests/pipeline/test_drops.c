@@ -83,6 +83,8 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_QUEUE_FULL,
 	TP_DROP_NO_BUFFER,
 	TP_DROP_TRANSMIT_FULL,
+	/* test_standby.c */
+	TP_DROP_STANDBY,
 	/* test_worker.c */
 	TP_DROP_FROM_DISABLED_PORT,
 	TP_DROP_PORT_DISABLED,

@@ -2,6 +2,7 @@
  * tp_carriers. */
 #include "config/application/catalog.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static unsigned number_of(tp_application_id id)
@@ -52,6 +53,9 @@ static unsigned find(const char *name, size_t length)
 
 tp_application_id tp_application_parse(const char *text)
 {
+	if (*text == '\0')
+		return TP_APPLICATION_PENDING;
+
 	const char *slash = strchr(text, '/'), *name = slash ? slash + 1 : text;
 	unsigned number = find(name, strlen(name));
 	tp_application_id id =
@@ -65,6 +69,14 @@ tp_application_id tp_application_parse(const char *text)
 const char *tp_application_name(tp_application_id id)
 {
 	return id == TP_APPLICATION_PENDING ? NULL : tp_applications[number_of(id)].name;
+}
+
+void tp_application_write(tp_application_id id, char *text, size_t room)
+{
+	unsigned place = carrier_place_of(id);
+
+	snprintf(text, room, "%s%s%s", place > 0 ? tp_applications[tp_carriers[place]].name : "",
+		 place > 0 ? "/" : "", tp_application_name(id) ?: "");
 }
 
 bool tp_application_is_among(tp_application_id id, const struct tp_range_set *numbers)

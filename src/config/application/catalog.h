@@ -31,6 +31,8 @@ bool tp_application_carries(unsigned number);
 tp_application_id tp_application_over(unsigned number, unsigned carrier);
 /* Takes NAME or CARRIER/NAME, and gives TP_APPLICATION_PENDING for anything else. */
 tp_application_id tp_application_parse(const char *text);
+/* What that takes back: empty while it is pending. */
+void tp_application_write(tp_application_id id, char *text, size_t room);
 /* NULL while it is pending. */
 const char *tp_application_name(tp_application_id id);
 /* Whether a set of numbers has the application or its carrier. `id` is not pending. */

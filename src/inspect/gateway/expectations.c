@@ -33,6 +33,7 @@ struct tp_expectations {
 	tp_expectation_id *buckets[INDICES];
 	uint32_t capacity;
 	uint64_t *open_until_ms;
+	struct tp_changes *changes;
 	_Alignas(64) pthread_spinlock_t lock;
 	tp_expectation_id first_free, sweep_cursor;
 	uint32_t touched; /* Later entries have never been used, and so take no memory. */
@@ -76,6 +77,7 @@ static void set_open(struct tp_expectations *table, struct entry *entry, bool is
 {
 	table->open += (uint32_t)(is_open - entry->is_open);
 	entry->is_open = is_open;
+	tp_changes_mark(table->changes, (uint32_t)(entry - table->entries));
 	if (table->open == 0)
 		tp_publish(*table->open_until_ms, 0);
 	else if (is_open && entry->expectation.deadline_ms > *table->open_until_ms)
@@ -178,6 +180,11 @@ void tp_expectations_destroy(struct tp_expectations *table)
 		free(table->buckets[index]);
 	free(table->entries);
 	free(table);
+}
+
+void tp_expectations_report_to(struct tp_expectations *table, struct tp_changes *changes)
+{
+	table->changes = changes;
 }
 
 /* Announcing */
@@ -355,6 +362,23 @@ bool tp_expectations_claim(struct tp_expectations *table, const struct tp_endpoi
 	return is_expected;
 }
 
+bool tp_expectations_hold(struct tp_expectations *table, const struct tp_expectation *expectation,
+			  uint64_t now_ms, struct tp_claim *claim)
+{
+	pthread_spin_lock(&table->lock);
+	sweep(table, now_ms);
+	*claim = (struct tp_claim){
+		find(table, BY_PUBLIC_PORT, key_of(expectation, BY_PUBLIC_PORT), now_ms), 0};
+	if (claim->id == 0 && table->used < table->capacity) {
+		claim->id = add(table, expectation);
+		table->entries[claim->id].expectation = *expectation;
+	}
+	if (claim->id != 0)
+		table->entries[claim->id].holders++;
+	pthread_spin_unlock(&table->lock);
+	return claim->id != 0;
+}
+
 static void let_go(struct tp_expectations *table, tp_expectation_id id)
 {
 	table->entries[id].holders--;
@@ -378,6 +402,18 @@ void tp_expectations_read(struct tp_expectations *table, tp_expectation_id id,
 	pthread_spin_lock(&table->lock);
 	*out = table->entries[id].expectation;
 	pthread_spin_unlock(&table->lock);
+}
+
+bool tp_expectations_read_open(struct tp_expectations *table, tp_expectation_id id, uint64_t now_ms,
+			       struct tp_expectation *out)
+{
+	pthread_spin_lock(&table->lock);
+
+	bool is_found = is_open(&table->entries[id], now_ms);
+
+	*out = table->entries[id].expectation;
+	pthread_spin_unlock(&table->lock);
+	return is_found;
 }
 
 bool tp_expectations_next(struct tp_expectations *table, tp_expectation_id *cursor, uint64_t now_ms,

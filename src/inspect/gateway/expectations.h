@@ -4,10 +4,11 @@
  * its deadline passes or it is withdrawn. Sessions that rely on an entry hold it, so that it still
  * says why they exist and keeps its port. One that is neither open nor held is free.
  *
- * Ownership: any thread may call these but the first two; one lock guards the table. An expectation
- * is plain data, which points to nothing. */
+ * Ownership: any thread may call these but the first three; one lock guards the table. An
+ * expectation is plain data, which points to nothing. */
 #pragma once
 
+#include "base/changes.h"
 #include "base/hash.h"
 #include "turnpike/events.h"
 
@@ -68,6 +69,8 @@ struct tp_expectations *tp_expectations_create(uint32_t capacity,
 					       const struct tp_hash_secret *secret,
 					       uint64_t *open_until_ms);
 void tp_expectations_destroy(struct tp_expectations *table);
+/* Has it mark each entry that opens or closes. */
+void tp_expectations_report_to(struct tp_expectations *table, struct tp_changes *changes);
 
 /* Opens entries for `count` adjacent ports, all or none. Returns the first public port: the one
  * that this listener has already, if any. 0 means that no port or no entry is free. */
@@ -83,12 +86,19 @@ void tp_promise_withdraw(struct tp_expectations *table, struct tp_promise promis
 bool tp_expectations_claim(struct tp_expectations *table, const struct tp_endpoints *flow,
 			   uint8_t protocol, uint16_t scope, uint64_t now_ms,
 			   struct tp_claim *claim, struct tp_expectation *out);
+/* Holds the entry for a connection that came to another process. False means that there is no room.
+ */
+bool tp_expectations_hold(struct tp_expectations *table, const struct tp_expectation *expectation,
+			  uint64_t now_ms, struct tp_claim *claim);
 /* `reopen` is for a flow that got no session after all. */
 void tp_expectations_release(struct tp_expectations *table, struct tp_claim claim, bool reopen);
 
 /* Copies an entry that is held. */
 void tp_expectations_read(struct tp_expectations *table, tp_expectation_id id,
 			  struct tp_expectation *out);
+/* Copies an entry, if it is open. */
+bool tp_expectations_read_open(struct tp_expectations *table, tp_expectation_id id, uint64_t now_ms,
+			       struct tp_expectation *out);
 /* Copies the next open entry after `cursor`, which starts at 0. */
 bool tp_expectations_next(struct tp_expectations *table, tp_expectation_id *cursor, uint64_t now_ms,
 			  struct tp_expectation *out);

@@ -94,6 +94,8 @@ TP_RARE bool tp_arrival_receive(struct tp_slow *core, struct tp_packet *packet, 
 	/* A packet that opens nothing does not use the expectation up. */
 	if (claim.id != 0)
 		tp_expectations_release(table, claim, true);
+	else
+		core->role.counters->tallies[TP_TALLY_ARRIVED]++;
 	return is_permitted;
 }
 
@@ -109,7 +111,6 @@ TP_RARE void tp_arrival_adopt(struct tp_slow *core, tp_session_id id, struct tp_
 	*claim_of(pipeline, id) = *claim;
 	*claim = (struct tp_claim){0};
 	pipeline->table.sessions[id].is_expected = true;
-	core->role.counters->tallies[TP_TALLY_ARRIVED]++;
 }
 
 TP_RARE void tp_arrival_end(struct tp_slow *core, tp_session_id id)
@@ -120,11 +121,20 @@ TP_RARE void tp_arrival_end(struct tp_slow *core, tp_session_id id)
 				*claim_of(pipeline, id), false);
 }
 
-static void read_expectation(const struct tp_pipeline *pipeline, tp_session_id id,
-			     struct tp_expectation *out)
+void tp_arrival_read(const struct tp_pipeline *pipeline, tp_session_id id,
+		     struct tp_expectation *out)
 {
 	tp_expectations_read(pipeline->inspection.gateways->expectations,
 			     claim_of(pipeline, id)->id, out);
+}
+
+bool tp_arrival_decide(const struct tp_snapshot *snapshot, struct tp_expectation flow,
+		       const struct tp_tuple *request, const struct tp_interface *ingress,
+		       struct tp_recheck *out)
+{
+	tp_tuple_to_endpoints(request, &flow.original);
+	flow.translated = out->precedent.translated;
+	return decide(snapshot, &flow, ingress, &out->precedent, &out->decision);
 }
 
 bool tp_arrival_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
@@ -134,11 +144,9 @@ bool tp_arrival_recheck(const struct tp_pipeline *pipeline, const struct tp_snap
 	struct tp_expectation flow;
 	struct tp_tuple request;
 
-	read_expectation(pipeline, id, &flow);
+	tp_arrival_read(pipeline, id, &flow);
 	tp_wing_tuple(&pipeline->table, tp_wing_of(id, TP_TO_SERVER), &request);
-	tp_tuple_to_endpoints(&request, &flow.original);
-	flow.translated = out->precedent.translated;
-	return decide(snapshot, &flow, ingress, &out->precedent, &out->decision);
+	return tp_arrival_decide(snapshot, flow, &request, ingress, out);
 }
 
 const char *tp_arrival_gateway(const struct tp_pipeline *pipeline, tp_session_id id)
@@ -147,6 +155,6 @@ const char *tp_arrival_gateway(const struct tp_pipeline *pipeline, tp_session_id
 
 	if (!pipeline->table.sessions[id].is_expected)
 		return NULL;
-	read_expectation(pipeline, id, &flow);
+	tp_arrival_read(pipeline, id, &flow);
 	return tp_gateway_name(flow.parent.gateway);
 }

@@ -10,11 +10,19 @@
 struct tp_gateway_session {
 	struct tp_control *control; /* While a gateway reads it. */
 	struct tp_claim claim; /* If it `is_expected`. */
+	/* What another process needs to go on from here. Readers of the table may load these. */
+	uint32_t shifts[TP_DIRECTIONS]; /* Of the control's edits. */
+	bool is_at_rest; /* Both ends are between messages. */
+};
+
+enum {
+	TP_LEAST_EXPECTATIONS = 64 /* There are never more than this or max-sessions. */
 };
 
 struct tp_gateway_state {
 	struct tp_expectations *expectations;
 	struct tp_gateway_session *sessions;
+	struct tp_changes *changes; /* Of the expectations, as the table has for sessions. */
 };
 
 static inline bool tp_arrival_is_possible(const struct tp_role *role)
@@ -33,5 +41,12 @@ void tp_arrival_end(struct tp_slow *core, tp_session_id id);
 bool tp_arrival_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
 			tp_session_id id, const struct tp_interface *ingress,
 			struct tp_recheck *out);
+/* The same for one that has no session here yet. */
+bool tp_arrival_decide(const struct tp_snapshot *snapshot, struct tp_expectation flow,
+		       const struct tp_tuple *request, const struct tp_interface *ingress,
+		       struct tp_recheck *out);
+/* Copies what let in a session that `is_expected`. */
+void tp_arrival_read(const struct tp_pipeline *pipeline, tp_session_id id,
+		     struct tp_expectation *out);
 /* The name of the gateway that has let a session in, or NULL. */
 const char *tp_arrival_gateway(const struct tp_pipeline *pipeline, tp_session_id id);

@@ -43,6 +43,9 @@ struct tp_gateway_kind {
 	/* The next bytes do not follow on those before, if there were any. */
 	void (*lose_track)(struct tp_visit *visit, struct tp_control *control,
 			   enum tp_direction direction);
+	bool (*is_at_rest)(const struct tp_control *control);
+	/* Optional: it begins on a connection that another process has left at rest. */
+	void (*resume)(struct tp_control *control);
 	/* How many of the last bytes read may yet have to be replaced. */
 	size_t (*undecided)(const struct tp_control *control, enum tp_direction direction);
 	/* For UDP: a datagram that is about to leave, and which it may change. */

@@ -43,6 +43,21 @@ static void lose_track(struct tp_visit *visit, struct tp_control *control,
 	tp_ftp_skip(&control->ftp, direction);
 }
 
+static bool is_at_rest(const struct tp_control *control)
+{
+	const struct tp_ftp *ftp = &control->ftp;
+
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+		if (ftp->lines[i].size > 0 || ftp->lines[i].is_cut)
+			return false;
+	return ftp->open_reply == 0;
+}
+
+static void resume(struct tp_control *control)
+{
+	control->ftp.has_command = true;
+}
+
 static size_t undecided(const struct tp_control *control, enum tp_direction direction)
 {
 	return tp_ftp_undecided(&control->ftp, direction);
@@ -55,5 +70,7 @@ const struct tp_gateway_kind tp_ftp_gateway = {
 	.most_promises = 1,
 	.read = read_lines,
 	.lose_track = lose_track,
+	.is_at_rest = is_at_rest,
+	.resume = resume,
 	.undecided = undecided,
 };

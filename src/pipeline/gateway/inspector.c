@@ -8,7 +8,6 @@
 
 enum {
 	SESSIONS_PER_EXPECTATION = 4,
-	LEAST_EXPECTATIONS = 64,
 };
 
 static const struct tp_gateway_kind *const kinds[TP_GATEWAYS] = {
@@ -29,11 +28,16 @@ static bool prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapshot,
 		return true;
 
 	struct tp_gateway_state *state = tp_allocate(1, sizeof(*state));
+	uint32_t capacity = RTE_MAX(table->capacity / SESSIONS_PER_EXPECTATION,
+				    (uint32_t)TP_LEAST_EXPECTATIONS);
 
 	state->sessions = tp_allocate(table->capacity + 1, sizeof(*state->sessions));
-	state->expectations = tp_expectations_create(
-		RTE_MAX(table->capacity / SESSIONS_PER_EXPECTATION, (uint32_t)LEAST_EXPECTATIONS),
-		&table->secret, &pipeline->inspection.expecting_until_ms);
+	state->expectations = tp_expectations_create(capacity, &table->secret,
+						     &pipeline->inspection.expecting_until_ms);
+	if (table->changes) {
+		state->changes = tp_changes_create(capacity);
+		tp_expectations_report_to(state->expectations, state->changes);
+	}
 	tp_publish(pipeline->inspection.gateways, state);
 	return true;
 }
@@ -45,6 +49,7 @@ static void clear(struct tp_pipeline *pipeline)
 	if (!state)
 		return;
 	tp_expectations_destroy(state->expectations);
+	tp_changes_destroy(state->changes);
 	free(state->sessions);
 	free(state);
 }
@@ -64,9 +69,9 @@ static unsigned interest(const struct tp_snapshot *snapshot, const struct tp_dec
 		       : TP_INTEREST_NONE;
 }
 
-static struct tp_control **place_of(const struct tp_visit *visit)
+static struct tp_gateway_session *beside(const struct tp_visit *visit)
 {
-	return &visit->core->role.pipeline->inspection.gateways->sessions[visit->id].control;
+	return &visit->core->role.pipeline->inspection.gateways->sessions[visit->id];
 }
 
 static void follow(struct tp_visit *visit, void *state, const struct tp_decision *decision)
@@ -117,7 +122,20 @@ static void *begin(struct tp_visit *visit, const struct tp_decision *decision)
 	for (enum tp_direction direction = 0; direction < TP_DIRECTIONS; direction++)
 		control->sides[direction].is_rewritten = is_rewritten(control, direction);
 	follow(visit, control, decision);
-	return *place_of(visit) = control;
+	return beside(visit)->control = control;
+}
+
+static void publish(const struct tp_visit *visit, struct tp_gateway_session now)
+{
+	struct tp_gateway_session *before = beside(visit);
+
+	if (before->is_at_rest == now.is_at_rest &&
+	    memcmp(before->shifts, now.shifts, sizeof(now.shifts)) == 0)
+		return;
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+		tp_store(before->shifts[i], now.shifts[i]);
+	tp_store(before->is_at_rest, now.is_at_rest);
+	tp_changes_mark(visit->core->role.pipeline->table.changes, visit->id);
 }
 
 static void lose_both_tracks(struct tp_visit *visit, struct tp_control *control)
@@ -133,10 +151,19 @@ static void end(struct tp_visit *visit, void *state)
 	if (control->parent.protocol == IPPROTO_TCP)
 		lose_both_tracks(visit, control);
 	tp_gateway_hand_over(visit->core, visit->id);
+	publish(visit, (struct tp_gateway_session){0});
 	tp_control_withdraw_all(visit, control);
 	tp_buffer_clear(&control->promises, tp_visit_budget(visit));
 	tp_budget_free(tp_visit_budget(visit), control);
-	*place_of(visit) = NULL;
+	beside(visit)->control = NULL;
+}
+
+static void join_in(struct tp_visit *visit, struct tp_control *control)
+{
+	if (!beside(visit)->is_at_rest)
+		lose_both_tracks(visit, control);
+	else if (control->kind->resume)
+		control->kind->resume(control);
 }
 
 /* It finishes only here, so that a packet is moved either by its edits or by the splice. */
@@ -152,7 +179,7 @@ static void packet(struct tp_visit *visit, void *state)
 	uint8_t flags = tp_segment_read(visit->packet).flags;
 
 	if (!control->has_packets && !(flags & TP_TCP_SYN))
-		lose_both_tracks(visit, control);
+		join_in(visit, control);
 	control->has_packets = true;
 	if (!(flags & TP_TCP_RST) && (flags & TP_TCP_SYN || visit->payload.size > 0))
 		control->sides[visit->direction].has_begun = true;
@@ -187,6 +214,10 @@ static void leave(struct tp_visit *visit, void *state)
 {
 	struct tp_control *control = state;
 
+	if (tp_visit_is_tcp(visit))
+		publish(visit, (struct tp_gateway_session){
+			.shifts = {control->sides[TP_TO_SERVER].edits.shift, control->sides[TP_TO_CLIENT].edits.shift},
+			.is_at_rest = control->kind->is_at_rest(control)});
 	if (visit->verdict != TP_PASS)
 		return;
 	if (tp_visit_is_tcp(visit))

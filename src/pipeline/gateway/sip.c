@@ -119,6 +119,14 @@ static void lose_track(struct tp_visit *visit, struct tp_control *control,
 	tp_sip_framer_give_up(&control->sip[direction], tp_visit_budget(visit));
 }
 
+static bool is_at_rest(const struct tp_control *control)
+{
+	for (const struct tp_sip_framer *each = control->sip; each < control->sip + TP_DIRECTIONS; each++)
+		if (each->is_lost || each->message.size > 0 || each->body_left > 0)
+			return false;
+	return true;
+}
+
 static size_t undecided(const struct tp_control *control, enum tp_direction direction)
 {
 	return control->sip[direction].message.size;
@@ -132,6 +140,7 @@ const struct tp_gateway_kind tp_sip_gateway = {
 	.names_receiver = true,
 	.read = read_messages,
 	.lose_track = lose_track,
+	.is_at_rest = is_at_rest,
 	.undecided = undecided,
 	.read_datagram = read_datagram,
 };

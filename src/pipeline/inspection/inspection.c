@@ -57,6 +57,7 @@ static bool conclude(struct tp_visit *visit)
 	tp_store(session->holds, inspection->active || is_condemned ? session->holds | HOLD
 								    : session->holds & ~HOLD);
 	visit->core->role.counters->inspection_memory = visit->core->budget.used;
+	tp_changes_mark(visit->core->role.pipeline->table.changes, visit->id);
 	return true;
 }
 
@@ -131,6 +132,16 @@ TP_RARE void tp_inspection_follow(struct tp_slow *core, tp_session_id id,
 	if (visit.inspection->verdict == TP_PASS)
 		change_inspectors(&visit, wanted, decision);
 	conclude(&visit);
+}
+
+void tp_inspection_resume(struct tp_slow *core, tp_session_id id, tp_inspector_set satisfied,
+			  uint16_t application)
+{
+	struct tp_pipeline *pipeline = core->role.pipeline;
+
+	pipeline->inspection.sessions[id] =
+		(struct tp_inspection){.wanted = satisfied, .application = application};
+	pipeline->table.sessions[id].is_inspected = true;
 }
 
 TP_RARE void tp_inspection_close(struct tp_slow *core, tp_session_id id)

@@ -14,6 +14,9 @@ void tp_inspection_clear(struct tp_pipeline *pipeline);
  * It may change the session's holds and timeout, which the caller then acts on. */
 void tp_inspection_follow(struct tp_slow *core, tp_session_id id,
 			  const struct tp_decision *decision);
+/* Before that, for a session that another process has inspected. Other inspectors begin anew. */
+void tp_inspection_resume(struct tp_slow *core, tp_session_id id, tp_inspector_set satisfied,
+			  uint16_t application);
 /* For the end of a session that `is_inspected`. The first gives inspectors their last look, while
  * it is still in the table; the second forgets it. */
 void tp_inspection_close(struct tp_slow *core, tp_session_id id);

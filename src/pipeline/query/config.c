@@ -1,7 +1,7 @@
 /* The data plane's half of a commit. turnpiked prepares, stores the revision, and then activates.
  */
 #include "base/log.h"
-#include "config/load.h"
+#include "config/host.h"
 #include "config/store.h"
 #include "pipeline/commit.h"
 #include "pipeline/list_files.h"
@@ -22,15 +22,12 @@ void tp_candidate_discard(struct tp_daemon *daemon)
 
 static struct tp_config *load(const char *state_dir, json_t *given, struct tp_error *error)
 {
-	struct tp_problems problems = {0};
 	unsigned revision;
 	json_t *document =
 		given ? json_incref(given) : tp_store_newest(state_dir, &revision, error);
-	struct tp_config *config = document ? tp_config_from_json(document, &problems) : NULL;
+	struct tp_config *config =
+		document ? tp_config_for_host(document, state_dir, NULL, error) : NULL;
 
-	if (problems.count > 0)
-		tp_fail(error, "%s: %s", problems.items[0].place, problems.items[0].message);
-	tp_problems_clear(&problems);
 	json_decref(document);
 	return config;
 }
@@ -130,6 +127,8 @@ static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
 	uint64_t ended = tp_commit_activate(daemon->pipeline, snapshot, tp_query_patience);
 
 	disable_links(&daemon->ports, snapshot->disabled_ports);
+	if (daemon->membership.pulse)
+		tp_pulse_configure(daemon->membership.pulse);
 	return ended;
 }
 
@@ -187,4 +186,14 @@ json_t *tp_query_rules_reload(struct tp_daemon *daemon, struct tp_params *params
 	activate(daemon, snapshot);
 	tp_lists_have_changed(daemon);
 	return tp_ruleset_view(snapshot);
+}
+
+/* The answer goes out before the loop ends. */
+json_t *tp_query_restart(struct tp_daemon *daemon, struct tp_params *params)
+{
+	if (!tp_params_done(params))
+		return NULL;
+	daemon->keeps_sessions = true;
+	event_base_loopexit(daemon->loop, &(struct timeval){.tv_usec = 10000});
+	return json_object();
 }

@@ -74,6 +74,44 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 	}
 }
 
+static bool same_members(const struct tp_cluster_config *a, const struct tp_cluster_config *b)
+{
+	if (a->member_count != b->member_count || a->path_count != b->path_count)
+		return false;
+	for (size_t i = 0; i < a->member_count; i++) {
+		if (a->members[i].id != b->members[i].id ||
+		    strcmp(a->members[i].name, b->members[i].name) != 0)
+			return false;
+		for (unsigned path = 0; path < a->path_count; path++)
+			if (!tp_address_equal(a->members[i].addresses[path],
+					      b->members[i].addresses[path]))
+				return false;
+	}
+	return true;
+}
+
+static bool differ(const char *a, const char *b)
+{
+	return strcmp(a ?: "", b ?: "") != 0;
+}
+
+static void name_cluster(json_t *paths, const struct tp_cluster_config *running,
+			 const struct tp_cluster_config *wanted)
+{
+	if (!running->name || !wanted->name) {
+		if (running->name || wanted->name)
+			json_array_append_new(paths, json_string("cluster"));
+		return;
+	}
+	name_if(paths, differ(running->name, wanted->name), "cluster", "name", "");
+	name_if(paths,
+		differ(running->key_text, wanted->key_text) ||
+			differ(running->key_file, wanted->key_file),
+		"cluster", "key", "");
+	name_if(paths, running->port != wanted->port, "cluster", "port", "");
+	name_if(paths, !same_members(running, wanted), "cluster", "members", "");
+}
+
 json_t *tp_preview_restart(const struct tp_hardware *hardware, const struct tp_config *config)
 {
 	const struct tp_dataplane_config *running = &hardware->started_with->dataplane,
@@ -88,6 +126,7 @@ json_t *tp_preview_restart(const struct tp_hardware *hardware, const struct tp_c
 		"");
 	name_if(paths, running->spin != wanted->spin, "dataplane", "idle", "");
 	name_ports(paths, hardware, config);
+	name_cluster(paths, &hardware->started_with->cluster, &config->cluster);
 	return paths;
 }
 

@@ -10,10 +10,12 @@ static const struct {
 	{"capture.read", tp_query_capture_read},
 	{"capture.start", tp_query_capture_start},
 	{"capture.stop", tp_query_capture_stop},
+	{"cluster.get", tp_query_cluster},
 	{"config.activate", tp_query_config_activate},
 	{"config.prepare", tp_query_config_prepare},
 	{"countries.get", tp_query_countries},
 	{"countries.reload", tp_query_countries_reload},
+	{"dataplane.restart", tp_query_restart},
 	{"drops.recent", tp_query_recent_drops},
 	{"feeds.reload", tp_query_feeds_reload},
 	{"gateways.list", tp_query_gateways},
@@ -61,7 +63,10 @@ static void answer(struct tp_rpc_call *call, json_t *given, void *daemon)
 
 const struct tp_rpc_method *tp_query_methods(void)
 {
-	static struct tp_rpc_method methods[RTE_DIM(queries) + 1];
+	static struct tp_rpc_method methods[RTE_DIM(queries) + 3] = {
+		[RTE_DIM(queries)] = {.name = "cluster.failover", .handle = tp_cluster_failover},
+		{.name = "cluster.verify", .handle = tp_cluster_verify},
+	};
 
 	for (size_t i = 0; i < RTE_DIM(queries); i++)
 		methods[i] = (struct tp_rpc_method){.name = queries[i].method, .handle = answer};
@@ -72,4 +77,5 @@ void tp_query_release(struct tp_daemon *daemon)
 {
 	tp_candidate_discard(daemon);
 	tp_capture_end(daemon);
+	tp_cluster_wait_end(&daemon->cluster_wait, "the data plane is stopping");
 }

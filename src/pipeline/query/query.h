@@ -14,7 +14,8 @@ void tp_query_release(struct tp_daemon *daemon);
 /* Returns the result, or NULL after setting the parameters' error. */
 typedef json_t *tp_query(struct tp_daemon *daemon, struct tp_params *params);
 
-tp_query tp_query_config_prepare, tp_query_config_activate;
+tp_query tp_query_config_prepare, tp_query_config_activate, tp_query_restart;
+tp_query tp_query_cluster;
 tp_query tp_query_sessions_list, tp_query_sessions_top, tp_query_sessions_clear;
 tp_query tp_query_blocks_reload, tp_query_feeds_reload;
 tp_query tp_query_countries, tp_query_countries_reload;

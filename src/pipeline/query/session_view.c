@@ -99,7 +99,7 @@ json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, ui
 		 json_string(tp_session_egress(pipeline, snapshot, id)->config->name)},
 		{"original", tp_endpoints_view(&facts->original)},
 		{"translated", tp_endpoints_view(&facts->translated)},
-		{"age", json_integer((json_int_t)(RTE_MAX(now_ms, opened_ms) - opened_ms) / 1000)},
+		{"age", json_integer((json_int_t)tp_session_age_ms(opened_ms, now_ms) / 1000)},
 		{"idle", json_integer(tp_session_idle_ms(table, id, now_ms) / 1000)},
 		{"timeout", json_integer(tp_session_timeout_s(table, id, &snapshot->config->flow))},
 		{"to-server", wing_view(&picture, TP_TO_SERVER)},

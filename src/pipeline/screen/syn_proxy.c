@@ -131,6 +131,7 @@ static void join(struct tp_slow *core, tp_session_id id, struct tp_packet *packe
 	splice->lacks_sack = !server.permits_sack;
 	speak(core, tp_wing_of(id, TP_TO_SERVER), &to_server);
 	mark_as_spliced(table, id);
+	tp_changes_mark(table->changes, id);
 	tp_turn_into_segment(packet, &to_client);
 }
 

@@ -1,0 +1,44 @@
+#include "pipeline/cluster/gate.h"
+
+#include "pipeline/steps.h"
+
+static bool is_needed(const struct tp_role *role, unsigned port, struct rte_mbuf *mbuf)
+{
+	const struct tp_pipeline *pipeline = role->pipeline;
+	struct tp_mac *destination = rte_pktmbuf_mtod(mbuf, struct tp_mac *);
+	struct tp_packet packet;
+
+	if (memcmp(destination, &pipeline->cluster->own_macs[port], sizeof(*destination)) == 0)
+		*destination = pipeline->hardware.port_macs[port];
+	else if (!(destination->bytes[0] & RTE_ETHER_GROUP_ADDR))
+		return false;
+	if (tp_step_parse(role, port, mbuf, &packet) != TP_PASS)
+		return false;
+	return packet.traits & (TP_TRAIT_ARP | TP_TRAIT_ND) ||
+	       (packet.traits == 0 && tp_key_is_icmp(&packet.tuple.key) &&
+		tp_interface_has_own_address(packet.ingress, tp_packet_destination(&packet)));
+}
+
+TP_RARE unsigned tp_gate_admit(const struct tp_role *role, unsigned port, struct rte_mbuf **mbufs,
+			       unsigned count)
+{
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		if (is_needed(role, port, mbufs[i])) {
+			mbufs[kept++] = mbufs[i];
+			continue;
+		}
+		role->counters->received++;
+		tp_role_note_drop(role, mbufs[i], port, TP_DROP_STANDBY, 1);
+		rte_pktmbuf_free(mbufs[i]);
+	}
+	return kept;
+}
+
+TP_RARE void tp_gate_sign(const struct tp_pipeline *pipeline, unsigned port,
+			  struct rte_mbuf **mbufs, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		rte_pktmbuf_mtod(mbufs[i], struct tp_mac *)[1] = pipeline->cluster->own_macs[port];
+}

@@ -1,0 +1,18 @@
+pipeline_sources += files(
+  'adopt.c',
+  'audit.c',
+  'courier.c',
+  'export.c',
+  'feeder.c',
+  'follower.c',
+  'gate.c',
+  'health.c',
+  'member.c',
+  'membership.c',
+  'presence.c',
+  'pulse.c',
+  'receiver.c',
+  'recovery.c',
+  'replication.c',
+  'saved.c',
+)
