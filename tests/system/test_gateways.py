@@ -193,6 +193,8 @@ def test_commands_show_what_is_expected_until_the_gateway_is_off(network, firewa
     with Tcp(network.client, network.server, (SERVER[4], 21)).open() as talk:
         talk.client.sendall(command % CLIENT[4].encode())
         assert talk.server.recv(100) == command % OUTSIDE[4].encode()
+        foreseen = firewall.ask("explain", "tcp", f"{SERVER[4]}:20", f"{OUTSIDE[4]}:4000")
+        assert (foreseen["policy"], foreseen["translated"]["destination"]) == ("gated", CLIENT[4])
         [expected] = firewall.ask("show", "gateways")["expected"]
         assert expected["parent"]["source-port"] == talk.source.port
         row = output_of(firewall.command("show", "gateways")).splitlines()[1].split()

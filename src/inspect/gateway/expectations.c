@@ -314,8 +314,8 @@ void tp_promise_withdraw(struct tp_expectations *table, struct tp_promise promis
 /* Arriving */
 
 /* A host that sends from the port at which it listens must be seen at the promised port. */
-static tp_expectation_id hold_counterpart(struct tp_expectations *table,
-					  struct tp_expectation *arrival, uint64_t now_ms)
+static tp_expectation_id apply_counterpart(const struct tp_expectations *table,
+					   struct tp_expectation *arrival, uint64_t now_ms)
 {
 	struct key key = {arrival->translated.destination, arrival->original.source,
 			  arrival->original.source_port,
@@ -326,8 +326,20 @@ static tp_expectation_id hold_counterpart(struct tp_expectations *table,
 	if (id == 0 || !tp_address_equal(promised->destination, arrival->translated.source))
 		return 0;
 	arrival->translated.source_port = promised->destination_port;
-	table->entries[id].holders++;
 	return id;
+}
+
+/* The entries that a flow would hold: none if it is not expected. */
+static struct tp_claim match(const struct tp_expectations *table, struct key key,
+			     uint16_t source_port, uint64_t now_ms, struct tp_expectation *out)
+{
+	tp_expectation_id id = find(table, BY_PUBLIC_PORT, key, now_ms);
+
+	if (!is_open(&table->entries[id], now_ms))
+		return (struct tp_claim){0};
+	*out = table->entries[id].expectation;
+	out->original.source_port = out->translated.source_port = source_port;
+	return (struct tp_claim){id, apply_counterpart(table, out, now_ms)};
 }
 
 bool tp_expectations_claim(struct tp_expectations *table, const struct tp_endpoints *flow,
@@ -339,18 +351,27 @@ bool tp_expectations_claim(struct tp_expectations *table, const struct tp_endpoi
 	if (tp_load(*bucket_of(table, BY_PUBLIC_PORT, &key)) == 0)
 		return false;
 	pthread_spin_lock(&table->lock);
-	claim->id = find(table, BY_PUBLIC_PORT, key, now_ms);
-
-	struct entry *entry = &table->entries[claim->id];
-	bool is_expected = is_open(entry, now_ms);
-
-	if (is_expected) {
-		set_open(table, entry, false);
-		entry->holders++;
-		*out = entry->expectation;
-		out->original.source_port = out->translated.source_port = flow->source_port;
-		claim->counterpart = hold_counterpart(table, out, now_ms);
+	*claim = match(table, key, flow->source_port, now_ms, out);
+	if (claim->id != 0) {
+		set_open(table, &table->entries[claim->id], false);
+		table->entries[claim->id].holders++;
 	}
+	if (claim->counterpart != 0)
+		table->entries[claim->counterpart].holders++;
+	pthread_spin_unlock(&table->lock);
+	return claim->id != 0;
+}
+
+bool tp_expectations_peek(struct tp_expectations *table, const struct tp_endpoints *flow,
+			  uint8_t protocol, uint16_t scope, uint64_t now_ms,
+			  struct tp_expectation *out)
+{
+	struct key key = {flow->source, flow->destination, flow->destination_port, scope, protocol};
+
+	pthread_spin_lock(&table->lock);
+
+	bool is_expected = match(table, key, flow->source_port, now_ms, out).id != 0;
+
 	pthread_spin_unlock(&table->lock);
 	return is_expected;
 }

@@ -86,6 +86,10 @@ bool tp_expectations_claim(struct tp_expectations *table, const struct tp_endpoi
 /* `reopen` is for a flow that got no session after all. */
 void tp_expectations_release(struct tp_expectations *table, struct tp_claim claim, bool reopen);
 
+/* Whether a claim would succeed, and with what. It changes nothing. */
+bool tp_expectations_peek(struct tp_expectations *table, const struct tp_endpoints *flow,
+			  uint8_t protocol, uint16_t scope, uint64_t now_ms,
+			  struct tp_expectation *out);
 /* Copies an entry that is held. */
 void tp_expectations_read(struct tp_expectations *table, tp_expectation_id id,
 			  struct tp_expectation *out);

@@ -67,6 +67,8 @@ static bool decide(const struct tp_snapshot *snapshot, const struct tp_expectati
 	decision->protocol = flow->protocol;
 	decision->timeout_s = 0;
 	decision->gateway = TP_GATEWAY_USUAL;
+	if (!precedent)
+		tp_nat_keep_to_choices(&decision->translation);
 	return true;
 }
 
@@ -87,7 +89,6 @@ TP_RARE bool tp_arrival_receive(struct tp_slow *core, struct tp_packet *packet, 
 	bool is_permitted = decide(core->role.snapshot, &flow, packet->ingress, NULL, &decision);
 
 	if (is_permitted) {
-		tp_nat_keep_to_choices(&decision.translation);
 		decision.claim = &claim;
 		tp_first_packet(core, packet, hash, &decision);
 	}
@@ -95,6 +96,23 @@ TP_RARE bool tp_arrival_receive(struct tp_slow *core, struct tp_packet *packet, 
 	if (claim.id != 0)
 		tp_expectations_release(table, claim, true);
 	return is_permitted;
+}
+
+const char *tp_arrival_foresee(const struct tp_pipeline *pipeline,
+			       const struct tp_interface *ingress, const struct tp_tuple *tuple,
+			       uint64_t now_ms, struct tp_decision *decision)
+{
+	const struct tp_gateway_state *state = pipeline->inspection.gateways;
+	struct tp_expectation flow;
+	struct tp_endpoints ends;
+
+	tp_tuple_to_endpoints(tuple, &ends);
+	if (!state ||
+	    !tp_expectations_peek(state->expectations, &ends, tuple->key.protocol, tuple->key.scope,
+				  now_ms, &flow) ||
+	    !decide(pipeline->snapshot, &flow, ingress, NULL, decision))
+		return NULL;
+	return tp_gateway_name(flow.parent.gateway);
 }
 
 static struct tp_claim *claim_of(const struct tp_pipeline *pipeline, tp_session_id id)

@@ -24,6 +24,10 @@ static inline bool tp_arrival_is_possible(const struct tp_role *role)
 
 /* Then, for a packet without a session. True means that it was expected, and has been taken. */
 bool tp_arrival_receive(struct tp_slow *core, struct tp_packet *packet, uint64_t hash);
+/* For `explain`: the gateway that would let such a packet in as `decision` says, or NULL. */
+const char *tp_arrival_foresee(const struct tp_pipeline *pipeline,
+			       const struct tp_interface *ingress, const struct tp_tuple *tuple,
+			       uint64_t now_ms, struct tp_decision *decision);
 /* A session that is opening takes over its decision's claim, and gives it up at its end. */
 void tp_arrival_adopt(struct tp_slow *core, tp_session_id id, struct tp_claim *claim);
 void tp_arrival_end(struct tp_slow *core, tp_session_id id);

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/application/choice.h"
 #include "pipeline/filter/story.h"
+#include "pipeline/gateway/arrival.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/inspection/inspector.h"
 #include "pipeline/offline.h"
@@ -362,6 +363,29 @@ static bool tell_session(const struct story *story, const struct tp_tuple *tuple
 	return true;
 }
 
+/* False if no gateway would let the flow in. */
+static bool tell_expectation(struct story *story, const struct tp_tuple *tuple, uint64_t now_ms)
+{
+	const struct tp_decision *decision = &story->decision;
+	const struct tp_endpoints *after = &decision->translation.endpoints;
+	const char *gateway = tp_arrival_foresee(story->pipeline, story->ingress, tuple, now_ms,
+						 &story->decision);
+
+	if (!gateway)
+		return false;
+	tell(story, "gateway", decision->policy->rule.name,
+	     "%s expects it, and lets it in as %s to %s", gateway,
+	     end_text(story, after->source, after->source_port).text,
+	     end_text(story, after->destination, after->destination_port).text);
+	json_object_update_new(story->result,
+			       json_pack("{s:s, s:o}", "policy", decision->policy->rule.name,
+					 "translated", tp_endpoints_view(after)));
+	tell_express(story, tell_inspectors(story));
+	conclude(story, tell_screens(story, tp_screen_limits_reached(story->pipeline, decision)),
+		 false);
+	return true;
+}
+
 static const struct tp_icmp_type *icmp_type_of(const struct story *story)
 {
 	enum tp_family family = story->ends.source.family;
@@ -451,7 +475,7 @@ static void tell_all(struct story *story, uint64_t now_ms)
 		conclude(story, verdict, false);
 		return;
 	}
-	if (tell_session(story, &tuple, now_ms))
+	if (tell_session(story, &tuple, now_ms) || tell_expectation(story, &tuple, now_ms))
 		return;
 	if (tuple.key.kind & TP_KEY_ICMP_REPLY)
 		conclude(story, TP_DROP_ICMP_UNRELATED, false);
