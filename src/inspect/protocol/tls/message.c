@@ -108,7 +108,9 @@ void tp_tls_message_set_chain(struct tp_tls_message *message, struct tp_bytes bo
 
 	message->chain = tp_draft_allocate(&message->draft,
 					   TP_MAX_TLS_CERTIFICATES * sizeof(*message->chain));
-	while (message->chain) {
+	if (!message->chain)
+		return;
+	for (;;) {
 		struct tp_bytes certificate = tp_cursor_counted(&list, LENGTH_BYTES);
 
 		if (list.has_failed)
