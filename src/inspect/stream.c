@@ -7,6 +7,8 @@ enum {
 	LEAST_RUN = 128,
 	/* Runs double up to this, so that a full window is a short list of them. */
 	LARGE_RUN = 32768,
+	/* TCP's largest window. Within it, the order of any two positions is beyond doubt. */
+	REACH = 1 << 30,
 };
 
 struct tp_run {
@@ -78,6 +80,12 @@ bool tp_stream_is_early(const struct tp_stream *stream, uint32_t sequence)
 	return stream->has_begun && distance(stream->next, sequence) > 0;
 }
 
+bool tp_stream_has_forgotten(const struct tp_stream *stream, uint32_t sequence)
+{
+	return stream->has_begun && distance(sequence, stream->next) > 0 &&
+	       !starts_before(stream->first, sequence + 1);
+}
+
 static void hand_over(struct tp_stream *stream, struct tp_bytes bytes,
 		      const struct tp_stream_reader *reader)
 {
@@ -118,7 +126,8 @@ static struct tp_run *keep(struct tp_stream *stream, struct tp_budget *budget,
 		previous->size += (uint32_t)bytes.size;
 		return previous;
 	}
-	if (is_early && stream->early_count == TP_STREAM_EARLY_RUNS)
+	if ((is_early && stream->early_count == TP_STREAM_EARLY_RUNS) ||
+	    stream->run_count == TP_STREAM_RUNS)
 		return NULL;
 
 	size_t capacity =
@@ -136,6 +145,8 @@ static struct tp_run *keep(struct tp_stream *stream, struct tp_budget *budget,
 	if (is_early && stream->early == run->next)
 		stream->early = run;
 	stream->early_count += is_early;
+	stream->run_count++;
+	stream->kept += run->capacity;
 	return run;
 }
 
@@ -168,6 +179,8 @@ bool tp_stream_add(struct tp_stream *stream, struct tp_budget *budget, uint32_t 
 {
 	if (!stream->has_begun)
 		tp_stream_begin(stream, sequence);
+	if (sequence - stream->next + REACH > 2U * REACH)
+		return false;
 	overwrite(stream, sequence, bytes);
 
 	uint32_t end = sequence + (uint32_t)bytes.size;
@@ -208,6 +221,8 @@ static void free_first(struct tp_stream *stream, struct tp_budget *budget)
 	stream->first = run->next;
 	if (!stream->first)
 		stream->last = NULL;
+	stream->run_count--;
+	stream->kept -= run->capacity;
 	tp_budget_free(budget, run);
 }
 
@@ -219,6 +234,13 @@ void tp_stream_acknowledge(struct tp_stream *stream, struct tp_budget *budget,
 	stream->acknowledged = acknowledged;
 	catch_up(stream, acknowledged, reader);
 	while (stream->first != stream->early && distance(end_of(stream->first), acknowledged) >= 0)
+		free_first(stream, budget);
+}
+
+void tp_stream_trim(struct tp_stream *stream, struct tp_budget *budget, size_t most)
+{
+	while (stream->first != stream->early &&
+	       (stream->kept > most || stream->run_count > TP_STREAM_RUNS / 2))
 		free_first(stream, budget);
 }
 

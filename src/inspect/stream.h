@@ -12,6 +12,7 @@
 
 enum {
 	TP_STREAM_EARLY_RUNS = 512, /* The most separate copies of bytes that came early. */
+	TP_STREAM_RUNS = 8192, /* The most of all, which bounds the search for one. */
 	TP_STREAM_CONTEXT = 1024,
 };
 
@@ -21,7 +22,8 @@ struct tp_stream {
 	uint64_t position; /* How many bytes have been read or skipped. */
 	uint32_t next; /* The sequence number of the byte after those. */
 	uint32_t acknowledged;
-	uint16_t early_count;
+	uint32_t kept; /* The memory of all runs. */
+	uint16_t run_count, early_count;
 	bool has_begun;
 };
 
@@ -37,12 +39,18 @@ void tp_stream_begin(struct tp_stream *stream, uint32_t sequence);
 /* Whether a segment has the same bytes as all that it overlaps. */
 bool tp_stream_agrees(const struct tp_stream *stream, uint32_t sequence, struct tp_bytes bytes);
 bool tp_stream_is_early(const struct tp_stream *stream, uint32_t sequence);
+/* Whether the position has had its turn, and no copy of it is left to compare with. */
+bool tp_stream_has_forgotten(const struct tp_stream *stream, uint32_t sequence);
 /* Where segments disagree, the newer wins unless the older has been read. False means that there
- * is no room to keep the bytes, though they may have been read. */
+ * is no room to keep the bytes, though they may have been read, or that they lie beyond any window.
+ */
 bool tp_stream_add(struct tp_stream *stream, struct tp_budget *budget, uint32_t sequence,
 		   struct tp_bytes bytes, const struct tp_stream_reader *reader);
 void tp_stream_acknowledge(struct tp_stream *stream, struct tp_budget *budget,
 			   uint32_t acknowledged, const struct tp_stream_reader *reader);
+/* Forgets the oldest bytes that have been read, until it keeps no more than `most` and has room for
+ * more runs. */
+void tp_stream_trim(struct tp_stream *stream, struct tp_budget *budget, size_t most);
 /* Reads what came early, whatever is missing before it. */
 void tp_stream_flush(struct tp_stream *stream, const struct tp_stream_reader *reader);
 void tp_stream_clear(struct tp_stream *stream, struct tp_budget *budget);

@@ -3,6 +3,7 @@ fuzzers = {
   'config': {'sources': 'json_mutator.c', 'needs': config},
   'domains': {'needs': config},
   'gateways': {'needs': pipeline, 'fixture': pipeline_fixture},
+  'inspection': {'needs': pipeline, 'fixture': pipeline_fixture},
   'lists': {'needs': policy},
   'packets': {'sources': 'capture.c', 'needs': [cli, pipeline], 'fixture': pipeline_fixture},
   'pipeline': {'sources': 'twins.c', 'needs': pipeline, 'fixture': pipeline_fixture},

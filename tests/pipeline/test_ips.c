@@ -181,6 +181,33 @@ static void a_pass_rule_overrules_and_lets_the_session_go(UNUSED void **state)
 	assert_true(talk_is_express(&talk));
 }
 
+static void a_pass_rule_that_alerts_has_blocked_nothing(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(
+		BLOCKING, rule_file(RULE("pass", "content:\"good\"; alert; sid:2;")));
+	struct talk talk = open_one(firewall);
+
+	assert_fate(say(&talk, "good"), TP_PASS);
+	assert_alerts(firewall, "2");
+	assert_false(firewall->events[0].alert.is_blocked);
+}
+
+static void rules_do_not_see_the_packet_that_shows_a_denied_application(UNUSED void **state)
+{
+	static const char query[] = "\1\2\1\0\0\1\0\0\0\0\0\0\7example\3com\0\0\1\0\1";
+	struct firewall *firewall = firewall_start(
+		"'ips': {'rules': ['%s']}, 'policies': ["
+		"{'name': 'no', 'application': ['dns'], 'action': 'deny'},"
+		"{'name': 'all', 'action': 'permit', 'ips': {'mode': 'block'}}]",
+		rule_file("alert udp any any -> any any (content:\"example\"; sid:1;)\n"));
+	struct end server = end_at(servers[TP_IPV4].address, 53);
+
+	assert_fate(
+		send_packet(firewall, udp_with(clients[TP_IPV4], server, query, sizeof(query) - 1)),
+		TP_DROP_POLICY_DENY);
+	assert_alerts(firewall, "");
+}
+
 static void rules_are_switched_off_and_made_to_drop_by_sid_and_class(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(
@@ -423,6 +450,8 @@ int main(void)
 		FIREWALL_TEST(urgent_data_becomes_ordinary_when_blocking),
 		FIREWALL_TEST(a_reject_rule_resets_both_ends),
 		FIREWALL_TEST(a_pass_rule_overrules_and_lets_the_session_go),
+		FIREWALL_TEST(a_pass_rule_that_alerts_has_blocked_nothing),
+		FIREWALL_TEST(rules_do_not_see_the_packet_that_shows_a_denied_application),
 		FIREWALL_TEST(rules_are_switched_off_and_made_to_drop_by_sid_and_class),
 		FIREWALL_TEST(a_datagram_is_dropped_alone),
 		FIREWALL_TEST(an_icmp_error_is_inspected_and_dropped_alone),

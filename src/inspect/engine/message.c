@@ -7,6 +7,7 @@
 enum occasion {
 	ON_FIELDS,
 	ON_PIECE, /* In the middle of a window: only enforced rules cannot wait. */
+	ON_SEGMENT, /* Likewise. */
 	ON_WINDOW,
 	ON_STREAM_WINDOW,
 	ON_END,
@@ -41,8 +42,9 @@ static bool is_due(const struct tp_watch *watch, const struct tp_rule *rule, enu
 
 	switch (occasion) {
 	case ON_PIECE:
-		return tp_watch_enforces(watch, rule) &&
-		       rule->fields & (TP_PIECEWISE_FIELDS | payload);
+		return tp_watch_enforces(watch, rule) && rule->fields & TP_PIECEWISE_FIELDS;
+	case ON_SEGMENT:
+		return tp_watch_enforces(watch, rule) && rule->fields & payload;
 	case ON_WINDOW:
 		return rule->fields & TP_PIECEWISE_FIELDS;
 	case ON_STREAM_WINDOW:
@@ -191,6 +193,13 @@ void tp_message_leads_try_on_stream(struct tp_watch *watch, struct tp_moment *mo
 	if (watch->sides[direction].message)
 		try_leads(&(struct tp_trial){watch, moment, .direction = direction},
 			  ON_STREAM_WINDOW);
+}
+
+void tp_message_leads_enforce(struct tp_watch *watch, struct tp_moment *moment)
+{
+	if (watch->sides[moment->direction].message && moment->payload.size > 0)
+		try_leads(&(struct tp_trial){watch, moment, .direction = moment->direction},
+			  ON_SEGMENT);
 }
 
 void tp_message_leads_decide(struct tp_watch *watch, struct tp_moment *moment,

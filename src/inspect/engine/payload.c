@@ -146,7 +146,9 @@ static void change_turn(struct tp_watch *watch, struct tp_moment *moment,
 	struct tp_watch_side *own = &watch->sides[direction];
 
 	tp_stream_leads_decide(watch, moment, !direction);
-	if (status->protocol > TP_PROTOCOL_OTHER && status->is_between_messages[!direction])
+	/* Where messages are not read, it is only a guess that one has ended. */
+	if (status->protocol > TP_PROTOCOL_OTHER && status->is_between_messages[!direction] &&
+	    !(status->is_spent && watch->enforces))
 		tp_stream_forget(&watch->sides[!direction], moment->budget, 0);
 	watch->speaker = direction;
 	own->turn_start = tp_window_end(&own->stream);

@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
 	EFFORT_OF_A_TRIAL = 64
@@ -87,6 +88,17 @@ static void queue(const struct tp_trial *trial, uint32_t rule)
 	scanner->found[at] = (struct tp_found){rule, trial->direction};
 }
 
+/* Data that comes before a TCP handshake is over reaches its reader all the same. A rule on the
+ * stream that only alerts can wait for that, but no other gets a second chance. */
+static bool is_ahead_of_handshake(const struct tp_trial *trial, const struct tp_rule *rule)
+{
+	const struct tp_watch *watch = trial->watch;
+
+	return !watch->flow.is_established && watch->flow.transport == IPPROTO_TCP &&
+	       trial->moment->payload.size > 0 &&
+	       (watch->enforces || rule->scope == TP_SCOPE_MESSAGE);
+}
+
 enum tp_match tp_try(struct tp_trial *trial, uint32_t number)
 {
 	struct tp_watch *watch = trial->watch;
@@ -97,6 +109,15 @@ enum tp_match tp_try(struct tp_trial *trial, uint32_t number)
 								   watch->scanner->matcher, &effort)
 						   : TP_MATCH_GAVE_UP;
 
+	if (match < TP_MATCH_FOUND && is_ahead_of_handshake(trial, rule)) {
+		watch->flow.is_established = true;
+
+		enum tp_match later =
+			tp_rule_match(rule, &subject, watch->scanner->matcher, &effort);
+
+		watch->flow.is_established = false;
+		match = MAX(match, later);
+	}
 	watch->allowance -= (int64_t)effort;
 	if (match == TP_MATCH_FOUND) {
 		if (rule->writes_marks && !tp_rule_set_marks(rule, &subject, trial->moment->budget))

@@ -143,6 +143,8 @@ void tp_message_sieve(struct tp_watch *watch, struct tp_moment *moment,
 /* Tries those that read the payload, before some of it goes. */
 void tp_message_leads_try_on_stream(struct tp_watch *watch, struct tp_moment *moment,
 				    enum tp_direction direction);
+/* Tries those of them that are enforced, before a segment leaves. */
+void tp_message_leads_enforce(struct tp_watch *watch, struct tp_moment *moment);
 void tp_message_forget(struct tp_watch_side *side, struct tp_budget *budget);
 
 /* Adds a packet's share to the allowance. */

@@ -116,6 +116,8 @@ void tp_watch_conclude(struct tp_watch *watch, struct tp_moment *moment)
 	tp_packet_leads_try(watch, moment, true);
 	for (enum tp_direction direction = 0; direction < TP_DIRECTIONS; direction++)
 		tp_stream_leads_try(watch, moment, direction, false);
+	if (watch->enforces)
+		tp_message_leads_enforce(watch, moment);
 	tp_packet_leads_try(watch, moment, false);
 	tp_pass_sentence(watch, moment);
 }

@@ -204,9 +204,12 @@ TP_RARE enum tp_drop tp_inspect(struct tp_slow *core, struct tp_packet *packet, 
 	core->role.counters->tallies[TP_TALLY_BYTES] += visit.payload.size;
 	if (!show_packet(&visit))
 		return TP_DROP_POLICY_DENY;
-	if (inspection->verdict == TP_PASS && tp_readers_among(tp_visit_inspectors(&visit)))
-		tp_read_packet(&visit);
-	TP_TELL(&visit, leave);
+	/* Otherwise some have not been shown the packet. */
+	if (inspection->verdict == TP_PASS) {
+		if (tp_readers_among(tp_visit_inspectors(&visit)))
+			tp_read_packet(&visit);
+		TP_TELL(&visit, leave);
+	}
 	core->role.counters->inspection_memory = core->budget.used;
 	if (conclude(&visit))
 		tp_session_set_flags(session, tp_visit_wing(&visit, TP_TO_SERVER));

@@ -5,7 +5,8 @@
  * a session comes from tp_visit_budget, in `begin`, and goes back in `end`.
  *
  * A packet is visited once tracking has accepted it, and before it is translated. Each active
- * inspector gets `packet`; then the payload is put in order and read; then each gets `leave`. */
+ * inspector gets `packet`; then the payload is put in order and read; then each gets `leave`. A
+ * session that is condemned in `packet` gets no further. */
 #pragma once
 
 #include "inspect/protocol/conversation.h"
@@ -64,7 +65,9 @@ struct tp_inspector {
 	void (*skip)(struct tp_visit *visit, void *state, enum tp_direction direction,
 		     size_t count);
 	/* Bytes of the packet's direction that `read` will get later or, if `is_rival`, that
-	 * contradict what it got. They come with those that adjoin them. */
+	 * contradict what it got. They come with those that adjoin them. A strict session also
+	 * shows those that `read` will never get: a reset's, and any that come after their
+	 * acknowledgement. */
 	void (*glance)(struct tp_visit *visit, void *state, struct tp_bytes bytes, bool is_rival);
 	/* As in a tp_listener, after `read`. With `settled`, the session gets a conversation. */
 	tp_field_set (*wanted_pieces)(const void *state);
@@ -79,7 +82,8 @@ struct tp_inspector {
 	void (*leave)(struct tp_visit *visit, void *state);
 	/* The only hook for an ICMP error about the session. It may drop that, and no more. */
 	void (*error)(struct tp_visit *visit, void *state);
-	/* In place of `packet` and `leave`, around what is left to read when the session ends. */
+	/* In place of `packet` and `leave`, around what is left to read when the session ends. The
+	 * second also takes the place of `leave` when a stream overflows. */
 	void (*ending)(struct tp_visit *visit, void *state);
 	void (*last_look)(struct tp_visit *visit, void *state);
 };

@@ -96,7 +96,7 @@ static void raise_alert(void *context, const struct tp_rule *rule, enum tp_direc
 	event.alert.severity = rule->priority;
 	event.alert.is_blocked = visit->packet &&
 				 visit->inspection->strict & TP_INSPECTOR_BIT(IPS) &&
-				 rule->action != TP_RULE_ALERT;
+				 tp_rule_drops(rule);
 	rte_strscpy(event.alert.signature, rule->message, sizeof(event.alert.signature));
 	rte_strscpy(event.alert.category, rule->category, sizeof(event.alert.category));
 	tp_visit_count(visit, TP_TALLY_ALERTS);

@@ -6,8 +6,9 @@
 
 struct tp_side {
 	struct tp_stream stream;
-	uint32_t fin; /* Its sequence number. */
-	bool has_fin, is_closed, has_contradicted;
+	uint32_t syn, fin; /* Their sequence numbers. */
+	bool has_syn, has_fin, is_closed, has_contradicted;
+	bool has_rival_syns; /* Its peer has yet to show which of them it took. */
 };
 
 struct tp_inspection_work {

@@ -202,6 +202,7 @@ static void a_gap_within_a_record_loses_only_the_handshake(UNUSED void **state)
 	SERVER(heard, "\x16\3\3\0\x10\2\0\0\x0c");
 	miss(heard, TP_TO_CLIENT, 12);
 	assert_heard(heard, TP_TO_CLIENT, "tls_version=771");
+	send_record(heard, TP_TO_SERVER, TLS_DATA);
 	send_record(heard, TP_TO_CLIENT, TLS_DATA);
 	assert_true(status_of(heard)->is_encrypted);
 	transcript_free(heard);

@@ -89,7 +89,8 @@ static void start_record(struct side *sides, struct tp_reading *reading)
 	side->framer.remaining = tp_big_endian(side->framer.header + 3, 2);
 	if (type == CHANGE_CIPHER_SPEC)
 		change_cipher(sides, reading);
-	if (type == APPLICATION_DATA &&
+	/* One end alone could say this to a peer that speaks no TLS. */
+	if (type == APPLICATION_DATA && sides[TP_TO_SERVER].record_version != 0 &&
 	    (reading->direction == TP_TO_CLIENT || sides[TP_TO_CLIENT].is_sealed))
 		tp_reading_encrypt(reading);
 }
