@@ -194,6 +194,7 @@ static bool set_up_mirrors(struct tp_snapshot *snapshot, struct tp_neighbors *ne
 
 		if (!config->ports[config->interfaces[i].port].is_mirror)
 			continue;
+		snapshot->has_ipv6 = true; /* Its sessions need no route. */
 		interface->receive_limit = INT32_MAX;
 		interface->mirror_hop = tp_neighbors_acquire(neighbors, TP_HOUSEKEEPING_HOLDER,
 							     interface->id, (struct tp_address){0});
@@ -239,7 +240,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	}
 	for (size_t i = 0; i < snapshot->routes.count; i++)
 		withdraw_disabled_paths(snapshot, &snapshot->routes.routes[i], neighbors);
-	snapshot->has_ipv6 = routes_ipv6(&snapshot->routes);
+	snapshot->has_ipv6 |= routes_ipv6(&snapshot->routes);
 	return snapshot;
 }
 

@@ -101,12 +101,30 @@ static void a_copy_of_forwarded_traffic_is_not_forwarded_again(UNUSED void **sta
 	assert_int_equal(session_count(firewall), 2);
 }
 
+static void a_mirror_needs_no_route_of_a_family_to_follow_it(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(
+		IPS("'mode': 'alert'") ", 'ports': {'wan': {'mirror': true}}, 'routes': [], "
+				       "'neighbors': [],"
+				       "'interfaces': {'inside': null, 'dmz': null, 'outside': "
+				       "null,"
+				       "               'tap': {'port': 'wan', 'zone': 'outside'}}",
+		rule_file(RULES));
+
+	for (enum tp_family family = 0; family < TP_FAMILIES; family++) {
+		assert_fate(show(firewall, udp_with(clients[family], servers[family], "evil", 4)),
+			    TP_DROP_MIRRORED);
+		assert_string_equal(alerts_of(firewall), "2");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIREWALL_TEST(a_mirrored_connection_alerts_and_goes_nowhere),
 		FIREWALL_TEST(a_mirror_never_answers),
 		FIREWALL_TEST(a_copy_of_forwarded_traffic_is_not_forwarded_again),
+		FIREWALL_TEST(a_mirror_needs_no_route_of_a_family_to_follow_it),
 	};
 
 	return cmocka_run_group_tests(tests, start_eal, NULL);

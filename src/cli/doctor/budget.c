@@ -26,6 +26,9 @@ struct cores {
 
 static bool has_ipv6(const struct tp_config *config)
 {
+	for (size_t i = 0; i < config->port_count; i++)
+		if (config->ports[i].is_mirror)
+			return true;
 	for (size_t i = 0; i < config->interface_count; i++)
 		for (size_t j = 0; j < config->interfaces[i].address_count; j++)
 			if (config->interfaces[i].addresses[j].address.family == TP_IPV6)

@@ -77,12 +77,12 @@ static inline bool tp_watch_enforces(const struct tp_watch *watch, const struct 
 }
 
 /* A match sets the rule's marks at once. The rest of it waits for tp_pass_sentence. */
-enum tp_match tp_try(struct tp_trial *trial, uint32_t rule);
+enum tp_match tp_try(struct tp_trial *trial, uint32_t number);
 void tp_pass_sentence(struct tp_watch *watch, struct tp_moment *moment);
 
 #define TP_EACH(type, item, buffer) \
-	for (type *item = (type *)(buffer)->data; \
-	     item && (uint8_t *)item < (buffer)->data + (buffer)->size; item++)
+	for (__typeof__(type) *(item) = (void *)(buffer)->data; \
+	     (item) && (uint8_t *)(item) < (buffer)->data + (buffer)->size; (item)++)
 
 /* Where a sieve's finds become leads, if they fit the flow. Leads ascend by rule. */
 struct tp_lead_taker {
@@ -94,7 +94,7 @@ struct tp_lead_taker {
 	uint64_t position;
 };
 
-void tp_take_lead(void *taker, uint32_t rule);
+void tp_take_lead(void *context, uint32_t rule);
 
 static inline struct tp_catch tp_catch_leads(struct tp_lead_taker *taker)
 {
