@@ -11,11 +11,13 @@ enum {
 	LEAST_EXPECTATIONS = 64,
 };
 
-static const struct tp_gateway_kind *const kinds[TP_GATEWAYS] = {
-	[TP_GATEWAY_FTP] = &tp_ftp_gateway,
-	[TP_GATEWAY_TFTP] = &tp_tftp_gateway,
-	[TP_GATEWAY_SIP] = &tp_sip_gateway,
-};
+/* For the gateway of a flow that is of interest. */
+static const struct tp_gateway_kind *kind_of(enum tp_gateway gateway)
+{
+	if (gateway == TP_GATEWAY_FTP)
+		return &tp_ftp_gateway;
+	return gateway == TP_GATEWAY_TFTP ? &tp_tftp_gateway : &tp_sip_gateway;
+}
 
 static bool prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapshot,
 		    struct tp_error *error)
@@ -54,7 +56,7 @@ static char *describe(const struct tp_snapshot *snapshot, const struct tp_decisi
 	enum tp_gateway gateway = tp_decision_gateway(snapshot, decision);
 
 	return tp_format("%s reads the session, and lets in %s", tp_gateway_name(gateway),
-			 kinds[gateway]->purpose);
+			 kind_of(gateway)->purpose);
 }
 
 static unsigned interest(const struct tp_snapshot *snapshot, const struct tp_decision *decision)
@@ -110,7 +112,7 @@ static void *begin(struct tp_visit *visit, const struct tp_decision *decision)
 		.protocol = decision->protocol,
 		.gateway = tp_decision_gateway(role->snapshot, decision),
 	};
-	control->kind = kinds[control->parent.gateway];
+	control->kind = kind_of(control->parent.gateway);
 	/* The decision has only the first choice of source. */
 	tp_wing_rewritten(&role->pipeline->table, tp_wing_of(visit->id, TP_TO_SERVER), &leaving);
 	tp_tuple_to_endpoints(&leaving, &control->parent.translated);
