@@ -1,6 +1,5 @@
 /* Policies that name applications. */
-#include "pipeline/application/choice.h"
-#include "pipeline/talk.h"
+#include "pipeline/rule_file.h"
 
 #define ALL_LOGS "'log': ['open', 'close', 'deny']"
 /* SSH is permitted, and the default policy denies the rest. */
@@ -252,17 +251,15 @@ static void a_commit_has_older_sessions_identified(UNUSED void **state)
 	assert_fate(talk_say(&talk, TP_TO_SERVER, request), TP_DROP_POLICY_DENY);
 }
 
-#define FILTERED(application, name) \
-	"{'name': '" application "', 'application': ['" application "'], 'action': 'permit'," \
-	" 'filter': {'block': ['" name "']}}"
-
 static void a_name_passes_its_own_policys_filter_or_else_all_that_may_apply(UNUSED void **state)
 {
 	static const char query[] = "\x12\x34\x01\x00\x00\x01\x00\x00\x00\x00\x00\x00"
 				    "\x03www\x07youtube\x03"
 				    "com\x00\x00\x01\x00\x01";
-	struct firewall *firewall = firewall_start("'policies': [" FILTERED(
-		"http", "example.org") "," FILTERED("unknown", "youtube.com") "]");
+	struct firewall *firewall = firewall_start(
+		"'policies': [{'name': 'a', 'application': ['http'], 'action': 'permit',"
+		"              'filter': {'block': ['example.org']}},"
+		"{'name': 'b', 'action': 'permit', 'filter': {'block': ['youtube.com']}}]");
 	struct talk other = open_talk(firewall, TP_IPV4, 0), own = open_talk(firewall, TP_IPV4, 1);
 	struct end resolver = end_at(servers[TP_IPV4].address, 4242);
 
@@ -275,27 +272,30 @@ static void a_name_passes_its_own_policys_filter_or_else_all_that_may_apply(UNUS
 		    TP_DROP_FILTER);
 }
 
-static void an_undecided_flow_gets_the_strictest_ips(UNUSED void **state)
+static void rules_see_the_first_bytes_as_strictly_as_any_policy_may_ask(UNUSED void **state)
 {
-	struct firewall *firewall = firewall_start(ALL_BUT("ssh", "permit"));
-	const struct tp_snapshot *snapshot = firewall->pipeline->snapshot;
-	struct tp_policy_config *policies = firewall->config->policies;
-	struct tp_endpoints ends = {.source_port = 40000, .destination_port = 4242};
-	const struct tp_interface *inside = tp_snapshot_interface(snapshot, INSIDE);
-	struct tp_decision decision;
-	struct tp_tuple tuple = {0};
+	struct firewall *firewall = firewall_start(
+		"'ips': {'rules': ['%s']}, 'policies': ["
+		"{'name': 'a', 'application': ['ssh'], 'action': 'permit'},"
+		"{'name': 'b', 'application': ['http'], 'action': 'permit', 'ips': {'mode': "
+		"'block'}},"
+		"{'name': 'c', 'action': 'permit', 'ips': {'mode': 'alert'}}]",
+		rule_file("drop tcp any any -> any any (content:\"/evil HTTP\"; sid:1;)\n"));
+	struct talk web = open_talk(firewall, TP_IPV4, 0), shell = open_talk(firewall, TP_IPV4, 1);
+	struct talk odd = open_talk(firewall, TP_IPV4, 2), late = open_talk(firewall, TP_IPV4, 3);
 
-	policies[0].ips = (struct tp_policy_ips){TP_IPS_BLOCK, 10, .fails_closed = false};
-	policies[1].ips = (struct tp_policy_ips){TP_IPS_ALERT, 20, .fails_closed = true};
-	assert_true(tp_address_parse(clients[TP_IPV4].address, &ends.source));
-	assert_true(tp_address_parse(servers[TP_IPV4].address, &ends.destination));
-	tp_tuple_from_endpoints(&tuple, &ends, IPPROTO_TCP, inside->scope);
-	tp_decide(snapshot, inside, &tuple, NULL, &decision);
-	assert_int_equal(tp_decision_ips(&decision)->mode, TP_IPS_BLOCK);
-	assert_int_equal(tp_decision_ips(&decision)->depth, TP_UNLIMITED_DEPTH);
-	assert_true(tp_decision_ips(&decision)->fails_closed);
-	tp_decision_suppose(snapshot, tp_application_parse("http"), &decision);
-	assert_ptr_equal(tp_decision_ips(&decision), &policies[1].ips);
+	assert_fate(talk_say(&web, TP_TO_SERVER, "GET /ev"), TP_PASS);
+	assert_fate(talk_say(&web, TP_TO_SERVER, "il HTTP/1.1\r\nHost: a\r\n\r\n"), TP_DROP_IPS);
+	assert_fate(talk_say(&odd, TP_TO_SERVER, "so /evil HTTP"), TP_DROP_IPS);
+
+	assert_fate(talk_say(&shell, TP_TO_SERVER, "SSH-2.0-a /evil HTTP\r\n"), TP_PASS);
+	assert_string_equal(alerts_of(firewall), "");
+	assert_true(talk_is_express(&shell));
+
+	for (unsigned i = 0; i < MOST_PACKETS; i++)
+		assert_fate(talk_say(&late, i % 2, nonsense), TP_PASS);
+	assert_fate(talk_say(&late, TP_TO_SERVER, "so /evil HTTP"), TP_PASS);
+	assert_string_equal(alerts_of(firewall), "1");
 }
 
 static void without_memory_nothing_passes_unidentified(UNUSED void **state)
@@ -335,7 +335,7 @@ int main(void)
 		FIREWALL_TEST(a_commit_judges_sessions_by_their_applications),
 		FIREWALL_TEST(a_commit_has_older_sessions_identified),
 		FIREWALL_TEST(a_name_passes_its_own_policys_filter_or_else_all_that_may_apply),
-		FIREWALL_TEST(an_undecided_flow_gets_the_strictest_ips),
+		FIREWALL_TEST(rules_see_the_first_bytes_as_strictly_as_any_policy_may_ask),
 		FIREWALL_TEST(without_memory_nothing_passes_unidentified),
 	};
 
