@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/address_list.h"
-#include "base/domain_list.h"
-#include "config/list_line.h"
+#include "config/domains/line.h"
 #include "config/model.h"
 
 #include <jansson.h>
@@ -16,12 +15,13 @@ enum {
 
 /* A zeroed set is empty, of either kind. Whoever fills one clears it. */
 union tp_feed_set {
+	struct tp_domain_draft unfinished_domains;
 	struct tp_domain_list domains;
 	struct tp_address_list addresses;
 	struct tp_address_list_builder unfinished_addresses;
 };
 
-_Static_assert(sizeof(union tp_feed_set) == sizeof(struct tp_domain_list), "{0} zeroes all of it");
+_Static_assert(sizeof(union tp_feed_set) == sizeof(struct tp_domain_draft), "{0} zeroes all of it");
 
 /* A set is stored as a few arrays, as they are in memory. */
 struct tp_feed_array {

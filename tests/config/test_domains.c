@@ -57,11 +57,14 @@ static void published_forms_are_read(void **state UNUSED)
 		 ""},
 		{"0.0.0.0\ta.example b.example#c.example d.example", " a.example b.example"},
 		{"1,a.example\n2.example,3", " a.example 2.example"},
+		{"1;a.example\n2\tb.example\n\"3\",\"c.example\"\n4,1,d.example",
+		 " a.example b.example c.example d.example"},
 		{"*.a.example\n.b.example\n*.zip", " a.example b.example zip"},
 		{"[Adblock Plus 2.0]\n||a.example^\n||b.example/ads^$all",
 		 " a.example b.example/ads"},
 		{"a.example,malware\n\"b.example\";2\nc.example phishing",
 		 " a.example b.example c.example"},
+		{"http://a.example,malware\nb.example?c,d", " a.example/ b.example/?c,d"},
 		{"HTTPS://a.example:8443/B,c/?d=1#e\nb.example/x/*",
 		 " a.example/b,c?d=1 b.example/x"},
 		{"B\xc3\xbc"
@@ -102,6 +105,26 @@ static void what_a_filter_cannot_do_is_skipped(void **state UNUSED)
 	assert_reads(long_line, "", 1);
 	free(long_label);
 	free(long_line);
+}
+
+static void a_comma_ends_a_path_only_in_a_table(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{"url,threat\nhttp://a.example/x,phishing", "a.example/x"},
+		{"b.example,ads\na.example/x,phishing", "a.example/x"},
+		{"url,threat\n\"a.example/x,y\",phishing", "a.example/x,y"},
+		{"b.example\nc.example,ads\na.example/x,y", "a.example/x,y"},
+	};
+
+	for (size_t i = 0; i < TP_COUNT(cases); i++) {
+		struct tp_list_report report;
+		struct tp_error error;
+		union tp_feed_set set;
+
+		assert_true(read_list(cases[i][0], &set, &report, &error));
+		assert_true(tp_domain_list_has(&set.domains, cases[i][1]));
+		tp_domain_feed.clear(&set);
+	}
 }
 
 static void a_page_is_no_list(void **state UNUSED)
@@ -152,6 +175,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(published_forms_are_read),
 		cmocka_unit_test(what_a_filter_cannot_do_is_skipped),
+		cmocka_unit_test(a_comma_ends_a_path_only_in_a_table),
 		cmocka_unit_test(a_page_is_no_list),
 		cmocka_unit_test(a_filter_is_loaded),
 		cmocka_unit_test(mistakes_are_named),

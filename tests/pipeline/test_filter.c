@@ -145,6 +145,15 @@ static void no_spelling_gets_past(void **state UNUSED)
 		GET("/", "good.example\r\nhost:bad.example"),
 		GET("/", "\r\n bad.example"),
 		GET("/", "a b c d e f g h i"),
+		GET("/", "bad.example:80@good.example"),
+		GET("/", "good.example:80@bad.example"),
+		GET("/", "bad.example:/"),
+		GET("http://good.example\\@bad.example/", "good.example"),
+		GET("http://a\\@good.example/secret", "other.example"),
+		GET("/a#/../secret", "good.example"),
+		GET("/a b/../secret", "good.example"),
+		"GET /secret\tHTTP/1.1 \r\nHost: good.example\r\n\r\n",
+		GET("/open /../shut", "bad.example"),
 		GET("/%53ecret/x", "good.example"),
 		GET("//a/.././secret?x", "good.example"),
 		GET("/a;%2f..%2fsecret", "good.example"),
@@ -160,6 +169,8 @@ static void no_spelling_gets_past(void **state UNUSED)
 		GET("/?next=http://bad.example/", "notbad.example"),
 		GET("/", "www.ok.bad.example"),
 		GET("/open/a", "bad.example"),
+		GET("/a b#c", "other.example"),
+		GET("http://good.example/@bad.example", "good.example"),
 		"CONNECT good.example:443 HTTP/1.1\r\n\r\n",
 		"POST / HTTP/1.1\r\nHost: good.example\r\nContent-Length: 99\r\n\r\n" BAD_REQUEST,
 	};
@@ -218,6 +229,45 @@ static void a_request_cannot_be_changed_after_it_has_passed(void **state UNUSED)
 	assert_fate(send_packet(talk.firewall, packet), TP_PASS);
 	packet.payload = BAD_REQUEST;
 	assert_fate(send_packet(talk.firewall, packet), TP_DROP_TCP_OVERLAP);
+}
+
+static void nonsense_that_never_arrives_hides_no_request(void **state UNUSED)
+{
+	struct talk talk = open_web(firewall_start(BLOCKING)), afresh = talk;
+	char nonsense[1024];
+
+	memset(nonsense, '?', sizeof(nonsense));
+	for (unsigned i = 0; i < 8; i++)
+		assert_fate(talk_send(&talk, TP_TO_SERVER, nonsense, sizeof(nonsense)), TP_PASS);
+	assert_fate(talk_send(&afresh, TP_TO_CLIENT, NULL, 0), TP_PASS);
+	assert_fate(talk_say(&afresh, TP_TO_SERVER, BAD_REQUEST), TP_DROP_TCP_OVERLAP);
+	assert_fate(talk_send(&talk, TP_TO_CLIENT, NULL, 0), TP_PASS);
+	assert_true(talk_is_express(&talk));
+}
+
+static void a_fin_that_never_arrives_hides_no_request(void **state UNUSED)
+{
+	struct talk talk = open_web(firewall_start(BLOCKING));
+	struct packet fin = talk_next(&talk, TP_TO_SERVER, NULL, 0);
+
+	fin.flags |= FIN;
+	assert_fate(send_packet(talk.firewall, fin), TP_PASS);
+	fin.sequence += 100;
+	send_packet(talk.firewall, fin);
+	assert_fate(talk_say(&talk, TP_TO_SERVER, BAD_REQUEST), TP_DROP_TCP_OVERLAP);
+}
+
+static void a_later_syn_hides_no_request(void **state UNUSED)
+{
+	struct talk talk = open_web(firewall_start(BLOCKING));
+	struct packet late = talk_next(&talk, TP_TO_SERVER, NULL, 0);
+
+	late.sequence += 100;
+	late.flags |= SYN;
+	send_packet(talk.firewall, late);
+	late.flags = SYN;
+	send_packet(talk.firewall, late);
+	assert_fate(talk_say(&talk, TP_TO_SERVER, BAD_REQUEST), TP_DROP_FILTER);
 }
 
 static void no_page_takes_the_place_of_another_answer(void **state UNUSED)
@@ -396,6 +446,17 @@ static void a_blocked_name_does_not_exist(void **state UNUSED)
 	}
 }
 
+static void a_first_datagram_like_quic_hides_no_query(void **state UNUSED)
+{
+	static const uint8_t initial[1200] = {0xc0, 0, 0, 0, 1, 8, [16] = 0x44, 0x9e};
+	struct firewall *firewall = firewall_start(ALLOWING);
+
+	assert_fate(send_query(firewall, TP_IPV4, (struct tp_bytes){initial, sizeof(initial)}),
+		    TP_PASS);
+	assert_fate(send_query(firewall, TP_IPV4, TP_BYTES(QUERY("\3bad\7example"))),
+		    TP_DROP_FILTER);
+}
+
 static void a_blocked_query_over_tcp_gets_a_reset(void **state UNUSED)
 {
 	static const char query[] = "\0\x1d" QUERY("\3bad\7example");
@@ -440,6 +501,9 @@ int main(void)
 		FIREWALL_TEST(no_spelling_gets_past),
 		FIREWALL_TEST(no_cut_delivers_a_blocked_request_whole),
 		FIREWALL_TEST(a_request_cannot_be_changed_after_it_has_passed),
+		FIREWALL_TEST(nonsense_that_never_arrives_hides_no_request),
+		FIREWALL_TEST(a_fin_that_never_arrives_hides_no_request),
+		FIREWALL_TEST(a_later_syn_hides_no_request),
 		FIREWALL_TEST(no_page_takes_the_place_of_another_answer),
 		FIREWALL_TEST(a_request_without_a_host_is_for_the_address),
 		FIREWALL_TEST(a_head_too_long_to_read_fails_closed),
@@ -449,6 +513,7 @@ int main(void)
 		FIREWALL_TEST(a_hello_without_a_name_is_for_the_address),
 		FIREWALL_TEST(a_hello_in_a_tunnel_is_judged_too),
 		FIREWALL_TEST(a_blocked_name_does_not_exist),
+		FIREWALL_TEST(a_first_datagram_like_quic_hides_no_query),
 		FIREWALL_TEST(a_blocked_query_over_tcp_gets_a_reset),
 		FIREWALL_TEST(open_sessions_follow_feeds_and_commits),
 	};

@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("lab")
 
 from lab.network import Network, lab_config  # noqa: E402
+from lab.programs import output_of, run  # noqa: E402
 from lab.visitor import Visitor  # noqa: E402
 
 
@@ -34,6 +35,15 @@ def config():
 def firewall(network, config):
     with network.firewall(config) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A file with a self-signed certificate and its key."""
+    file = tmp_path_factory.mktemp("certificate") / "server.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    output_of(run(*request.split(), "-keyout", file, "-out", file))
+    return file
 
 
 @pytest.fixture

@@ -22,7 +22,8 @@ def complaint(visitor, content):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_is_valid(visitor, name):
     result = visitor.turnpike("check", visitor.write(name, EXAMPLES[name]))
-    assert (result.returncode, result.stderr) == (0, "")
+    complaints = [line for line in result.stderr.splitlines() if "has no set yet" not in line]
+    assert (result.returncode, complaints) == (0, [])
 
 
 @pytest.mark.parametrize(

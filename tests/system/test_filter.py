@@ -33,8 +33,6 @@ def folder(tmp_path_factory):
     made = tmp_path_factory.mktemp("filter")
     (made / "hosts").write_bytes(HOSTS_FILE.encode())
     (made / "page").write_text("welcome")
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    output_of(run("openssl", *request.split(), "-keyout", made / "key", "-out", made / "cert"))
     return made
 
 
@@ -48,13 +46,23 @@ def config(folder):
 
 
 @pytest.fixture(scope="module")
-def servers(network, folder):
+def servers(network, folder, certificate):
     """Each takes both families. Gives the web server's log."""
-    key, cert = folder / "key", folder / "cert"
     commands = {
-        HTTP: [sys.executable, "-m", "http.server", HTTP, "-b", "::", "-p", "HTTP/1.1", "-d", folder],
-        TLS: ["openssl", "s_server", "-www", "-port", TLS, "-key", key, "-cert", cert],
-        QUIC: ["gtlsserver", "--quiet", f"--htdocs={folder}", "*", QUIC, key, cert],
+        HTTP: [
+            sys.executable,
+            "-m",
+            "http.server",
+            HTTP,
+            "-b",
+            "::",
+            "-p",
+            "HTTP/1.1",
+            "-d",
+            folder,
+        ],
+        TLS: ["openssl", "s_server", "-www", "-port", TLS, "-cert", certificate],
+        QUIC: ["gtlsserver", "--quiet", f"--htdocs={folder}", "*", QUIC, certificate, certificate],
         DNS_PORT: [
             *["dnsmasq", "--no-daemon", "--conf-file=", "--no-resolv", "--no-hosts"],
             "--address=/test/192.0.2.99",
@@ -95,9 +103,13 @@ def verdict(ask, url, port=HTTP):
     return decision
 
 
-def test_a_kept_connection_gets_the_page_for_its_blocked_request(network, firewall, servers, version):
+def test_a_kept_connection_gets_the_page_for_its_blocked_request(
+    network, firewall, servers, version
+):
     urls = ["http://good.test/page", "http://good.test/a/../%73ecret/<i>"]
-    text = output_of(curl(network, version, "--path-as-is", "-w", " %{http_code} %{num_connects}\n", *urls))
+    text = output_of(
+        curl(network, version, "--path-as-is", "-w", " %{http_code} %{num_connects}\n", *urls)
+    )
 
     assert text.startswith("welcome 200 1\n")
     assert "good.test/secret/&#60;i&#62;" in text
@@ -153,15 +165,27 @@ def test_quic_is_judged_by_its_server_name(network, firewall, tmp_path, version)
     # The client sends the name that it has resolved, so it gets a hosts file of its own.
     hosts = tmp_path / "hosts"
     hosts.write_text(f"{SERVER[version]} bad.test good.test\n")
-    with_hosts = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"', hosts]
+    with_hosts = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        'mount --bind "$0" /etc/hosts && exec "$@"',
+        hosts,
+    ]
 
     def fetch(name, seconds):
         options = ["--quiet", "--exit-on-all-streams-close", f"--download={tmp_path}"]
         options.append(f"--handshake-timeout={seconds}s")
-        return network.client.run(*with_hosts, "gtlsclient", *options, name, QUIC, f"https://{name}/page")
+        return network.client.run(
+            *with_hosts, "gtlsclient", *options, name, QUIC, f"https://{name}/page"
+        )
 
     family, protocol, start, port_unreachable = ICMP[version]
-    with firewall.dropping("filter"), network.client.socket(family, socket.SOCK_RAW, protocol) as raw:
+    with (
+        firewall.dropping("filter"),
+        network.client.socket(family, socket.SOCK_RAW, protocol) as raw,
+    ):
         # This client ignores the error, and waits.
         fetch("bad.test", 1)
         wait_until(lambda: raw.recv(2000)[start:].startswith(port_unreachable), "the ICMP error")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lab.network import OUTBOUND, null_config
+from lab.network import OUTBOUND, lab_config
 from lab.programs import TURNPIKE, json_of, output_of, run
 
 GOOD = 'alert tcp any any -> any any (content:"evil"; sid:1;)\n'
@@ -21,7 +21,7 @@ def rules(tmp_path_factory):
 @pytest.fixture(scope="module")
 def config(rules):
     policy = OUTBOUND | {"ips": {"mode": "alert"}}
-    return null_config(ips={"rules": [str(rules)]}, policies=[policy])
+    return lab_config(ips={"rules": [str(rules)]}, policies=[policy])
 
 
 def test_check_gives_each_reason_and_the_counts(tmp_path):
@@ -36,7 +36,7 @@ def test_check_gives_each_reason_and_the_counts(tmp_path):
 
 def test_check_takes_choices_from_a_configuration(rules, tmp_path):
     file = tmp_path / "config.json"
-    file.write_text(json.dumps(null_config(ips={"rules": [str(rules)], "disable": [1]})))
+    file.write_text(json.dumps(lab_config(ips={"rules": [str(rules)], "disable": {"sids": [1]}})))
     counts = json_of(run(TURNPIKE, "rules", "check", rules, "--config", file, "--json"))
     assert (counts["loaded"], counts["disabled"]) == (0, 1)
 

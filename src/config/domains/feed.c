@@ -7,7 +7,7 @@
 
 static enum tp_line_kind add_line(union tp_feed_set *set, const char *line)
 {
-	return tp_domain_line_read(line, &set->domains);
+	return tp_domain_line_read(line, &set->unfinished_domains);
 }
 
 static bool add_entry(union tp_feed_set *set, const char *text)

@@ -127,8 +127,9 @@ static enum tp_line_kind read_anchored(struct tp_bytes rule, struct tp_domain_li
 
 /* Tables */
 
-/* A comma or a semicolon in a path is part of it. */
-static struct tp_bytes first_column(struct tp_bytes word)
+/* A semicolon in a path is part of it. So is a comma, unless commas have shown the list's start to
+ * be a table. */
+static struct tp_bytes first_column(struct tp_bytes word, struct tp_domain_draft *draft)
 {
 	if (word.data[0] == '"') {
 		word = tp_bytes_after(word, 1);
@@ -136,21 +137,30 @@ static struct tp_bytes first_column(struct tp_bytes word)
 	}
 
 	size_t size = size_before(word, ",;|#");
+	size_t host_end = (size_t)(tp_url_split(word).path.data - word.data);
 
-	return size < size_before(word, "/") ? tp_bytes_first(word, size) : word;
+	if (size >= host_end)
+		return draft->is_table ? tp_bytes_first(word, size_before(word, ",")) : word;
+	draft->is_table |= draft->list.count == 0 && word.data[size] == ',';
+	return tp_bytes_first(word, size);
 }
 
 /* Lists of the most visited domains have lines such as 1,example.com. */
-static const char *after_rank(const char *line)
+static const char *after_ranks(const char *line)
 {
-	size_t digits = strspn(line, "0123456789");
+	for (;;) {
+		size_t size = strspn(line, "0123456789\"");
 
-	return digits > 0 && line[digits] == ',' ? line + digits + 1 : line;
+		if (size == 0 || line[size] == '\0' || !strchr(",;\t", line[size]))
+			return line;
+		line += size + 1;
+	}
 }
 
-enum tp_line_kind tp_domain_line_read(const char *line, struct tp_domain_list *list)
+enum tp_line_kind tp_domain_line_read(const char *line, struct tp_domain_draft *draft)
 {
-	const char *rest = after_rank(line);
+	struct tp_domain_list *list = &draft->list;
+	const char *rest = after_ranks(line);
 	struct tp_bytes first = next_word(&rest);
 	const char *start = (const char *)first.data, *after_first = rest;
 
@@ -160,5 +170,5 @@ enum tp_line_kind tp_domain_line_read(const char *line, struct tp_domain_list *l
 		return read_anchored(tp_bytes_after(first, 2), list);
 	if (next_word(&rest).size > 0 && is_address(first))
 		return read_hosts(after_first, list);
-	return is_cosmetic(first) ? TP_LINE_BAD : add(first_column(first), list);
+	return is_cosmetic(first) ? TP_LINE_BAD : add(first_column(first, draft), list);
 }

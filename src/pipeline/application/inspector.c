@@ -139,7 +139,7 @@ static bool read_segment(struct reading *reading)
 	struct tp_stream_reader reader = {reading, read_bytes, skip_bytes};
 
 	if (segment.flags & TP_TCP_SYN)
-		tp_stream_begin(stream, start);
+		tp_stream_begin(stream, tp_visit_first_sequence(visit));
 	if (visit->payload.size == 0)
 		return false;
 	if (!tp_stream_add(stream, tp_visit_budget(visit), start, visit->payload, &reader))

@@ -7,6 +7,7 @@
 struct request {
 	const struct tp_filter_watch *watch;
 	bool is_tunnel, has_host;
+	bool is_target_unclear; /* Servers differ on where it ends. */
 	struct tp_bytes path;
 	struct tp_url url; /* The last that was judged. */
 	struct tp_filter_verdict verdict;
@@ -23,9 +24,11 @@ static struct tp_bytes field_of(struct tp_message *message, enum tp_field_name f
 static void judge_url(struct request *request)
 {
 	request->has_host = true;
-	if (!request->is_tunnel)
+	if (!request->is_tunnel) {
 		tp_url_add_path(&request->url, request->path);
-	request->verdict = tp_filter_consult(request->watch, &request->url, tp_filter_judge);
+		request->url.is_ambiguous |= request->is_target_unclear;
+	}
+	request->verdict = tp_filter_judge(&request->watch->filter, &request->url);
 }
 
 static void judge_host(struct request *request, struct tp_bytes authority)
@@ -47,6 +50,16 @@ static bool is_of_host(uint8_t byte)
 	return !is_between_hosts(byte);
 }
 
+/* Some servers read it as a URL. Others stop at the first colon, whatever follows. */
+static void judge_header_host(struct request *request, struct tp_bytes value)
+{
+	struct tp_bytes authority = tp_url_split(value).authority;
+
+	judge_host(request, authority);
+	if (authority.data != value.data)
+		judge_host(request, value);
+}
+
 /* Headers of one name come joined by commas. No server takes more than a few, and each would cost
  * a reading of the path. */
 static void judge_hosts(struct request *request, struct tp_bytes header)
@@ -63,7 +76,7 @@ static void judge_hosts(struct request *request, struct tp_bytes header)
 			request->verdict = (struct tp_filter_verdict){.is_blocked = true};
 			return;
 		}
-		judge_host(request, tp_url_split(tp_bytes_first(header, size)).authority);
+		judge_header_host(request, tp_bytes_first(header, size));
 		if (request->verdict.is_blocked)
 			return;
 		header = tp_bytes_after(header, size);
@@ -82,6 +95,40 @@ static struct tp_bytes host_header_beside_target(struct tp_message *message)
 	return TP_BYTES("");
 }
 
+/* A browser ends the host at a backslash. A proxy may take that for a part of a user's name. */
+static void judge_target_hosts(struct request *request, struct tp_url_parts target)
+{
+	struct tp_bytes rest = tp_bytes_first(target.path, tp_text_find(target.path, '/'));
+
+	judge_host(request, target.authority);
+	if (!tp_text_starts_with(rest, TP_BYTES("\\")) || !memchr(rest.data, '@', rest.size))
+		return;
+
+	size_t start =
+		(size_t)((const uint8_t *)memrchr(rest.data, '@', rest.size) - rest.data) + 1;
+	struct tp_url_parts other = tp_url_split(tp_bytes_after(target.path, start));
+
+	request->path = other.path;
+	judge_host(request, other.authority);
+}
+
+static bool is_of_clear_target(uint8_t byte)
+{
+	return byte > ' ' && byte != '#';
+}
+
+/* What follows a space in the target is read as the start of the version. */
+static bool has_clear_target(struct tp_message *message)
+{
+	struct tp_bytes target = field_of(message, TP_FIELD_HTTP_RAW_URI);
+	struct tp_bytes version =
+		tp_text_trim(field_of(message, TP_FIELD_HTTP_VERSION), tp_text_is_space);
+
+	return tp_text_span(target, is_of_clear_target) == target.size &&
+	       (version.size == 0 || (version.size == sizeof("HTTP/1.1") - 1 &&
+				      tp_text_starts_with(version, TP_BYTES("HTTP/"))));
+}
+
 static void judge_request(struct request *request, struct tp_message *message)
 {
 	struct tp_bytes target = field_of(message, TP_FIELD_HTTP_RAW_URI);
@@ -89,8 +136,9 @@ static void judge_request(struct request *request, struct tp_message *message)
 	bool is_absolute = request->is_tunnel || parts.scheme.size > 0;
 
 	request->path = is_absolute ? parts.path : target;
+	request->is_target_unclear = !has_clear_target(message);
 	if (is_absolute)
-		judge_host(request, parts.authority);
+		judge_target_hosts(request, parts);
 	if (!request->verdict.is_blocked && message->settled & TP_FIELD_BIT(TP_FIELD_HTTP_RAW_HOST))
 		judge_hosts(request, is_absolute ? host_header_beside_target(message)
 						 : field_of(message, TP_FIELD_HTTP_RAW_HOST));

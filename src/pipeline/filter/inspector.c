@@ -1,5 +1,7 @@
 /* Blocks requests, handshakes and queries by the names in them. It fails closed: a client that says
  * more than can be read does not get past it that way. */
+#include "flow/tcp.h"
+#include "flow/tcp_window.h"
 #include "pipeline/filter/refusal.h"
 #include "pipeline/filter/story.h"
 #include "pipeline/filter/watch.h"
@@ -25,8 +27,8 @@ static void follow(struct tp_visit *visit, void *state, const struct tp_decision
 {
 	struct tp_filter_watch *watch = state;
 
-	watch->filters = tp_decision_filters(decision);
-	watch->lists = &visit->core->role.snapshot->lists;
+	watch->filter = (struct tp_filter){tp_decision_filters(decision),
+					   &visit->core->role.snapshot->lists};
 	watch->server = decision->original.destination;
 }
 
@@ -59,7 +61,7 @@ static void read_hello(struct tp_visit *visit, const struct tp_filter_watch *wat
 	else
 		return;
 
-	struct tp_filter_verdict verdict = tp_filter_consult(watch, &url, tp_filter_judge);
+	struct tp_filter_verdict verdict = tp_filter_judge(&watch->filter, &url);
 
 	if (verdict.is_blocked) {
 		tp_filter_report(visit, &url, verdict);
@@ -89,8 +91,7 @@ static void read_query(struct tp_visit *visit, const struct tp_filter_watch *wat
 	for (unsigned i = 0; tp_message_field(message, TP_FIELD_DNS_QUERY, i, &name); i++) {
 		tp_url_set_name(&url, name);
 
-		struct tp_filter_verdict verdict =
-			tp_filter_consult(watch, &url, tp_filter_judge_query);
+		struct tp_filter_verdict verdict = tp_filter_judge_query(&watch->filter, &url);
 
 		if (verdict.is_blocked) {
 			tp_filter_report(visit, &url, verdict);
@@ -131,16 +132,35 @@ static void ended(struct tp_visit *visit, void *state, struct tp_message *messag
 		tp_filter_end_response(state, message);
 }
 
+/* A client could look as if it spoke nothing known with segments that never arrive, and then send
+ * others in their place. Those are dropped only for as long as the session is inspected. */
+static void follow_delivery(const struct tp_visit *visit, struct tp_filter_watch *watch)
+{
+	struct tp_segment segment = tp_segment_read(visit->packet);
+
+	if (visit->direction == TP_TO_CLIENT) {
+		if (segment.flags & TP_TCP_ACK &&
+		    !tp_sequence_before(segment.acknowledged, watch->read_end))
+			watch->awaits_acknowledgement = false;
+	} else if (visit->payload.size > 0 && !watch->is_spent) {
+		watch->read_end = tp_visit_next_sequence(visit, TP_TO_SERVER);
+		watch->awaits_acknowledgement = true;
+	}
+}
+
 /* A response that was too much to read may still arrive, but the client may say no more. */
 static void leave(struct tp_visit *visit, void *state)
 {
 	const struct tp_conversation_status *status = tp_visit_conversation(visit);
+	struct tp_filter_watch *watch = state;
 
-	(void)state;
 	if (visit->inspection->verdict != TP_PASS)
 		return;
+	if (tp_visit_is_tcp(visit))
+		follow_delivery(visit, watch);
+	watch->is_spent = status->is_spent;
 	if (!status->has_overflowed) {
-		if (status->is_spent || status->is_encrypted)
+		if (status->is_encrypted || (status->is_spent && !watch->awaits_acknowledgement))
 			tp_visit_finish(visit, TP_INSPECTOR_FILTER);
 	} else if (visit->direction == TP_TO_SERVER && visit->payload.size > 0) {
 		tp_visit_overflow(visit, TP_INSPECTOR_BIT(FILTER));

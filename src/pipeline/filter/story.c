@@ -33,14 +33,19 @@ static char *describe_list(const struct tp_config *config, const struct tp_filte
 
 char *tp_filter_describe(const struct tp_snapshot *snapshot, const struct tp_decision *decision)
 {
-	const struct tp_filter_config *filter = tp_decision_filter(decision);
-	char *text = tp_format("of names in HTTP, TLS, QUIC and DNS, it allows ");
+	struct tp_filters filters = tp_decision_filters(decision);
+	char *text = tp_format("of names in HTTP, TLS, QUIC and DNS, it");
 
-	append(&text, describe_list(snapshot->config, &filter->allow));
-	append(&text, tp_format("; then blocks "));
-	append(&text, describe_list(snapshot->config, &filter->block));
-	append(&text,
-	       tp_format("; and %s the rest", filter->blocks_by_default ? "blocks" : "allows"));
+	for (unsigned i = 0; i < TP_MOST_FILTERS && filters.each[i]; i++) {
+		const struct tp_filter_config *filter = filters.each[i];
+
+		append(&text, tp_format("%s allows ", i > 0 ? ". Another" : ""));
+		append(&text, describe_list(snapshot->config, &filter->allow));
+		append(&text, tp_format("; then blocks "));
+		append(&text, describe_list(snapshot->config, &filter->block));
+		append(&text, tp_format("; and %s the rest",
+					filter->blocks_by_default ? "blocks" : "allows"));
+	}
 	return text;
 }
 
@@ -74,11 +79,11 @@ static char *grounds_of(struct tp_filter_verdict verdict)
 char *tp_filter_explain(const struct tp_snapshot *snapshot, struct tp_decision *decision,
 			const char *text)
 {
-	struct tp_filter filter = {tp_decision_filter(decision), &snapshot->lists};
+	struct tp_filter filter = {tp_decision_filters(decision), &snapshot->lists};
 	struct tp_url url;
 	struct tp_url_parts parts = read_host(text, &url);
 
-	if (!filter.config || !tp_has_ports(decision->protocol))
+	if (!tp_decision_filter(decision) || !tp_has_ports(decision->protocol))
 		return tp_format("no filter applies");
 
 	bool is_query = decision->translation.endpoints.destination_port == NS_DEFAULTPORT;
@@ -90,7 +95,7 @@ char *tp_filter_explain(const struct tp_snapshot *snapshot, struct tp_decision *
 		tp_url_add_path(&url, parts.path);
 
 	struct tp_filter_verdict verdict =
-		is_query ? tp_filter_judge_query(filter, &url) : tp_filter_judge(filter, &url);
+		is_query ? tp_filter_judge_query(&filter, &url) : tp_filter_judge(&filter, &url);
 	char *story = tp_format("a %s for %s is %s ",
 				is_query     ? "query"
 				: is_request ? "request"
@@ -98,6 +103,8 @@ char *tp_filter_explain(const struct tp_snapshot *snapshot, struct tp_decision *
 				url.text, verdict.is_blocked ? "blocked" : "allowed");
 
 	append(&story, grounds_of(verdict));
+	if (decision->unsettled.awaits_application)
+		append(&story, tp_format(", unless its application brings another verdict"));
 	if (verdict.is_blocked)
 		decision->verdict = TP_DROP_FILTER;
 	return story;

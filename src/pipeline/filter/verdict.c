@@ -21,25 +21,30 @@ static const char *match_or_beside(const struct tp_domain_list *list, const stru
 	return tp_domain_list_match(list, url) ?: tp_domain_list_url_beside(list, url);
 }
 
-static struct tp_filter_verdict judge(struct tp_filter filter, const struct tp_url *url,
+static struct tp_filter_verdict judge(const struct tp_filter *filter, const struct tp_url *url,
 				      search *allows, search *blocks)
 {
+	const struct tp_filter_config *const *each = filter->configs.each;
 	struct tp_filter_verdict verdict = {0};
 
-	verdict.is_blocked = !find(&filter.config->allow, filter.lists, allows, url, &verdict) &&
-			     (find(&filter.config->block, filter.lists, blocks, url, &verdict) ||
-			      filter.config->blocks_by_default);
+	for (unsigned i = 0; i < TP_MOST_FILTERS && each[i] && !verdict.is_blocked; i++) {
+		verdict.feed = NULL;
+		verdict.is_blocked = !find(&each[i]->allow, filter->lists, allows, url, &verdict) &&
+				     (find(&each[i]->block, filter->lists, blocks, url, &verdict) ||
+				      each[i]->blocks_by_default);
+	}
 	return verdict;
 }
 
 /* An ambiguous path may lead anywhere on its host. */
-struct tp_filter_verdict tp_filter_judge(struct tp_filter filter, const struct tp_url *url)
+struct tp_filter_verdict tp_filter_judge(const struct tp_filter *filter, const struct tp_url *url)
 {
 	return judge(filter, url, tp_domain_list_match,
 		     url->is_ambiguous ? match_or_beside : tp_domain_list_match);
 }
 
-struct tp_filter_verdict tp_filter_judge_query(struct tp_filter filter, const struct tp_url *name)
+struct tp_filter_verdict tp_filter_judge_query(const struct tp_filter *filter,
+					       const struct tp_url *name)
 {
 	return judge(filter, name, match_or_beside, tp_domain_list_match);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "config/domains/filter.h"
+#include "pipeline/decide.h"
 #include "policy/lists.h"
 
-/* A filter, and the lists of the configuration that it is from. */
+/* A flow's filters, and the lists of the configuration that they are from. There is more than one
+ * only until its application is known. The first that blocks a name decides, or else the last. */
 struct tp_filter {
-	const struct tp_filter_config *config;
+	struct tp_filters configs;
 	const struct tp_lists *lists;
 };
 
@@ -18,6 +20,7 @@ struct tp_filter_verdict {
 };
 
 /* For a request or, without a path, for a connection whose requests cannot be seen. */
-struct tp_filter_verdict tp_filter_judge(struct tp_filter filter, const struct tp_url *url);
+struct tp_filter_verdict tp_filter_judge(const struct tp_filter *filter, const struct tp_url *url);
 /* For a DNS query. A host resolves if any URL on it is allowed. */
-struct tp_filter_verdict tp_filter_judge_query(struct tp_filter filter, const struct tp_url *name);
+struct tp_filter_verdict tp_filter_judge_query(const struct tp_filter *filter,
+					       const struct tp_url *name);

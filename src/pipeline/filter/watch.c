@@ -5,18 +5,6 @@
 
 #include <rte_string_fns.h>
 
-struct tp_filter_verdict
-tp_filter_consult(const struct tp_filter_watch *watch, const struct tp_url *url,
-		  struct tp_filter_verdict (*judge)(struct tp_filter, const struct tp_url *))
-{
-	const struct tp_filter_config *const *each = watch->filters.each;
-	struct tp_filter_verdict verdict = {0};
-
-	for (unsigned i = 0; i < TP_MOST_FILTERS && each[i] && !verdict.is_blocked; i++)
-		verdict = judge((struct tp_filter){each[i], watch->lists}, url);
-	return verdict;
-}
-
 void tp_filter_report(struct tp_visit *visit, const struct tp_url *url,
 		      struct tp_filter_verdict verdict)
 {

@@ -5,17 +5,14 @@
 #include "pipeline/inspection/inspector.h"
 
 struct tp_filter_watch {
-	struct tp_filters filters; /* More than one only until the application is known. */
-	const struct tp_lists *lists;
+	struct tp_filter filter;
 	struct tp_address server; /* As the client knows it. It stands in for a missing name. */
 	unsigned unanswered; /* HTTP requests. */
-	bool has_asked_for_tunnel;
+	uint32_t read_end; /* The sequence number after what has been read of the client's. */
+	bool awaits_acknowledgement; /* Of that. */
+	bool has_asked_for_tunnel, is_spent;
 };
 
-/* What `judge` says for the first of the filters that blocks the name, or else for the last. */
-struct tp_filter_verdict
-tp_filter_consult(const struct tp_filter_watch *watch, const struct tp_url *url,
-		  struct tp_filter_verdict (*judge)(struct tp_filter, const struct tp_url *));
 /* Counts and logs a block. */
 void tp_filter_report(struct tp_visit *visit, const struct tp_url *url,
 		      struct tp_filter_verdict verdict);

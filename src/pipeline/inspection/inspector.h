@@ -137,6 +137,13 @@ static inline struct tp_wing *tp_visit_wing(const struct tp_visit *visit,
 	return &visit->core->role.pipeline->table.wings[tp_wing_of(visit->id, direction)];
 }
 
+/* Where the visit's direction starts. A stray SYN, which tracking may let pass, does not move it.
+ */
+static inline uint32_t tp_visit_first_sequence(const struct tp_visit *visit)
+{
+	return tp_visit_session(visit)->tcp.initial[visit->direction] + 1;
+}
+
 static inline bool tp_visit_is_tcp(const struct tp_visit *visit)
 {
 	return tp_visit_wing(visit, TP_TO_SERVER)->key.protocol == IPPROTO_TCP;

@@ -255,8 +255,8 @@ static const struct tp_address_set *read_set(struct tp_sets *sets, enum tp_set_k
 	return set;
 }
 
-bool tp_read_rule_addresses(struct tp_sets *sets, const char *text, const struct tp_address_set **set,
-		       struct tp_error *error)
+bool tp_read_rule_addresses(struct tp_sets *sets, const char *text,
+			    const struct tp_address_set **set, struct tp_error *error)
 {
 	const struct tp_address_set *found = read_set(sets, TP_ADDRESS_SET, text, error);
 
@@ -270,7 +270,7 @@ bool tp_has_negation(const struct tp_address_set *set)
 }
 
 bool tp_read_rule_ports(struct tp_sets *sets, const char *text, const struct tp_range_set **set,
-		   struct tp_error *error)
+			struct tp_error *error)
 {
 	const struct tp_address_set *found = read_set(sets, TP_PORT_SET, text, error);
 

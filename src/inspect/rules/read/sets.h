@@ -27,9 +27,9 @@ bool tp_sets_start(struct tp_sets *sets, struct tp_rule_storage *storage,
 void tp_sets_clear(struct tp_sets *sets);
 
 /* Each gives NULL for a set of everything. Equal sets of ports are one. */
-bool tp_read_rule_addresses(struct tp_sets *sets, const char *text, const struct tp_address_set **set,
-		       struct tp_error *error);
+bool tp_read_rule_addresses(struct tp_sets *sets, const char *text,
+			    const struct tp_address_set **set, struct tp_error *error);
 bool tp_read_rule_ports(struct tp_sets *sets, const char *text, const struct tp_range_set **set,
-		   struct tp_error *error);
+			struct tp_error *error);
 /* Whether what tp_read_rule_addresses gave was written with a "!". */
 bool tp_has_negation(const struct tp_address_set *set);
