@@ -20,7 +20,7 @@ void tp_filter_report(struct tp_visit *visit, const struct tp_url *url,
 void tp_filter_refuse(struct tp_visit *visit, struct tp_bytes last_words);
 
 void tp_filter_read_request(struct tp_visit *visit, struct tp_filter_watch *watch,
-			    struct tp_message *request, tp_field_set fresh);
+			    struct tp_message *message, tp_field_set fresh);
 void tp_filter_read_response(struct tp_visit *visit, const struct tp_filter_watch *watch,
 			     struct tp_message *response, tp_field_set fresh);
 void tp_filter_end_response(struct tp_filter_watch *watch, struct tp_message *response);
