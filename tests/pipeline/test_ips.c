@@ -367,6 +367,20 @@ static void at_the_memory_cap_a_policy_fails_as_it_says(UNUSED void **state)
 	assert_true(talk_is_express(&talk));
 }
 
+static void an_odd_message_switches_no_rule_off(UNUSED void **state)
+{
+	const char *odd = "POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab";
+	struct talk talk = open_one(firewall_start(ALERTING, rule_file(EVIL("drop"))));
+
+	assert_fate(say(&talk, odd), TP_PASS);
+	assert_fate(say(&talk, "evil"), TP_PASS);
+	assert_alerts(talk.firewall, "1");
+	assert_int_equal(tally(talk.firewall, TP_TALLY_OVERFLOWS), 1);
+
+	talk = open_one(firewall_start(BLOCKING, rule_file(EVIL("drop"))));
+	assert_fate(say(&talk, odd), TP_DROP_INSPECTION_OVERFLOW);
+}
+
 static void without_its_rules_a_policy_fails_as_it_says(UNUSED void **state)
 {
 	struct packet packet = udp(clients[TP_IPV4], servers[TP_IPV4]);
@@ -460,6 +474,7 @@ int main(void)
 		FIREWALL_TEST(a_session_goes_express_past_its_depth),
 		FIREWALL_TEST(an_unlimited_depth_finds_a_late_match_in_little_memory),
 		FIREWALL_TEST(at_the_memory_cap_a_policy_fails_as_it_says),
+		FIREWALL_TEST(an_odd_message_switches_no_rule_off),
 		FIREWALL_TEST(without_its_rules_a_policy_fails_as_it_says),
 		FIREWALL_TEST(new_rules_take_over_in_mid_stream),
 		FIREWALL_TEST(a_commit_begins_and_ends_the_inspection_of_open_sessions),

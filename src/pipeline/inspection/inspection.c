@@ -9,6 +9,7 @@ enum {
 	/* Dropped packets do not renew it. */
 	CONDEMNED_TIMEOUT_S = 30,
 	ICMP_HEADER = 8,
+	SCTP_HEADER = 12,
 };
 
 static struct tp_visit visit_to(struct tp_slow *core, tp_session_id id)
@@ -158,10 +159,11 @@ static struct tp_bytes payload_of(struct tp_slow *core, const struct tp_packet *
 	const union tp_key *key = &packet->tuple.key;
 	const struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
 	bool is_icmp = packet->traits & TP_TRAIT_ICMP_ERROR || tp_key_is_icmp(key);
-	uint32_t header = is_icmp                        ? ICMP_HEADER
-			  : key->protocol == IPPROTO_TCP ? (tcp->data_off >> 4) * 4
-			  : key->protocol == IPPROTO_UDP ? sizeof(struct rte_udp_hdr)
-							 : 0;
+	uint32_t header = is_icmp                         ? ICMP_HEADER
+			  : key->protocol == IPPROTO_TCP  ? (tcp->data_off >> 4) * 4
+			  : key->protocol == IPPROTO_UDP  ? sizeof(struct rte_udp_hdr)
+			  : key->protocol == IPPROTO_SCTP ? SCTP_HEADER
+							  : 0;
 	uint32_t start = RTE_MIN(packet->transport + header, packet->length);
 	uint32_t size = packet->length - start;
 

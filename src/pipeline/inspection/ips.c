@@ -12,7 +12,7 @@
 struct guard {
 	struct tp_watch *watch;
 	tp_field_set pieces;
-	bool blocks;
+	bool blocks, has_missed_some;
 	uint32_t depth;
 	uint64_t seen[TP_DIRECTIONS]; /* Bytes of payload. */
 	/* These two last for one visit. */
@@ -294,6 +294,19 @@ static void enforce(struct tp_visit *visit, const struct tp_moment *moment)
 		tp_visit_drop(visit, TP_DROP_IPS);
 }
 
+/* Readers recover, and the stream is whole. To fail open on them would let any sender of an odd
+ * message switch every rule off, so then that is only counted. */
+static bool must_stop_reading(const struct tp_visit *visit, struct guard *guard)
+{
+	if (!guard->moment.status->has_overflowed || guard->has_missed_some)
+		return false;
+	if (visit->inspection->failing_closed & TP_INSPECTOR_BIT(IPS))
+		return true;
+	guard->has_missed_some = true;
+	tp_visit_count(visit, TP_TALLY_OVERFLOWS);
+	return false;
+}
+
 static void leave(struct tp_visit *visit, void *state)
 {
 	struct guard *guard = state;
@@ -307,7 +320,7 @@ static void leave(struct tp_visit *visit, void *state)
 		return;
 	if (guard->blocks)
 		enforce(visit, moment);
-	if (moment->has_overflowed || moment->status->has_overflowed)
+	if (moment->has_overflowed || must_stop_reading(visit, guard))
 		tp_visit_overflow(visit, TP_INSPECTOR_BIT(IPS));
 	else if (is_done || moment->ruling >= TP_RULING_PASS_SESSION)
 		tp_visit_finish(visit, TP_INSPECTOR_IPS);
