@@ -46,6 +46,7 @@ struct tp_endpoints {
 struct tp_event {
 	enum tp_event_kind kind;
 	enum tp_end_reason end_reason; /* For TP_EVENT_CLOSE. */
+	bool has_alerted; /* Likewise. */
 	uint8_t protocol;
 	uint64_t time_ms, opened_ms; /* Since the Unix epoch. */
 	uint64_t flow_id; /* Equal in a session's events, and below 2^53. 0 without a session. */

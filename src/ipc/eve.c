@@ -130,7 +130,7 @@ static void put_ended_flow(struct tp_json_line *line, const struct tp_event *eve
 	tp_json_line_number(line, "age", age_ms / 1000);
 	tp_json_line_text(line, "state", flow_state(event));
 	tp_json_line_text(line, "reason", endings[event->end_reason].flow_reason);
-	tp_json_line_false(line, "alerted");
+	tp_json_line_flag(line, "alerted", event->has_alerted);
 	tp_json_line_close(line);
 }
 

@@ -85,8 +85,8 @@ void tp_json_line_number(struct tp_json_line *line, const char *key, uint64_t nu
 	add(line, digits + start, sizeof(digits) - start);
 }
 
-void tp_json_line_false(struct tp_json_line *line, const char *key)
+void tp_json_line_flag(struct tp_json_line *line, const char *key, bool flag)
 {
 	add_key(line, key);
-	add_text(line, "false");
+	add_text(line, flag ? "true" : "false");
 }

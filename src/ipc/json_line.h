@@ -2,6 +2,7 @@
  * build and dump a tree for each. Keys are written as they are. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,4 +24,4 @@ void tp_json_line_close(struct tp_json_line *line);
 /* Any bytes will do, as for tp_json_string. Each takes up to six in the line. */
 void tp_json_line_text(struct tp_json_line *line, const char *key, const char *text);
 void tp_json_line_number(struct tp_json_line *line, const char *key, uint64_t number);
-void tp_json_line_false(struct tp_json_line *line, const char *key);
+void tp_json_line_flag(struct tp_json_line *line, const char *key, bool flag);

@@ -92,6 +92,8 @@ TP_RARE void tp_report_session(const struct tp_role *role, tp_session_id id,
 	tp_describe_session(role->pipeline, role->snapshot, id, &event);
 	event.kind = kind;
 	event.end_reason = reason;
+	event.has_alerted = role->pipeline->table.sessions[id].is_inspected &&
+			    role->pipeline->inspection.sessions[id].has_alerted;
 	tp_report_event(role, &event);
 }
 

@@ -367,6 +367,23 @@ static void at_the_memory_cap_a_policy_fails_as_it_says(UNUSED void **state)
 	assert_true(talk_is_express(&talk));
 }
 
+static void a_closing_event_says_whether_its_session_alerted(UNUSED void **state)
+{
+	struct firewall *firewall =
+		firewall_start(IPS_WITH("", "'log': ['close'], 'ips': {'mode': 'alert'}"),
+			       rule_file(EVIL("alert")));
+	struct talk guilty = open_one(firewall), innocent = open_one(firewall);
+
+	say(&guilty, "evil");
+	say(&innocent, "good");
+	firewall_forget(firewall);
+	tp_pipeline_end_sessions(firewall->pipeline);
+	assert_int_equal(firewall->event_count, 2);
+	for (const struct tp_event *event = firewall->events; event < firewall->events + 2; event++)
+		assert_int_equal(event->has_alerted,
+				 event->original.source_port == guilty.from[TP_TO_SERVER].port);
+}
+
 static void an_odd_message_switches_no_rule_off(UNUSED void **state)
 {
 	const char *odd = "POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab";
@@ -474,6 +491,7 @@ int main(void)
 		FIREWALL_TEST(a_session_goes_express_past_its_depth),
 		FIREWALL_TEST(an_unlimited_depth_finds_a_late_match_in_little_memory),
 		FIREWALL_TEST(at_the_memory_cap_a_policy_fails_as_it_says),
+		FIREWALL_TEST(a_closing_event_says_whether_its_session_alerted),
 		FIREWALL_TEST(an_odd_message_switches_no_rule_off),
 		FIREWALL_TEST(without_its_rules_a_policy_fails_as_it_says),
 		FIREWALL_TEST(new_rules_take_over_in_mid_stream),

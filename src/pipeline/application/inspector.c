@@ -140,7 +140,7 @@ static bool read_segment(struct reading *reading)
 
 	if (segment.flags & TP_TCP_SYN)
 		tp_stream_begin(stream, tp_visit_first_sequence(visit));
-	if (visit->payload.size == 0)
+	if (visit->payload.size == 0 || segment.flags & TP_TCP_RST)
 		return false;
 	if (!tp_stream_add(stream, tp_visit_budget(visit), start, visit->payload, &reader))
 		reading->inquiry->lacks_memory = true;

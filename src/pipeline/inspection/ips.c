@@ -100,6 +100,7 @@ static void raise_alert(void *context, const struct tp_rule *rule, enum tp_direc
 	rte_strscpy(event.alert.signature, rule->message, sizeof(event.alert.signature));
 	rte_strscpy(event.alert.category, rule->category, sizeof(event.alert.category));
 	tp_visit_count(visit, TP_TALLY_ALERTS);
+	visit->inspection->has_alerted = true;
 	tp_report_event(&visit->core->role, &event);
 }
 

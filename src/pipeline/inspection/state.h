@@ -25,7 +25,8 @@ struct tp_inspection {
 	tp_inspector_set active; /* Those of them that have yet to see enough. */
 	tp_inspector_set strict, failing_closed; /* Likewise, by their tp_interest. */
 	uint8_t verdict; /* A tp_drop for all its packets, once the session is condemned. */
-	bool has_told_hosts; /* Of that, by tp_interject. */
+	bool has_told_hosts : 1; /* Of that, by tp_interject. */
+	bool has_alerted : 1;
 	uint16_t application; /* 0 until it is identified. */
 };
 
