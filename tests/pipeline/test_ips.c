@@ -181,6 +181,33 @@ static void a_pass_rule_overrules_and_lets_the_session_go(UNUSED void **state)
 	assert_true(talk_is_express(&talk));
 }
 
+static void a_pass_rule_that_alerts_has_blocked_nothing(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(
+		BLOCKING, rule_file(RULE("pass", "content:\"good\"; alert; sid:2;")));
+	struct talk talk = open_one(firewall);
+
+	assert_fate(say(&talk, "good"), TP_PASS);
+	assert_alerts(firewall, "2");
+	assert_false(firewall->events[0].alert.is_blocked);
+}
+
+static void rules_do_not_see_the_packet_that_shows_a_denied_application(UNUSED void **state)
+{
+	static const char query[] = "\1\2\1\0\0\1\0\0\0\0\0\0\7example\3com\0\0\1\0\1";
+	struct firewall *firewall = firewall_start(
+		"'ips': {'rules': ['%s']}, 'policies': ["
+		"{'name': 'no', 'application': ['dns'], 'action': 'deny'},"
+		"{'name': 'all', 'action': 'permit', 'ips': {'mode': 'block'}}]",
+		rule_file("alert udp any any -> any any (content:\"example\"; sid:1;)\n"));
+	struct end server = end_at(servers[TP_IPV4].address, 53);
+
+	assert_fate(
+		send_packet(firewall, udp_with(clients[TP_IPV4], server, query, sizeof(query) - 1)),
+		TP_DROP_POLICY_DENY);
+	assert_alerts(firewall, "");
+}
+
 static void rules_are_switched_off_and_made_to_drop_by_sid_and_class(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(
@@ -340,6 +367,37 @@ static void at_the_memory_cap_a_policy_fails_as_it_says(UNUSED void **state)
 	assert_true(talk_is_express(&talk));
 }
 
+static void a_closing_event_says_whether_its_session_alerted(UNUSED void **state)
+{
+	struct firewall *firewall =
+		firewall_start(IPS_WITH("", "'log': ['close'], 'ips': {'mode': 'alert'}"),
+			       rule_file(EVIL("alert")));
+	struct talk guilty = open_one(firewall), innocent = open_one(firewall);
+
+	say(&guilty, "evil");
+	say(&innocent, "good");
+	firewall_forget(firewall);
+	tp_pipeline_end_sessions(firewall->pipeline);
+	assert_int_equal(firewall->event_count, 2);
+	for (const struct tp_event *event = firewall->events; event < firewall->events + 2; event++)
+		assert_int_equal(event->has_alerted,
+				 event->original.source_port == guilty.from[TP_TO_SERVER].port);
+}
+
+static void an_odd_message_switches_no_rule_off(UNUSED void **state)
+{
+	const char *odd = "POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab";
+	struct talk talk = open_one(firewall_start(ALERTING, rule_file(EVIL("drop"))));
+
+	assert_fate(say(&talk, odd), TP_PASS);
+	assert_fate(say(&talk, "evil"), TP_PASS);
+	assert_alerts(talk.firewall, "1");
+	assert_int_equal(tally(talk.firewall, TP_TALLY_OVERFLOWS), 1);
+
+	talk = open_one(firewall_start(BLOCKING, rule_file(EVIL("drop"))));
+	assert_fate(say(&talk, odd), TP_DROP_INSPECTION_OVERFLOW);
+}
+
 static void without_its_rules_a_policy_fails_as_it_says(UNUSED void **state)
 {
 	struct packet packet = udp(clients[TP_IPV4], servers[TP_IPV4]);
@@ -423,6 +481,8 @@ int main(void)
 		FIREWALL_TEST(urgent_data_becomes_ordinary_when_blocking),
 		FIREWALL_TEST(a_reject_rule_resets_both_ends),
 		FIREWALL_TEST(a_pass_rule_overrules_and_lets_the_session_go),
+		FIREWALL_TEST(a_pass_rule_that_alerts_has_blocked_nothing),
+		FIREWALL_TEST(rules_do_not_see_the_packet_that_shows_a_denied_application),
 		FIREWALL_TEST(rules_are_switched_off_and_made_to_drop_by_sid_and_class),
 		FIREWALL_TEST(a_datagram_is_dropped_alone),
 		FIREWALL_TEST(an_icmp_error_is_inspected_and_dropped_alone),
@@ -431,6 +491,8 @@ int main(void)
 		FIREWALL_TEST(a_session_goes_express_past_its_depth),
 		FIREWALL_TEST(an_unlimited_depth_finds_a_late_match_in_little_memory),
 		FIREWALL_TEST(at_the_memory_cap_a_policy_fails_as_it_says),
+		FIREWALL_TEST(a_closing_event_says_whether_its_session_alerted),
+		FIREWALL_TEST(an_odd_message_switches_no_rule_off),
 		FIREWALL_TEST(without_its_rules_a_policy_fails_as_it_says),
 		FIREWALL_TEST(new_rules_take_over_in_mid_stream),
 		FIREWALL_TEST(a_commit_begins_and_ends_the_inspection_of_open_sessions),

@@ -9,6 +9,7 @@ enum {
 	/* Dropped packets do not renew it. */
 	CONDEMNED_TIMEOUT_S = 30,
 	ICMP_HEADER = 8,
+	SCTP_HEADER = 12,
 };
 
 static struct tp_visit visit_to(struct tp_slow *core, tp_session_id id)
@@ -169,10 +170,11 @@ static struct tp_bytes payload_of(struct tp_slow *core, const struct tp_packet *
 	const union tp_key *key = &packet->tuple.key;
 	const struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
 	bool is_icmp = packet->traits & TP_TRAIT_ICMP_ERROR || tp_key_is_icmp(key);
-	uint32_t header = is_icmp                        ? ICMP_HEADER
-			  : key->protocol == IPPROTO_TCP ? (tcp->data_off >> 4) * 4
-			  : key->protocol == IPPROTO_UDP ? sizeof(struct rte_udp_hdr)
-							 : 0;
+	uint32_t header = is_icmp                         ? ICMP_HEADER
+			  : key->protocol == IPPROTO_TCP  ? (tcp->data_off >> 4) * 4
+			  : key->protocol == IPPROTO_UDP  ? sizeof(struct rte_udp_hdr)
+			  : key->protocol == IPPROTO_SCTP ? SCTP_HEADER
+							  : 0;
 	uint32_t start = RTE_MIN(packet->transport + header, packet->length);
 	uint32_t size = packet->length - start;
 
@@ -215,9 +217,12 @@ TP_RARE enum tp_drop tp_inspect(struct tp_slow *core, struct tp_packet *packet, 
 	core->role.counters->tallies[TP_TALLY_BYTES] += visit.payload.size;
 	if (!show_packet(&visit))
 		return TP_DROP_POLICY_DENY;
-	if (inspection->verdict == TP_PASS && tp_readers_among(tp_visit_inspectors(&visit)))
-		tp_read_packet(&visit);
-	TP_TELL(&visit, leave);
+	/* Otherwise some have not been shown the packet. */
+	if (inspection->verdict == TP_PASS) {
+		if (tp_readers_among(tp_visit_inspectors(&visit)))
+			tp_read_packet(&visit);
+		TP_TELL(&visit, leave);
+	}
 	core->role.counters->inspection_memory = core->budget.used;
 	if (conclude(&visit))
 		tp_session_set_flags(session, tp_visit_wing(&visit, TP_TO_SERVER));
