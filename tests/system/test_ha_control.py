@@ -5,6 +5,7 @@ import json
 import subprocess
 
 import pytest
+
 from daemons import Daemons, with_policies
 from lab.host import Host
 from lab.programs import BUILD, TURNPIKE, stop

@@ -71,12 +71,16 @@ static bool is_wanted(const struct tp_exchange *exchange, const char *key)
 
 static void drop_needless_fetches(struct tp_exchange *exchange)
 {
-	for (struct fetch *fetch = TAILQ_FIRST(&exchange->fetches), *next; fetch; fetch = next) {
+	struct fetch *next = TAILQ_FIRST(&exchange->fetches);
+
+	TAILQ_INIT(&exchange->fetches);
+	for (struct fetch *fetch = next; fetch; fetch = next) {
 		next = TAILQ_NEXT(fetch, link);
 		if (fetch->state == UNPACKING || (fetch->state == ARRIVING && exchange->heard) ||
-		    is_wanted(exchange, fetch->key))
+		    is_wanted(exchange, fetch->key)) {
+			TAILQ_INSERT_TAIL(&exchange->fetches, fetch, link);
 			continue;
-		TAILQ_REMOVE(&exchange->fetches, fetch, link);
+		}
 		tp_parcel_destroy(fetch->parcel);
 		json_decref(fetch->version);
 		free(fetch->key);
