@@ -29,25 +29,27 @@ void tp_interface_init(struct tp_interface *interface, const struct tp_config *c
 	};
 }
 
-const struct tp_prefix *tp_interface_subnet_of(const struct tp_interface *interface,
-					       struct tp_address address)
+/* These two look at its first `count` addresses. */
+
+static const struct tp_prefix *subnet_among(const struct tp_interface *interface, size_t count,
+					    struct tp_address address)
 {
-	for (size_t i = 0; i < interface->config->address_count; i++)
+	for (size_t i = 0; i < count; i++)
 		if (tp_prefix_contains(interface->config->addresses[i], address))
 			return &interface->config->addresses[i];
 	return NULL;
 }
 
-bool tp_interface_address_for(const struct tp_interface *interface, struct tp_address peer,
-			      struct tp_address *out)
+static bool address_among(const struct tp_interface *interface, size_t count, struct tp_address peer,
+			  struct tp_address *out)
 {
-	const struct tp_prefix *own = tp_interface_subnet_of(interface, peer);
+	const struct tp_prefix *own = subnet_among(interface, count, peer);
 
 	if (!own && peer.family == TP_IPV6 && tp_is_link_local(peer)) {
 		*out = interface->link_local;
 		return true;
 	}
-	for (size_t i = 0; !own && i < interface->config->address_count; i++) {
+	for (size_t i = 0; !own && i < count; i++) {
 		const struct tp_prefix *candidate = &interface->config->addresses[i];
 
 		if (candidate->address.family == peer.family &&
@@ -57,6 +59,24 @@ bool tp_interface_address_for(const struct tp_interface *interface, struct tp_ad
 	if (own)
 		*out = own->address;
 	return own != NULL;
+}
+
+const struct tp_prefix *tp_interface_subnet_of(const struct tp_interface *interface,
+					       struct tp_address address)
+{
+	return subnet_among(interface, interface->config->address_count, address);
+}
+
+bool tp_interface_address_for(const struct tp_interface *interface, struct tp_address peer,
+			      struct tp_address *out)
+{
+	return address_among(interface, interface->config->address_count, peer, out);
+}
+
+bool tp_interface_shared_address_for(const struct tp_interface *interface, struct tp_address peer,
+				     struct tp_address *out)
+{
+	return address_among(interface, tp_shared_address_count(interface->config), peer, out);
 }
 
 bool tp_interface_has_address(const struct tp_interface *interface, struct tp_address address)
@@ -71,7 +91,7 @@ bool tp_interface_has_own_address(const struct tp_interface *interface, struct t
 {
 	const struct tp_interface_config *config = interface->config;
 
-	for (size_t i = config->address_count - config->own_address_count;
+	for (size_t i = tp_shared_address_count(config);
 	     i < config->address_count; i++)
 		if (tp_address_equal(config->addresses[i].address, address))
 			return true;
@@ -83,7 +103,7 @@ bool tp_interface_own_address_for(const struct tp_interface *interface, struct t
 {
 	const struct tp_interface_config *config = interface->config;
 
-	for (size_t i = config->address_count - config->own_address_count;
+	for (size_t i = tp_shared_address_count(config);
 	     i < config->address_count; i++) {
 		*out = config->addresses[i].address;
 		if (tp_prefix_contains(config->addresses[i], peer))

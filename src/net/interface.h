@@ -34,6 +34,9 @@ void tp_interface_init(struct tp_interface *interface, const struct tp_config *c
 bool tp_interface_address_for(const struct tp_interface *interface, struct tp_address peer,
 			      struct tp_address *out);
 bool tp_interface_has_address(const struct tp_interface *interface, struct tp_address address);
+/* As the first, among the addresses that all members of a cluster have. */
+bool tp_interface_shared_address_for(const struct tp_interface *interface, struct tp_address peer,
+ struct tp_address *out);
 /* These two are for the addresses that are one member's, and do not move with the master's role. */
 bool tp_interface_has_own_address(const struct tp_interface *interface, struct tp_address address);
 bool tp_interface_own_address_for(const struct tp_interface *interface, struct tp_address peer,

@@ -226,7 +226,7 @@ bool tp_nat_to_interface(const struct tp_interface *egress, uint8_t protocol,
 		ends->source = translation->precedent->source;
 		return true;
 	}
-	return tp_interface_address_for(egress, ends->destination, &ends->source);
+	return tp_interface_shared_address_for(egress, ends->destination, &ends->source);
 }
 
 static void translate_to_pool(const struct tp_nat *nat, unsigned index, uint8_t protocol,

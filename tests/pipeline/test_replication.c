@@ -27,6 +27,29 @@ static void clear_port(struct firewall *firewall, unsigned port)
 	assert_int_equal(tp_sweep(firewall->pipeline, &filter, firewall_patience(firewall)), 1);
 }
 
+/* With a ping's identifier as its port. */
+static struct end sender_of(const struct datagram *datagram)
+{
+	const uint8_t *icmp = datagram->bytes + layout_of(datagram).transport;
+	struct end end = source_of(datagram);
+
+	end.port = end.port ?: icmp[4] << 8 | icmp[5];
+	return end;
+}
+
+static void nat_to_an_interface_takes_a_shared_address(UNUSED void **state)
+{
+	struct pair *pair = pair_start(
+		MASQUERADE ", 'cluster': {'members': {'a': {'interfaces': {'outside': "
+			   "{'addresses': ['198.51.100.2/25']}}}}}");
+	const struct tp_interface *outside = tp_snapshot_interface(pair->a.firewall->pipeline->snapshot, OUTSIDE);
+	struct tp_translation translation = {0};
+
+	assert_true(tp_address_parse("198.51.100.7", &translation.endpoints.destination));
+	assert_true(tp_nat_to_interface(outside, IPPROTO_UDP, &translation));
+	assert_string_equal(tp_address_text(translation.endpoints.source).text, "203.0.113.1");
+}
+
 static void sessions_go_on_through_nat_and_are_express_at_once(UNUSED void **state)
 {
 	struct pair *pair = pair_start(MASQUERADE);
@@ -40,7 +63,7 @@ static void sessions_go_on_through_nat_and_are_express_at_once(UNUSED void **sta
 			    readdressed(asked[i], clients[i % 2], servers[i % 2]));
 		assert_fate(send_packet(pair->a.firewall, asked[i]), TP_PASS);
 		answers[i] = answer_to(readdressed(
-			asked[i], source_of(only_output(pair->a.firewall)), asked[i].to));
+			asked[i], sender_of(only_output(pair->a.firewall)), asked[i].to));
 	}
 	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
 		talks[family] = talk_open(pair->a.firewall, clients[family], servers[family]);
@@ -281,6 +304,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PAIR_TEST(sessions_go_on_through_nat_and_are_express_at_once),
+		PAIR_TEST(nat_to_an_interface_takes_a_shared_address),
 		PAIR_TEST(a_member_that_joins_gets_every_session_idle_ones_too),
 		PAIR_TEST(only_the_master_decides_when_a_session_ends_and_logs_it),
 		PAIR_TEST(what_was_lost_with_a_connection_is_repaired),
