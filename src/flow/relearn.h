@@ -21,7 +21,7 @@ enum tp_relearning {
 	TP_RELEARNED, /* Track the segment again. */
 };
 
-/* For the session's slow core, and a segment that tracking has refused. */
+/* For the session's slow core, and a segment that tracking cannot place. */
 enum tp_relearning tp_relearn(struct tp_session *session, struct tp_wing wings[TP_DIRECTIONS],
 			      enum tp_direction direction, const struct tp_segment *segment,
 			      struct tp_hearsay hearsay[TP_DIRECTIONS]);

@@ -46,7 +46,7 @@ static bool age_early(struct tp_slow *core)
 	for (; crowding > 0 && left > 0 && aged < AGED_PER_STEP; left--) {
 		tp_session_id id = core->ageing_cursor = core->ageing_cursor % table->capacity + 1;
 
-		if (tp_slow_keeps(core, id) &&
+		if (tp_slow_keeps(core, id) && !tp_cluster_spares(core, id) &&
 		    tp_session_is_stale(table, id, flow, crowding, core->role.now_ms)) {
 			tp_session_end(core, id, TP_END_AGED);
 			crowding = tp_keeper_crowding(&core->keeper, flow);

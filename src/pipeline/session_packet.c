@@ -150,7 +150,17 @@ static enum tp_tcp_verdict track(const struct passage *passage)
 			     passage->egress);
 }
 
-/* For a segment that has been refused. True means that it has been sent on as a probe. */
+/* A server's bare acknowledgement passes even before its SYN has been seen, as a stray. */
+static bool is_unexplained(const struct passage *passage, enum tp_tcp_verdict verdict)
+{
+	if (verdict == TP_TCP_SUPERSEDED || tp_proxy_is_waiting(passage->session))
+		return false;
+	return verdict != TP_TCP_PASS || (passage->packet->tuple.key.protocol == IPPROTO_TCP &&
+					  passage->session->tcp.state == TP_TCP_SYN_SENT &&
+					  tp_direction_of(passage->id) == TP_TO_CLIENT);
+}
+
+/* True means that the segment has been sent on as a probe. */
 static TP_RARE bool recover(const struct passage *passage, enum tp_tcp_verdict *verdict)
 {
 	struct tp_slow *core = passage->core;
@@ -159,7 +169,7 @@ static TP_RARE bool recover(const struct passage *passage, enum tp_tcp_verdict *
 	if (outcome == TP_RELEARNED)
 		*verdict = tp_step_track(&core->role, &core->keeper, passage->packet, passage->id,
 					 passage->egress);
-	if (outcome != TP_RELEARN_ASK)
+	if (outcome != TP_RELEARN_ASK || *verdict == TP_TCP_PASS)
 		return false;
 	tp_turn_into_window_probe(passage->packet);
 	if (adapt_to_send(passage)) {
@@ -181,8 +191,8 @@ static bool forward(const struct passage *passage)
 
 	enum tp_tcp_verdict verdict = track(passage);
 
-	if (unlikely(verdict == TP_TCP_WRONG_STATE || verdict == TP_TCP_OUT_OF_WINDOW) &&
-	    core->follower && !tp_proxy_is_waiting(passage->session) && recover(passage, &verdict))
+	if (unlikely(core->follower) && is_unexplained(passage, verdict) &&
+	    recover(passage, &verdict))
 		return true;
 	switch (verdict) {
 	case TP_TCP_PASS:

@@ -32,6 +32,7 @@ static void code_contents(struct tp_codec *codec, struct contents *contents)
 	code_stamp(codec, &contents->echoes[0]);
 	code_stamp(codec, &contents->echoes[1]);
 	TP_CODE(codec, ballot->term);
+	TP_CODE(codec, ballot->dead_ms);
 	TP_CODE(codec, ballot->stance);
 	TP_CODE(codec, ballot->table);
 	TP_CODE(codec, ballot->cause);

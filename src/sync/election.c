@@ -29,12 +29,12 @@ bool tp_election_hears(const struct tp_election *election, unsigned member, uint
 	const struct tp_voter *voter = &election->others[member];
 
 	return voter->heard_ms != 0 && !voter->ballot.has_ended &&
-	       now_ms < voter->heard_ms + election->rules.dead_ms;
+	       now_ms < voter->heard_ms + MAX(election->rules.dead_ms, voter->ballot.dead_ms);
 }
 
 static bool is_ready(const struct tp_ballot *ballot)
 {
-	return ballot->stance == TP_STANCE_STANDBY && ballot->table == TP_TABLE_IN_STEP &&
+	return ballot->stance == TP_STANCE_STANDBY && ballot->table >= TP_TABLE_PARTIAL &&
 	       !ballot->is_stopping;
 }
 
@@ -43,7 +43,7 @@ void tp_election_hear(struct tp_election *election, unsigned member, const struc
 {
 	struct tp_voter *voter = &election->others[member];
 
-	if (!is_ready(ballot))
+	if (!is_ready(ballot) || ballot->table != TP_TABLE_IN_STEP)
 		voter->ready_since_ms = 0;
 	else if (voter->ready_since_ms == 0 || !tp_election_hears(election, member, now_ms))
 		voter->ready_since_ms = now_ms;
@@ -51,6 +51,8 @@ void tp_election_hear(struct tp_election *election, unsigned member, const struc
 		election->vacancy = voter->ballot.is_stopping ? TP_CAUSE_STOPPING : TP_CAUSE_DEATH;
 	else if (!ballot->has_ended && ballot->stance == TP_STANCE_MASTER)
 		election->vacancy = TP_CAUSE_SILENCE;
+	if (!ballot->has_ended && ballot->stance == TP_STANCE_MASTER)
+		election->master_faults = ballot->faults;
 	voter->ballot = *ballot;
 	voter->heard_ms = now_ms;
 }
@@ -100,11 +102,13 @@ static void become(struct tp_election *election, enum tp_stance stance, enum tp_
 	election->is_relieved = election->has_rival = false;
 }
 
-static void take_over(struct tp_election *election, enum tp_cause cause)
+static void take_over(struct tp_election *election, enum tp_cause cause, bool is_stopgap)
 {
+	uint64_t term = election->own.term;
+
 	for (unsigned member = 1; member <= TP_MOST_MEMBERS; member++)
-		election->own.term = MAX(election->own.term, ballot_of(election, member)->term);
-	election->own.term++;
+		term = MAX(term, ballot_of(election, member)->term);
+	election->own.term = is_stopgap ? (MAX(term, 1) - 1) | 1 : (term | 1) + 1;
 	election->claims++;
 	become(election, TP_STANCE_MASTER, cause);
 }
@@ -128,7 +132,7 @@ static enum tp_cause cause_to_leave(const struct tp_election *election, unsigned
 		return TP_CAUSE_STOPPING;
 	if (other->faults < own->faults)
 		return election->fault_cause;
-	if (other->faults > own->faults)
+	if (other->faults > own->faults || other->table != TP_TABLE_IN_STEP)
 		return TP_CAUSES;
 	if (election->wants_to_leave || other->wants_role)
 		return TP_CAUSE_PLANNED;
@@ -138,7 +142,7 @@ static enum tp_cause cause_to_leave(const struct tp_election *election, unsigned
 		       : TP_CAUSES;
 }
 
-/* It rests on nothing that changes, so two masters never both yield. */
+/* A master's term never falls, so two masters never both yield. */
 static bool is_outranked(const struct tp_election *election, uint64_t now_ms)
 {
 	EACH_HEARD (member, election, now_ms) {
@@ -172,6 +176,9 @@ static void step_as_master(struct tp_election *election, uint64_t now_ms)
 				      ? cause_to_leave(election, successor, now_ms)
 				      : TP_CAUSES;
 
+	/* One that has been followed is no stopgap any more. */
+	if (successor != 0)
+		election->own.term += election->own.term % 2;
 	election->claims += election->has_rival != has_rival(election, now_ms);
 	election->has_rival = has_rival(election, now_ms);
 	if (is_outranked(election, now_ms))
@@ -194,7 +201,7 @@ static void step_as_leaving(struct tp_election *election, uint64_t now_ms)
 			become(election, TP_STANCE_STANDBY, election->own.cause);
 	} else if (now_ms >= election->leaving_until_ms ||
 		   !tp_election_hears(election, successor, now_ms)) {
-		take_over(election, TP_CAUSE_NOT_TAKEN);
+		take_over(election, TP_CAUSE_NOT_TAKEN, false);
 		election->resting_until_ms = now_ms + RESTING_MS;
 	}
 }
@@ -221,9 +228,11 @@ static void step_as_standby(struct tp_election *election, uint64_t now_ms)
 	if (find(election, TP_STANCE_MASTER, now_ms) != 0)
 		return;
 	if (leaving != 0 && ballot_of(election, leaving)->successor == election->id)
-		take_over(election, ballot_of(election, leaving)->cause);
+		take_over(election, ballot_of(election, leaving)->cause, false);
 	else if (leaving == 0 && may_fill_vacancy(election, now_ms))
-		take_over(election, election->vacancy);
+		take_over(election, election->vacancy,
+			  election->own.table == TP_TABLE_NONE ||
+				  election->own.faults > election->master_faults);
 }
 
 /* The others' silence means nothing while this member did not run: they may have stood still too.
@@ -245,6 +254,7 @@ void tp_election_step(struct tp_election *election, uint64_t now_ms)
 {
 	excuse_pause(election, now_ms);
 	election->stepped_ms = now_ms;
+	election->own.dead_ms = election->rules.dead_ms;
 	if (election->own.stance == TP_STANCE_MASTER)
 		step_as_master(election, now_ms);
 	else if (election->own.stance == TP_STANCE_LEAVING)

@@ -2,8 +2,10 @@
  * its caller sends `own` to all members on every heartbeat and whenever it changes.
  *
  * A standby takes over when no master is heard and it is the best of those that are. A master steps
- * aside for a standby that is in step and fitter, and forwards on until that has taken over. Each
- * new master raises the term, and of two masters that hear each other the lower term yields.
+ * aside for a standby that is in step and fitter, and forwards on until that has taken over. Of two
+ * masters that hear each other, the lower term yields. A new master raises the term to an even one,
+ * unless it is only a stopgap: it has no sessions, or more faults than the master had, which may
+ * well be alive. Then it takes the odd term below.
  *
  * Ownership: one thread. Times are milliseconds, above 0. */
 #pragma once
@@ -14,6 +16,7 @@
 enum tp_table_state {
 	TP_TABLE_NONE,
 	TP_TABLE_STALE, /* It was whole once. */
+	TP_TABLE_PARTIAL, /* It follows the master's, but keeps refusing some sessions. */
 	TP_TABLE_IN_STEP,
 	TP_TABLE_STATES,
 };
@@ -21,6 +24,7 @@ enum tp_table_state {
 /* What a member says of itself. */
 struct tp_ballot {
 	uint64_t term;
+	uint32_t dead_ms; /* A commit reaches one member first, so the longer of the two counts. */
 	uint8_t stance, table;
 	uint8_t cause; /* Of its stance. */
 	uint8_t priority, faults;
@@ -40,7 +44,7 @@ struct tp_election_rules {
 struct tp_voter {
 	struct tp_ballot ballot;
 	uint64_t heard_ms; /* 0 if never. */
-	uint64_t ready_since_ms; /* 0 unless it could take over. */
+	uint64_t ready_since_ms; /* 0 unless it is in step. */
 };
 
 struct tp_election {
@@ -59,6 +63,7 @@ struct tp_election {
 	uint64_t stepped_ms, listening_until_ms, leaving_until_ms, resting_until_ms;
 	bool has_rival, is_relieved;
 	enum tp_cause vacancy; /* Why there is no master, should there be none. */
+	uint8_t master_faults; /* Of the last one that was heard. */
 };
 
 enum {

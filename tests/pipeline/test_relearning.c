@@ -116,8 +116,9 @@ static void a_handshake_that_was_finished_unseen_is_picked_up(UNUSED void **stat
 			    {opening.sequence + 1, 777}};
 
 	assert_becomes_probe(talk.firewall, peek(talk, TP_TO_SERVER, "request"));
-	assert_fate(talk_say(&talk, TP_TO_CLIENT, "answer"), TP_PASS);
-	assert_string_equal(output_text(talk.firewall), "answer");
+	assert_fate(talk_say(&talk, TP_TO_CLIENT, ""), TP_PASS);
+	assert_fate(talk_say(&talk, TP_TO_SERVER, "request"), TP_PASS);
+	assert_string_equal(output_text(talk.firewall), "request");
 	assert_true(talk_is_express(&talk));
 }
 

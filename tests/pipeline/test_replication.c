@@ -39,10 +39,11 @@ static struct end sender_of(const struct datagram *datagram)
 
 static void nat_to_an_interface_takes_a_shared_address(UNUSED void **state)
 {
-	struct pair *pair = pair_start(
-		MASQUERADE ", 'cluster': {'members': {'a': {'interfaces': {'outside': "
-			   "{'addresses': ['198.51.100.2/25']}}}}}");
-	const struct tp_interface *outside = tp_snapshot_interface(pair->a.firewall->pipeline->snapshot, OUTSIDE);
+	struct pair *pair =
+		pair_start(MASQUERADE ", 'cluster': {'members': {'a': {'interfaces': {'outside': "
+				      "{'addresses': ['198.51.100.2/25']}}}}}");
+	const struct tp_interface *outside =
+		tp_snapshot_interface(pair->a.firewall->pipeline->snapshot, OUTSIDE);
 	struct tp_translation translation = {0};
 
 	assert_true(tp_address_parse("198.51.100.7", &translation.endpoints.destination));
@@ -58,7 +59,8 @@ static void sessions_go_on_through_nat_and_are_express_at_once(UNUSED void **sta
 
 	for (unsigned i = 0; i < 4; i++) {
 		/* Two clients on one port, so that one has to be given another. */
-		asked[i] = (i < 2 ? udp : ping)(end_at(i % 2 ? "2001:db8:11::11" : "10.1.0.11", 40000), servers[i % 2]);
+		asked[i] = (i < 2 ? udp : ping)(
+			end_at(i % 2 ? "2001:db8:11::11" : "10.1.0.11", 40000), servers[i % 2]);
 		send_packet(pair->a.firewall,
 			    readdressed(asked[i], clients[i % 2], servers[i % 2]));
 		assert_fate(send_packet(pair->a.firewall, asked[i]), TP_PASS);
@@ -154,6 +156,8 @@ static void a_standby_that_lags_behind_a_commit_catches_up(UNUSED void **state)
 	pair_run(pair, 100);
 	assert_string_equal(pair_verify(pair, &pair->a), "2 compared: missing 1000");
 	assert_true(pair->b.counters.records_refused > 0);
+	assert_int_equal(tp_replication_table(pair->b.replication, pair->b.firewall->now_ms),
+			 TP_TABLE_PARTIAL);
 	firewall_commit(pair->b.firewall, NO_CHANGES);
 	pair_run(pair, 250);
 	assert_int_equal(session_count(pair->b.firewall), 2);
@@ -220,6 +224,48 @@ static void after_a_split_the_sessions_merge(UNUSED void **state)
 	pair_run(pair, 100);
 	assert_true(side_is_in_step(&pair->a));
 	assert_string_equal(pair_verify(pair, &pair->b), "8 compared");
+}
+
+static void a_master_that_yields_gives_what_is_in_use_or_was_never_sent(UNUSED void **state)
+{
+	struct pair *pair = pair_start(NO_CHANGES);
+	struct firewall *a = pair->a.firewall;
+
+	open_many(a, 1000, 1);
+	pair_run(pair, 50);
+	take_over(pair, &pair->b);
+	firewall_wait(pair->b.firewall, 600000);
+	firewall_wait(a, 5000);
+	open_many(a, 1000, 1);
+	side_become(&pair->a, TP_STANCE_STANDBY);
+	pair_connect(pair, true);
+	pair_run(pair, 100);
+	assert_string_equal(pair_verify(pair, &pair->b), "1 compared");
+
+	/* The other way round, in the middle of a transfer. */
+	open_many(pair->b.firewall, 2000, 3000);
+	pair_run(pair, 50);
+	pair_connect(pair, false);
+	tp_sweep(a->pipeline, &(struct tp_session_filter){0}, firewall_patience(a));
+	pair_connect(pair, true);
+	pair_run(pair, 3);
+	side_become(&pair->a, TP_STANCE_MASTER);
+	side_become(&pair->b, TP_STANCE_STANDBY);
+	pair_run(pair, 150);
+	assert_string_equal(pair_verify(pair, &pair->b), "3001 compared");
+}
+
+static void a_crowded_table_is_not_aged_just_after_a_takeover(UNUSED void **state)
+{
+	struct pair *pair = pair_start(NO_CHANGES);
+
+	open_many(pair->a.firewall, 1000, 4096);
+	pair_run(pair, 30);
+	firewall_wait(pair->b.firewall, 15000);
+	firewall_wait(take_over(pair, &pair->b), 10000);
+	assert_int_equal(session_count(pair->b.firewall), 4096);
+	firewall_wait(pair->b.firewall, 15000);
+	assert_true(session_count(pair->b.firewall) < 4096);
 }
 
 static void a_session_that_opens_during_a_handover_is_kept(UNUSED void **state)
@@ -312,6 +358,8 @@ int main(void)
 		PAIR_TEST(verify_finds_what_differs_and_mends_it),
 		PAIR_TEST(verify_under_churn_finds_nothing),
 		PAIR_TEST(after_a_split_the_sessions_merge),
+		PAIR_TEST(a_master_that_yields_gives_what_is_in_use_or_was_never_sent),
+		PAIR_TEST(a_crowded_table_is_not_aged_just_after_a_takeover),
 		PAIR_TEST(a_session_that_opens_during_a_handover_is_kept),
 		PAIR_TEST(a_stalled_standby_costs_the_master_no_packet),
 		PAIR_TEST(ftp_keeps_its_offsets_its_expectation_and_its_data_connection),

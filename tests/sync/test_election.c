@@ -187,6 +187,35 @@ static void a_frozen_master_yields_and_the_winner_announces_again(UNUSED void **
 	assert_true(world.members[B].election.claims > claims);
 }
 
+static void a_standby_that_was_cut_off_does_not_depose_the_master(UNUSED void **state)
+{
+	struct world world;
+
+	begin(&world);
+	world.members[A].is_deaf = world.members[B].is_deaf = true;
+	world.members[B].election.own.faults = 2;
+	run(&world, 500);
+	assert_master(&world, B, TP_CAUSE_SILENCE);
+	world.members[A].is_deaf = world.members[B].is_deaf = false;
+	run(&world, 500);
+	assert_master(&world, A, TP_CAUSE_NO_MASTER);
+	assert_int_equal(stance_of(&world, B), TP_STANCE_STANDBY);
+}
+
+static void the_longer_of_two_dead_times_counts(UNUSED void **state)
+{
+	struct world world;
+
+	begin(&world);
+	world.members[A].election.rules.dead_ms = 300;
+	run(&world, BEAT_MS + 1);
+	world.members[A].is_frozen = true;
+	run(&world, 250);
+	assert_int_equal(stance_of(&world, B), TP_STANCE_STANDBY);
+	run(&world, 60);
+	assert_master(&world, B, TP_CAUSE_SILENCE);
+}
+
 static void a_pause_of_both_is_no_failure(UNUSED void **state)
 {
 	struct world world;
@@ -358,6 +387,8 @@ int main(void)
 		cmocka_unit_test(a_member_alone_listens_before_it_takes_over),
 		cmocka_unit_test(a_death_is_acted_on_at_once_and_a_return_changes_nothing),
 		cmocka_unit_test(a_frozen_master_yields_and_the_winner_announces_again),
+		cmocka_unit_test(a_standby_that_was_cut_off_does_not_depose_the_master),
+		cmocka_unit_test(the_longer_of_two_dead_times_counts),
 		cmocka_unit_test(a_pause_of_both_is_no_failure),
 		cmocka_unit_test(a_planned_failover_leaves_no_moment_without_forwarding),
 		cmocka_unit_test(an_offer_that_is_not_taken_is_withdrawn),

@@ -12,6 +12,7 @@ enum {
 	/* Sessions in use are sent again this often, for their counters and TCP's bounds. */
 	REFRESH_MS = 20000,
 	MOST_REFRESHED = 4096,
+	LONGEST_HANDOVER_MS = 1000,
 };
 
 static void add(struct tp_feeder *feeder, struct tp_record *record, enum tp_record_kind kind)
@@ -70,9 +71,16 @@ static bool send_expectations(struct tp_feeder *feeder, const struct tp_dialogue
 	return count == RTE_DIM(ids);
 }
 
-/* Adds those of the next sessions that are no older than `age_ms`. */
+/* One that has been in use may have timed out there. But a member that was frozen has seen the last
+ * packets of sessions that have rightly ended since. */
+static bool may_be_news(const struct tp_replica *replica, uint64_t apart_ms)
+{
+	return replica->age_ms <= apart_ms || replica->idle_ms + LONGEST_HANDOVER_MS <= apart_ms;
+}
+
+/* Adds those of the next sessions that a peer may lack, which has heard nothing for so long. */
 static bool walk(struct tp_feeder *feeder, const struct tp_dialogue *dialogue,
-		 tp_session_id *cursor, uint64_t age_ms)
+		 tp_session_id *cursor, uint64_t apart_ms)
 {
 	const struct tp_pipeline *pipeline = dialogue->pipeline;
 	uint32_t capacity = pipeline->table.capacity;
@@ -81,7 +89,7 @@ static bool walk(struct tp_feeder *feeder, const struct tp_dialogue *dialogue,
 
 	while (*cursor < last && feeder->count < TP_RECORDS_PER_MESSAGE)
 		if (tp_export_session(pipeline, ++*cursor, dialogue->now_ms, &record) &&
-		    record.replica.age_ms <= age_ms)
+		    may_be_news(&record.replica, apart_ms))
 			add(feeder, &record, TP_RECORD_LISTED);
 	return *cursor < capacity;
 }
@@ -146,6 +154,8 @@ static void begin(struct tp_feeder *feeder, const struct tp_dialogue *dialogue)
 	for (tp_expectation_id id = 0; gateways && tp_expectations_next(gateways->expectations, &id,
 									dialogue->now_ms, &unused);)
 		tp_changes_mark(gateways->changes, id);
+	if (!note->continues)
+		feeder->shared_until_ms = 0;
 	feeder->is_asked = false;
 	feeder->is_feeding = true;
 	feeder->listing = TP_LISTING;

@@ -16,6 +16,9 @@ enum {
 	SCANNED_PER_TURN = 512,
 };
 
+/* In place of a slot's session. */
+static const tp_session_id refused_session = UINT32_MAX;
+
 struct tp_follower *tp_follower_create(void)
 {
 	struct tp_follower *follower = tp_allocate(1, sizeof(*follower));
@@ -79,7 +82,8 @@ static tp_session_id session_in(const struct tp_slow *core, uint32_t slot)
 	const struct tp_pipeline *pipeline = core->role.pipeline;
 	tp_session_id id = core->follower->sessions[slot];
 
-	return id != 0 && tp_slow_keeps(core, id) && pipeline->table.sessions[id].is_adopted &&
+	return id != 0 && id != refused_session && tp_slow_keeps(core, id) &&
+			       pipeline->table.sessions[id].is_adopted &&
 			       pipeline->lineages[id].slot == slot
 		       ? id
 		       : 0;
@@ -112,7 +116,9 @@ static void follow_session(struct tp_slow *core, const struct tp_record *record)
 			end(core, id);
 		id = tp_adopt(core, record);
 	}
-	follower->sessions[record->slot] = id;
+	if (id == 0 && follower->sessions[record->slot] == refused_session)
+		tp_store(follower->refused_again, follower->refused_again + 1);
+	follower->sessions[record->slot] = id ?: refused_session;
 	if (id != 0) {
 		pipeline->lineages[id].slot = record->slot;
 		pipeline->lineages[id].serial = follower->serial;
@@ -145,6 +151,7 @@ static void follow(struct tp_slow *core, const struct tp_record *record)
 	} else if (record->kind == TP_RECORD_ENDED) {
 		tp_audit_clear(core->follower, record->slot);
 		vacate(core, record->slot, 0);
+		core->follower->sessions[record->slot] = 0;
 	} else if (record->kind == TP_RECORD_EXPECTED || record->kind == TP_RECORD_UNEXPECTED) {
 		follow_expectation(core, record);
 	}

@@ -51,7 +51,7 @@ struct tp_follower {
 	/* That thread reads these, and clears the last. */
 	uint64_t marked;
 	uint32_t finished; /* A serial. The audit stands still from then until the next begins. */
-	uint64_t refused;
+	uint64_t refused, refused_again; /* The first time may be a clash that passes. */
 	struct tp_audit {
 		uint64_t compared, different;
 		unsigned count; /* The first so many of them. */

@@ -8,6 +8,9 @@
 struct tp_health {
 	uint64_t watched_ports; /* A bit for each running port. */
 	unsigned hop_count;
+	bool is_configured;
+	/* A port that a commit has brought in gets time for its link to come up. */
+	uint64_t excused_until_ms[TP_MAX_PORTS];
 	struct tp_damper ports[TP_MAX_PORTS], hops[TP_MOST_WATCHED_HOPS], cores;
 };
 
@@ -24,7 +27,8 @@ struct tp_faults {
 };
 
 /* For housekeeping, with each snapshot. */
-void tp_health_configure(struct tp_health *health, const struct tp_pipeline *pipeline);
+void tp_health_configure(struct tp_health *health, const struct tp_pipeline *pipeline,
+			 uint64_t now_ms);
 /* It makes no system call. */
 struct tp_faults tp_health_check(struct tp_health *health, const struct tp_health_sources *sources,
 				 uint64_t now_ms);

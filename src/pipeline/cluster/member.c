@@ -103,3 +103,12 @@ TP_RARE bool tp_cluster_defers_timer(struct tp_slow *core, tp_session_id id)
 	tp_wheel_add(&core->keeper.wheel, sessions, id, due_ms);
 	return true;
 }
+
+bool tp_cluster_spares(const struct tp_slow *core, tp_session_id id)
+{
+	const uint64_t grace_ms = 20000;
+	const struct tp_pipeline *pipeline = core->role.pipeline;
+
+	return pipeline->cluster && pipeline->table.sessions[id].is_adopted &&
+	       core->role.now_ms < tp_load(pipeline->cluster->claimed_ms) + grace_ms;
+}

@@ -19,6 +19,8 @@ bool tp_cluster_turn(struct tp_slow *core, bool time_has_passed);
  * and after a takeover, each session has a whole timeout to show that it is not. True means that
  * its timer has been set again. */
 bool tp_cluster_defers_timer(struct tp_slow *core, tp_session_id id);
+/* Whether a session is not to be aged early, as it has yet to show whether it is in use. */
+bool tp_cluster_spares(const struct tp_slow *core, tp_session_id id);
 
 /* The MAC address that the members share on a port without one of its own, or else one member's. */
 struct tp_mac tp_cluster_mac(const char *cluster, const char *port, const char *member);

@@ -80,7 +80,7 @@ static void decide(struct tp_pulse *pulse)
 static bool is_news(const struct tp_ballot *a, const struct tp_ballot *b)
 {
 	return a->stance != b->stance || a->successor != b->successor || a->faults != b->faults ||
-	       a->table != b->table || a->wants_role != b->wants_role;
+	       a->table != b->table || a->wants_role != b->wants_role || a->dead_ms != b->dead_ms;
 }
 
 static void beat(struct tp_pulse *pulse)
@@ -102,6 +102,10 @@ static void count(const struct tp_pulse *pulse)
 	const struct tp_pulse_view *view = &pulse->view;
 	const struct tp_election *election = &view->election;
 	struct tp_cluster_counters *counters = pulse->needs.counters;
+	const struct tp_ballot *standby =
+		election->own.stance == TP_STANCE_STANDBY
+			? &election->own
+			: &election->others[tp_election_successor(election, view->now_ms)].ballot;
 	unsigned paths_up = 0;
 
 	for (unsigned path = 0; path < TP_CLUSTER_PATHS; path++)
@@ -110,10 +114,7 @@ static void count(const struct tp_pulse *pulse)
 	tp_store(counters->stance, election->own.stance);
 	tp_store(counters->role_changes, pulse->needs.pipeline->cluster->role_changes);
 	tp_store(counters->faults, election->own.faults);
-	tp_store(counters->is_in_step,
-		 election->own.stance == TP_STANCE_STANDBY
-			 ? election->own.table == TP_TABLE_IN_STEP
-			 : tp_election_successor(election, view->now_ms) != 0);
+	tp_store(counters->is_in_step, standby->table == TP_TABLE_IN_STEP);
 }
 
 static void *run(void *context)
@@ -154,7 +155,7 @@ void tp_pulse_configure(struct tp_pulse *pulse)
 	struct tp_election *election = &pulse->view.election;
 
 	pthread_mutex_lock(&pulse->lock);
-	tp_health_configure(&pulse->view.health, pipeline);
+	tp_health_configure(&pulse->view.health, pipeline, pulse->view.now_ms);
 	if (config->self) {
 		pulse->heartbeat_ms = config->heartbeat_ms;
 		election->own.priority = (uint8_t)config->self->priority;

@@ -237,15 +237,19 @@ static void ask_again(struct tp_receiver *receiver, const struct tp_dialogue *di
 json_t *tp_receiver_step(struct tp_receiver *receiver, const struct tp_dialogue *dialogue)
 {
 	bool is_marked = receiver->mark.mark != 0, is_finished = receiver->phase == TP_FINISHING;
-	uint64_t refused = 0;
+	uint64_t refused = 0, refused_again = 0;
 	json_t *audit = NULL;
 
 	EACH_FOLLOWER (follower, dialogue->pipeline) {
 		is_marked &= tp_observe(follower->marked) == receiver->mark.mark;
 		is_finished &= tp_observe(follower->finished) == receiver->serial;
 		refused += tp_load(follower->refused);
+		refused_again += tp_load(follower->refused_again);
 	}
 	tp_store(dialogue->counters->records_refused, refused);
+	if (refused_again != receiver->refused_again)
+		tp_store(receiver->partial_until_ms, dialogue->now_ms + TP_IN_STEP_MS);
+	receiver->refused_again = refused_again;
 	if (is_finished) {
 		audit = receiver->audits ? audit_view(dialogue->pipeline) : NULL;
 		receiver->phase = TP_FOLLOWING;

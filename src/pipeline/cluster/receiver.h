@@ -26,7 +26,8 @@ struct tp_receiver {
 	uint32_t slots;
 	uint8_t *cores; /* By slot: one more than the slow core that last got it. */
 	struct tp_note mark; /* Yet to be acknowledged. */
-	uint64_t in_step_until_ms, wanted_ms, joined_ms;
+	uint64_t wanted_ms, joined_ms, refused_again;
+	uint64_t in_step_until_ms, partial_until_ms; /* Any thread may load these. */
 };
 
 /* Asks for the whole table. */

@@ -218,6 +218,7 @@ json_t *tp_replication_take_verdict(struct tp_replication *replication)
 enum tp_table_state tp_replication_table(const struct tp_replication *replication, uint64_t now_ms)
 {
 	if (now_ms < tp_load(replication->receiver.in_step_until_ms))
-		return TP_TABLE_IN_STEP;
+		return now_ms < tp_load(replication->receiver.partial_until_ms) ? TP_TABLE_PARTIAL
+										: TP_TABLE_IN_STEP;
 	return tp_load(replication->has_had_table) ? TP_TABLE_STALE : TP_TABLE_NONE;
 }

@@ -49,8 +49,11 @@ static const struct tp_member_config *find_standby(const struct tp_daemon *daemo
 		tp_fail(why, "member %s is not heard", peer->name);
 	else if (standby->stance != TP_STANCE_STANDBY || master->stance != TP_STANCE_MASTER)
 		tp_fail(why, "the roles are changing");
-	else if (standby->table != TP_TABLE_IN_STEP || standby->is_stopping)
+	else if (standby->table < TP_TABLE_PARTIAL || standby->is_stopping)
 		tp_fail(why, "member %s does not have all the sessions yet", member->name);
+	else if (must_be_fit && standby->table == TP_TABLE_PARTIAL)
+		tp_fail(why, "member %s refuses some sessions; cluster verify lists them",
+			member->name);
 	else if (must_be_fit && standby->faults > master->faults)
 		tp_fail(why, "member %s has more faults than the master, and would hand back",
 			member->name);

@@ -4,7 +4,7 @@
 
 static json_t *member_view(const struct tp_member_config *member, const struct tp_pulse_view *view)
 {
-	static const char *const tables[TP_TABLE_STATES] = {"none", "stale", "in-step"};
+	static const char *const tables[TP_TABLE_STATES] = {"none", "stale", "partial", "in-step"};
 	const struct tp_election *election = &view->election;
 	const struct tp_voter *voter = &election->others[member->id];
 	bool is_self = member->id == election->id;

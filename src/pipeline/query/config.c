@@ -126,9 +126,9 @@ static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
 
 	uint64_t ended = tp_commit_activate(daemon->pipeline, snapshot, tp_query_patience);
 
-	disable_links(&daemon->ports, snapshot->disabled_ports);
 	if (daemon->membership.pulse)
 		tp_pulse_configure(daemon->membership.pulse);
+	disable_links(&daemon->ports, snapshot->disabled_ports);
 	return ended;
 }
 
