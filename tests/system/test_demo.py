@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.programs import ROOT, is_running, run, stop
+from lab.programs import ROOT, is_running, output_of, run, stop
 from lab.waiting import PATIENCE, wait_until
 
 pytestmark = pytest.mark.usefixtures("root")
@@ -70,3 +70,13 @@ def test_ctrl_c_leaves_nothing_behind(demo, log):
     assert demo.wait(PATIENCE) == 130
     assert not namespaces_of(demo)
     assert not any(map(is_running, pids))
+
+
+def test_a_download_survives_a_kill_of_the_master():
+    before = set(Path("/run/netns").glob("turnpike-demo-*"))
+    shown = output_of(run(ROOT / "tools/demo", "--ha", timeout=600))
+    so_far = int(re.search(r"is killed, after (\d+) bytes", shown)[1])
+    assert 0 < so_far < int(re.search(r"All (\d+) bytes arrived intact", shown)[1])
+    assert "b, master" in shown
+    assert "master-died" in shown
+    assert set(Path("/run/netns").glob("turnpike-demo-*")) <= before

@@ -21,6 +21,8 @@ Rewire = Callable[[Testbed], contextlib.AbstractContextManager[Testbed]]
 
 QUICK_SHRINKS_SESSIONS = 100
 QUICK_SHRINKS_TIME = 5
+FAILOVERS = 100
+QUICK_FAILOVERS = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Bench:
     full: bool = False
     trial_seconds: float | None = None
     material: Material | None = None
+    failovers: int = FAILOVERS
     _caveats: list[str] = field(default_factory=list)
     _faults: list[str] = field(default_factory=list)
 

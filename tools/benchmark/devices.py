@@ -122,20 +122,28 @@ class TurnpikeInstance(Instance):
         return caveats
 
 
+@contextlib.contextmanager
+def run_turnpike(
+    testbed: Testbed, configuration: dict[str, Any], launcher: tuple[str, ...] = ()
+) -> Iterator[TurnpikeInstance]:
+    program = Program(
+        Turnpike.name,
+        [*launcher, testbed.turnpike, "run", "turnpike.json", "--state-dir", "state"],
+        ready="turnpike: ready",
+        files={"turnpike.json": json.dumps(configuration)},
+    )
+    with testbed.device_host.running(program) as folder:
+        yield TurnpikeInstance(testbed, folder)
+
+
 class Turnpike(Device):
     name = "Turnpike"
     launcher: tuple[str, ...] = ()  # Goes before its command.
 
-    @contextlib.contextmanager
-    def running(self, testbed: Testbed, case: Case) -> Iterator[TurnpikeInstance]:
-        program = Program(
-            self.name,
-            [*self.launcher, testbed.turnpike, "run", "turnpike.json", "--state-dir", "state"],
-            ready="turnpike: ready",
-            files={"turnpike.json": json.dumps(self.configuration(testbed, case))},
-        )
-        with testbed.device_host.running(program) as folder:
-            yield TurnpikeInstance(testbed, folder)
+    def running(
+        self, testbed: Testbed, case: Case
+    ) -> contextlib.AbstractContextManager[TurnpikeInstance]:
+        return run_turnpike(testbed, self.configuration(testbed, case), self.launcher)
 
     def configuration(self, testbed: Testbed, case: Case) -> dict[str, Any]:
         cpus = list(testbed.device_cpus)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import machine, testbed
+from .bench import FAILOVERS, QUICK_FAILOVERS
 from .detectors import PRIVATE_NETWORKS, Material
 from .hosts import Host, Operator
 from .testbed import Testbed
@@ -47,8 +48,8 @@ def _parser() -> argparse.ArgumentParser:
         prog="tools/bench",
         usage="%(prog)s [TOPIC...] [OPTION...]",
         description="Measures Turnpike beside a peer, in the topics named or in all.\n\ntopics:\n"
-        + "".join(f"  {name:<14}{topic.summary}\n" for name, topic in TOPICS.items())
-        + f"  {'attack':<14}those three\n",
+        + "".join(f"  {name:<16}{topic.summary}\n" for name, topic in TOPICS.items())
+        + "\nha and attack stand for all the topics whose names begin so.\n",
         epilog="It exits 1 if a device lost, damaged or leaked packets. See docs/benchmark.md.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -60,6 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--rounds", type=positive(int), metavar="N", help=f"turns for each device ({ROUNDS})")
     add("--seconds", type=positive(float), metavar="S", help="of each trial; RFC 2544 asks for 60")
     add("--full", action="store_true", help="matrix: every combination")
+    add("--failovers", type=positive(int), metavar="N", help=f"in ha-failover ({FAILOVERS})")
     add("--out", type=Path, metavar="FOLDER", help="for the report (build/bench/TIME)")
     add("--generator-cpus", type=_cpus, metavar="LIST", help="with a queue for each")
     add("--device-cpus", type=_cpus, metavar="LIST", help="each with both of Turnpike's roles")
@@ -110,6 +112,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     options.generator_cpus = options.generator_cpus or [generator_cpu]
     options.device_cpus = options.device_cpus or [1 if options.ports else device_cpu]
     options.rounds = options.rounds or (1 if options.quick else ROUNDS)
+    options.failovers = options.failovers or (QUICK_FAILOVERS if options.quick else FAILOVERS)
     options.out = options.out or BUILD / "bench" / time.strftime("%Y%m%d-%H%M%S")
     if mistake := _mistake(options):
         parser.error(mistake)

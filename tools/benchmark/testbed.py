@@ -126,7 +126,7 @@ def veth(local: Testbed) -> Iterator[Testbed]:
     links = ("inside", "outside")
     ports = [f"net_af_packet{i},iface={link},framecnt=4096" for i, link in enumerate(links)]
     generator_cpu, device_cpu = local.generator_cpus[0], local.device_cpus[0]
-    with _namespace(f"{name}-generator") as generator, _namespace(f"{name}-device") as device:
+    with namespace(f"{name}-generator") as generator, namespace(f"{name}-device") as device:
         for link in links:
             generator.run(f"ip link add {link} type veth peer {link} netns {name}-device")
             _receive_on(device, link, device_cpu)
@@ -146,7 +146,7 @@ def veth(local: Testbed) -> Iterator[Testbed]:
 
 
 @contextlib.contextmanager
-def _namespace(name: str) -> Iterator[Host]:
+def namespace(name: str) -> Iterator[Host]:
     HERE.run(f"ip netns add {name}")
     try:
         host = Host(("ip", "netns", "exec", name))

@@ -1,24 +1,16 @@
 """A Linux host: a network namespace in which tests run commands and open sockets."""
 
-import contextlib
-import ctypes
 import itertools
 import os
 import socket
 import subprocess
 from pathlib import Path
 
+from benchmark.namespaces import entered
 from lab.programs import output_of, run
 from lab.waiting import PATIENCE
 
-CLONE_NEWNET = 0x40000000
-libc = ctypes.CDLL(None, use_errno=True)
 serial_numbers = itertools.count()
-
-
-def enter_namespace(file):
-    if libc.setns(file.fileno(), CLONE_NEWNET) != 0:
-        raise OSError(ctypes.get_errno(), "setns")
 
 
 class Host:
@@ -49,12 +41,12 @@ class Host:
         self.ip(f"address replace {address} dev {device} preferred_lft 0 nodad")
 
     def sysctl(self, name, value):
-        with self._entered():
+        with entered(self.namespace):
             Path("/proc/sys", *name.split(".")).write_text(str(value))
 
     def socket(self, *arguments):
         """A socket stays in the namespace in which it was made."""
-        with self._entered():
+        with entered(self.namespace):
             made = socket.socket(*arguments)
         made.settimeout(PATIENCE)
         return made
@@ -66,15 +58,3 @@ class Host:
     def ping_in_vain(self, address):
         """Sends one echo request, for a test that watches the firewall drop it."""
         self.run("ping", "-n", "-c", 1, "-W", 0.01, address)
-
-    @contextlib.contextmanager
-    def _entered(self):
-        with (
-            Path("/proc/thread-self/ns/net").open() as home,
-            Path("/run/netns", self.namespace).open() as target,
-        ):
-            enter_namespace(target)
-            try:
-                yield
-            finally:
-                enter_namespace(home)

@@ -82,17 +82,30 @@ def null_config(**sections):
     return lab_config(device="net_null{index},no-rx=1", **sections)
 
 
+def bridge_to_tap(host, port):
+    host.ip(f"link add {port}-switch up type bridge mcast_snooping 0")
+    host.ip(f"tuntap add {port}-tap mode tap multi_queue")
+    host.ip(f"link set {port}-tap master {port}-switch up")
+    host.ip(f"link set {port} master {port}-switch")
+
+
+def wait_for_bridges(host, which="type bridge_slave"):
+    """A bridge takes a moment to notice that a tap has a carrier."""
+
+    def all_forward():
+        ports = json.loads(host.ip(f"-json -details link show {which}"))
+        states = {port["linkinfo"]["info_slave_data"]["state"] for port in ports if port}
+        return states <= {"forwarding"}
+
+    wait_until(all_forward, "the links to come up")
+
+
 class Network(contextlib.ExitStack):
     def __init__(self, taps=True):
         super().__init__()
         self._taps = taps
         with contextlib.ExitStack() as self._hosts:
-            self.chassis = self._add_host("chassis")
-            # The chassis's kernel only carries frames; it must send none of its own.
-            self.chassis.sysctl("net.ipv6.conf.default.disable_ipv6", 1)
-            self.client = self._attach("client", LAN)
-            self.server = self._attach("server", WAN)
-            self.backend = self._attach("backend", DMZ)
+            self._populate()
             self.push(self._hosts.pop_all())
 
     @contextlib.contextmanager
@@ -103,14 +116,15 @@ class Network(contextlib.ExitStack):
             yield firewall
 
     def wait_for_links(self):
-        """A bridge takes a moment to notice that a tap has a carrier."""
+        wait_for_bridges(self.chassis)
 
-        def all_forward():
-            ports = json.loads(self.chassis.ip("-json -details link show type bridge_slave"))
-            states = {port["linkinfo"]["info_slave_data"]["state"] for port in ports if port}
-            return states <= {"forwarding"}
-
-        wait_until(all_forward, "the links to come up")
+    def _populate(self):
+        self.chassis = self._add_host("chassis")
+        # The chassis's kernel only carries frames; it must send none of its own.
+        self.chassis.sysctl("net.ipv6.conf.default.disable_ipv6", 1)
+        self.client = self._attach("client", LAN)
+        self.server = self._attach("server", WAN)
+        self.backend = self._attach("backend", DMZ)
 
     def _add_host(self, role):
         return self._hosts.enter_context(contextlib.closing(Host(role)))
@@ -121,7 +135,7 @@ class Network(contextlib.ExitStack):
         host.sysctl("net.ipv6.conf.default.router_solicitations", 0)
         self.chassis.ip(f"link add {link.port} up type veth peer eth0 netns {host.namespace}")
         if self._taps:
-            self._bridge_to_tap(link.port)
+            bridge_to_tap(self.chassis, link.port)
         host.ip("link set lo up")
         host.ip(f"link set eth0 address {link.host_mac} up")
         for address in link.addresses_with_lengths(2):
@@ -129,9 +143,3 @@ class Network(contextlib.ExitStack):
         for version in (4, 6):
             host.ip(f"-{version} route add default via {link.address(version, 1)}")
         return host
-
-    def _bridge_to_tap(self, port):
-        self.chassis.ip(f"link add {port}-switch up type bridge mcast_snooping 0")
-        self.chassis.ip(f"tuntap add {port}-tap mode tap multi_queue")
-        self.chassis.ip(f"link set {port}-tap master {port}-switch up")
-        self.chassis.ip(f"link set {port} master {port}-switch")

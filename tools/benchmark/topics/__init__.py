@@ -17,6 +17,8 @@ MODULES = (
     "management",
     "defences",
     "ips",
+    "ha-failover",
+    "ha-replication",
     "attack-flood",
     "attack-feed",
     "attack-cost",
