@@ -3,14 +3,17 @@
 #include "flow/tcp.h"
 #include "flow/tcp_window.h"
 
-/* Whether a side acknowledges what the other has sent, but for a window's worth. The
- * window that it claims does not count, or a forger would widen his own target. */
+/* Whether a side acknowledges what the other has sent, but for what can be on its way. That can be
+ * all of the window it claims, which may have grown unseen. A forger gains little by a large claim:
+ * his own sequence number must still lie in the window of the honest side. */
 static bool acknowledges(const struct tp_wing *wing, const struct tp_hearsay *own,
 			 const struct tp_hearsay *other)
 {
 	uint32_t reach = tp_window_reach(tp_load(wing->window_logs));
+	uint32_t window = (uint32_t)own->window << (tp_load(wing->flags) & TP_WING_SCALE);
 
-	return other->end - own->acknowledged <= reach || own->acknowledged - other->end <= reach;
+	return other->end - own->acknowledged <= reach + window ||
+	       own->acknowledged - other->end <= reach;
 }
 
 /* The other wing's core may be at work on it, but only with segments from within the old bounds. At

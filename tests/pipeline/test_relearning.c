@@ -122,6 +122,47 @@ static void a_handshake_that_was_finished_unseen_is_picked_up(UNUSED void **stat
 	assert_true(talk_is_express(&talk));
 }
 
+/* Both sides scale their windows by 1024, but the new master has seen only small ones. */
+static struct talk move_on_with_scaling(struct pair *pair)
+{
+	struct packet opening = syn(clients[TP_IPV4], servers[TP_IPV4]);
+
+	opening.scale = 10;
+	assert_true(passes(pair->a.firewall, opening));
+	assert_true(passes(pair->a.firewall, answer_to(opening)));
+	return (struct talk){take_over(pair, &pair->b),
+			     {opening.from, opening.to},
+			     {opening.to, opening.from},
+			     {FAR, 2 * FAR},
+			     {FAR, 2 * FAR}};
+}
+
+static void a_window_that_has_grown_unseen_may_be_full(UNUSED void **state)
+{
+	struct talk talk = move_on_with_scaling(pair_start(NO_CHANGES));
+	struct packet sender = peek(talk, TP_TO_SERVER, ""),
+		      receiver = peek(talk, TP_TO_CLIENT, "");
+
+	receiver.window = 1000;
+	sender.sequence += 1000 << 10;
+	assert_becomes_probe(talk.firewall, receiver);
+	assert_true(passes(talk.firewall, sender));
+	assert_fate(talk_say(&talk, TP_TO_SERVER, "again"), TP_PASS);
+	assert_string_equal(output_text(talk.firewall), "again");
+}
+
+static void a_forger_cannot_widen_the_window_that_he_must_hit(UNUSED void **state)
+{
+	struct talk talk = move_on_with_scaling(pair_start(NO_CHANGES));
+	struct packet forged = peek(talk, TP_TO_SERVER, "forged");
+	struct packet honest = peek(talk, TP_TO_CLIENT, "");
+
+	honest.window = 100;
+	forged.sequence += 1000 << 10;
+	assert_becomes_probe(talk.firewall, honest);
+	assert_becomes_probe(talk.firewall, forged);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +172,8 @@ int main(void)
 		PAIR_TEST(a_connection_of_the_new_master_never_relearns),
 		PAIR_TEST(a_host_that_has_forgotten_the_connection_can_reset_it),
 		PAIR_TEST(a_handshake_that_was_finished_unseen_is_picked_up),
+		PAIR_TEST(a_window_that_has_grown_unseen_may_be_full),
+		PAIR_TEST(a_forger_cannot_widen_the_window_that_he_must_hit),
 	};
 
 	return cmocka_run_group_tests(tests, start_eal, NULL);
