@@ -57,6 +57,17 @@ struct tp_link_state tp_link_look(struct tp_ports *ports, unsigned port)
 	return look(&ports->each[port], ports->devices[port]);
 }
 
+bool tp_link_is_up(const struct tp_ports *ports, unsigned port)
+{
+	const struct tp_link_watch *watch = &ports->each[port].link;
+	struct rte_eth_link link = {0};
+
+	if (!watch->is_noted_silently)
+		return tp_load(watch->is_up);
+	rte_eth_link_get_nowait(ports->devices[port], &link);
+	return link.link_status && !tp_load(watch->is_disabled);
+}
+
 static int on_interrupt(uint16_t device, enum rte_eth_event_type event, void *port, void *unused)
 {
 	(void)event, (void)unused;
@@ -92,7 +103,7 @@ void tp_link_set_disabled(struct tp_ports *ports, unsigned port, bool is_disable
 	if (own->link.is_disabled == is_disabled)
 		return;
 	pthread_mutex_lock(&own->link.lock);
-	own->link.is_disabled = is_disabled;
+	tp_store(own->link.is_disabled, is_disabled);
 	pthread_mutex_unlock(&own->link.lock);
 
 	/* Without the lock, as a driver may report the change from within the call. */

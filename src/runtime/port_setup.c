@@ -106,6 +106,7 @@ static bool configure(const struct tp_port_setup *setup)
 				 *info->dev_flags & RTE_ETH_DEV_INTR_LSC,
 	};
 
+	port->link.is_noted_silently = conf.intr_conf.lsc && !port->place.is_card;
 	if (queues_for(setup->express) > most_queues)
 		return tp_fail(setup->error,
 			       "ports.%s: %u express cores need a queue each; it has %u",

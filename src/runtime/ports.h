@@ -20,6 +20,9 @@ enum {
 struct tp_link_watch {
 	pthread_mutex_t lock;
 	bool is_up, is_disabled;
+	/* A virtual device's interrupt may update DPDK's record and call nobody, as a tap's does.
+	 */
+	bool is_noted_silently;
 	uint32_t speed_mbps; /* 0 if unknown. */
 	uint64_t changes;
 };

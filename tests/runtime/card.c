@@ -235,6 +235,12 @@ int rte_eth_dev_default_mac_addr_set(uint16_t port_id, struct rte_ether_addr *ma
 	return 0;
 }
 
+int rte_eth_promiscuous_enable(uint16_t port_id)
+{
+	cards[port_id].takes_everything = true;
+	return 0;
+}
+
 int rte_eth_allmulticast_enable(uint16_t port_id)
 {
 	cards[port_id].takes_multicast = true;

@@ -40,7 +40,7 @@ struct card {
 	struct card_queue receive[CARD_QUEUES], transmit[CARD_QUEUES];
 	uint8_t key[CARD_KEY_SIZE]; /* As the hardware has it. */
 	struct rte_ether_addr mac;
-	bool is_started, is_closed, takes_multicast, is_link_enabled;
+	bool is_started, is_closed, takes_multicast, takes_everything, is_link_enabled;
 
 	/* What happens on the wire. */
 	bool has_carrier;

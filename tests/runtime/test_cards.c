@@ -239,6 +239,21 @@ static void a_flap_between_two_looks_is_counted(UNUSED void **state)
 	assert_int_equal(tp_link_look(&ports, 1).changes, 0);
 }
 
+static void a_cluster_sees_a_virtual_link_change_though_nobody_is_called(UNUSED void **state)
+{
+	struct card *card = plug_in(XL710);
+
+	config.cluster.name = "edge";
+	plan.ports[1].is_card = false;
+	assert_true(start());
+	assert_true(card[0].takes_everything && card[1].takes_everything);
+	assert_true(tp_link_is_up(&ports, 1));
+	card[0].has_carrier = card[1].has_carrier = false;
+	assert_false(tp_link_is_up(&ports, 1));
+	/* A card is not asked, as that can take long. Its interrupt will come. */
+	assert_true(tp_link_is_up(&ports, 0));
+}
+
 static void disabling_lowers_the_link_and_leaves_the_queues(UNUSED void **state)
 {
 	struct card *card = plug_in(E810);
@@ -287,6 +302,7 @@ int main(void)
 		CARD_TEST(a_setting_that_cannot_be_honoured_is_named),
 		CARD_TEST(a_missing_ddp_package_is_named),
 		CARD_TEST(a_flap_between_two_looks_is_counted),
+		CARD_TEST(a_cluster_sees_a_virtual_link_change_though_nobody_is_called),
 		CARD_TEST(disabling_lowers_the_link_and_leaves_the_queues),
 		CARD_TEST(the_cards_own_drops_are_listed),
 	};

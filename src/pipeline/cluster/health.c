@@ -1,5 +1,7 @@
 #include "pipeline/cluster/health.h"
 
+#include "runtime/link.h"
+
 enum {
 	STALLED_MS = 500,
 	NEGOTIATION_MS = 10000,
@@ -52,7 +54,7 @@ struct tp_faults tp_health_check(struct tp_health *health, const struct tp_healt
 	for (unsigned i = 0; i < health->hop_count; i++)
 		weigh(&faults, &health->hops[i], !(lost_hops >> i & 1), TP_CAUSE_NEXT_HOP, now_ms);
 	for (unsigned port = 0; port < sources->ports->count; port++) {
-		bool is_up = tp_load(sources->ports->each[port].link.is_up);
+		bool is_up = tp_link_is_up(sources->ports, port);
 
 		if (is_up)
 			health->excused_until_ms[port] = 0;
