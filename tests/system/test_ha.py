@@ -375,7 +375,7 @@ class TestJoining:
             assert master.ask("cluster", "verify")["different"] == 0
 
     def test_a_member_with_another_key_learns_nothing(self, network, lone):
-        master, stranger = lone
+        _, stranger = lone
         with talk(network) as conversation, stranger.unplugged("lan", "wan"):
             conversation.open()
             stranger.start(pair_config(key="not what the other one knows"))

@@ -26,7 +26,15 @@ def run(chosen: argparse.Namespace, arguments: Sequence[str]) -> int:
     from . import plots
 
     testbed, material = options.make_testbed(chosen), options.make_material(chosen)
-    bench = Bench(testbed, chosen.rounds, chosen.quick, chosen.full, chosen.seconds, material, chosen.failovers)
+    bench = Bench(
+        testbed,
+        chosen.rounds,
+        chosen.quick,
+        chosen.full,
+        chosen.seconds,
+        material,
+        chosen.failovers,
+    )
     results = Report(setting.describe(bench, arguments), setting.warnings(bench))
     chosen.out.mkdir(parents=True, exist_ok=True)
     for warning in results.warnings:

@@ -125,5 +125,5 @@ def talking(lab: Lab, count: int) -> Iterator[Callable[[], int]]:
         Crowd(lab, count).serve(questions)
 
     with working(work) as ask:
-        ask(None)
-        yield lambda: ask(None)
+        ask()
+        yield ask

@@ -102,4 +102,4 @@ def probing(lab: Lab) -> Iterator[Callable[[float, float], Outage]]:
             end.setblocking(False)
         directions = [Direction(client, server), Direction(server, client)]
         with working(lambda questions: _probe(directions, questions)) as ask:
-            yield lambda since, until: ask((since, until))
+            yield ask

@@ -19,7 +19,7 @@ def socket_on(node: Node, kind: socket.SocketKind) -> socket.socket:
 
 
 @contextlib.contextmanager
-def working(work: Callable[[Connection], None]) -> Iterator[Callable[[Any], Any]]:
+def working(work: Callable[[Connection], None]) -> Iterator[Callable[..., Any]]:
     """`work` answers each question on its connection. Yields the function that asks one."""
     ours, theirs = multiprocessing.Pipe()
 
@@ -29,7 +29,7 @@ def working(work: Callable[[Connection], None]) -> Iterator[Callable[[Any], Any]
         with contextlib.suppress(EOFError):
             work(theirs)
 
-    def ask(question: Any) -> Any:
+    def ask(*question: Any) -> Any:
         try:
             ours.send(question)
             return ours.recv()

@@ -64,7 +64,9 @@ def gap_rows(outages: Outages, judged: bool) -> Iterator[Row]:
         yield row(f"{name}: median gap", median)
         yield row(f"{name}: worst gap", Figure.duration(max(gaps), "ms"))
         if event is events.planned:
-            lost = Figure(statistics.median_high(losses), "", target=Target("≤", 1) if judged else None)
+            lost = Figure(
+                statistics.median_high(losses), "", target=Target("≤", 1) if judged else None
+            )
             yield row(f"{name}: median probes lost", lost)
             yield row(f"{name}: most probes lost", Figure(max(losses), ""))
 

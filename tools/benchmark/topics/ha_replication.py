@@ -25,11 +25,14 @@ class Paired(Turnpike):
 
     def configuration(self, testbed: Testbed, case: Case) -> dict[str, Any]:
         # The standby shares its CPU, so it can be late. Memif has no link without the generator.
-        cluster = lab.cluster_section() | {"dead-ms": 500, "watch": {"ports": False}}
+        cluster = lab.cluster_section()
+        cluster.update({"dead-ms": 500, "watch": {"ports": False}})
         cpus = list(testbed.generator_cpus)
         cluster["members"]["b"] |= {
             "dataplane": {"express-cpus": cpus, "slow-cpus": cpus, "idle": "back-off"},
-            "ports": {side.name: {"device": f"net_null{i},no-rx=1"} for i, side in enumerate(SIDES)},
+            "ports": {
+                side.name: {"device": f"net_null{i},no-rx=1"} for i, side in enumerate(SIDES)
+            },
         }
         return super().configuration(testbed, case) | {"cluster": cluster}
 
@@ -90,18 +93,19 @@ def connection_cost(bench: Bench, case: Case, device: Turnpike) -> float:
         run.connections()
         if standby:
             await_step(standby)
-        return (cpu_seconds(run.turnpike) - before) / case.sessions
+        after = cpu_seconds(run.turnpike)
+    return (after - before) / case.sessions
 
 
 def measure(bench: Bench, case: Case) -> Table:
     joins = [joining_seconds(bench, case) for _ in range(bench.rounds)]
-    from_ready, from_start = map(statistics.median, zip(*joins, strict=True))
+    from_ready, from_start = (statistics.median(join[i] for join in joins) for i in (0, 1))
     tcp = replace(case, protocol="tcp")
     costs = [
         [connection_cost(bench, tcp, device) for device in (TURNPIKE, PAIRED)]
         for _ in range(bench.rounds)
     ]
-    alone, paired = map(min, zip(*costs, strict=True))
+    alone, paired = (min(cost[i] for cost in costs) for i in (0, 1))
     added = Figure(100 * max(paired / alone - 1, 0), "%", target=Target("≤", 33.3))
     rows = [
         row("Joining, from when it is ready", Figure.duration(from_ready, "s", Target("≤", 5))),
@@ -119,9 +123,9 @@ def run(bench: Bench) -> Section:
     section = Section(
         f"A standby joins a master that has {case.sessions:,} UDP sessions under NAT, and "
         "`cluster verify` must then find them all. For the cost, as many TCP connections of six "
-        "packets cross a firewall that is in no cluster, and then a master with a standby. CPU time "
-        "is the packet cores' busy time and that of every other thread of `turnpike-dp`, in the "
-        "best round. The standby shares the generator's CPU."
+        "packets cross a firewall that is in no cluster, and then a master with a standby. CPU "
+        "time is the packet cores' busy time and that of every other thread of `turnpike-dp`, in "
+        "the best round. The standby shares the generator's CPU."
     )
     try:
         section.tables.append(measure(bench, case))
