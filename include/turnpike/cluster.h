@@ -67,7 +67,8 @@ struct tp_cluster_counters {
 	uint32_t faults; /* Watched links and next hops that are down, or still damped. */
 	uint32_t paths_up; /* Those on which the peer is heard. */
 	uint32_t is_in_step; /* The standby, whichever member that is, has the whole table. */
-	uint64_t lag_ms; /* While they are in step: how old the newest change is that it surely has. */
+	uint64_t lag_ms; /* While they are in step: how old the newest change is that it surely has.
+			  */
 	uint64_t records_sent, records_received;
 	uint64_t records_refused; /* By this member's policies, or for lack of room. */
 	uint64_t heartbeats_refused; /* Forged, replayed, or under another key. */

@@ -40,8 +40,8 @@ static const struct tp_prefix *subnet_among(const struct tp_interface *interface
 	return NULL;
 }
 
-static bool address_among(const struct tp_interface *interface, size_t count, struct tp_address peer,
-			  struct tp_address *out)
+static bool address_among(const struct tp_interface *interface, size_t count,
+			  struct tp_address peer, struct tp_address *out)
 {
 	const struct tp_prefix *own = subnet_among(interface, count, peer);
 
@@ -91,8 +91,7 @@ bool tp_interface_has_own_address(const struct tp_interface *interface, struct t
 {
 	const struct tp_interface_config *config = interface->config;
 
-	for (size_t i = tp_shared_address_count(config);
-	     i < config->address_count; i++)
+	for (size_t i = tp_shared_address_count(config); i < config->address_count; i++)
 		if (tp_address_equal(config->addresses[i].address, address))
 			return true;
 	return false;
@@ -103,8 +102,7 @@ bool tp_interface_own_address_for(const struct tp_interface *interface, struct t
 {
 	const struct tp_interface_config *config = interface->config;
 
-	for (size_t i = tp_shared_address_count(config);
-	     i < config->address_count; i++) {
+	for (size_t i = tp_shared_address_count(config); i < config->address_count; i++) {
 		*out = config->addresses[i].address;
 		if (tp_prefix_contains(config->addresses[i], peer))
 			return true;

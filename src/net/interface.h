@@ -36,7 +36,7 @@ bool tp_interface_address_for(const struct tp_interface *interface, struct tp_ad
 bool tp_interface_has_address(const struct tp_interface *interface, struct tp_address address);
 /* As the first, among the addresses that all members of a cluster have. */
 bool tp_interface_shared_address_for(const struct tp_interface *interface, struct tp_address peer,
- struct tp_address *out);
+				     struct tp_address *out);
 /* These two are for the addresses that are one member's, and do not move with the master's role. */
 bool tp_interface_has_own_address(const struct tp_interface *interface, struct tp_address address);
 bool tp_interface_own_address_for(const struct tp_interface *interface, struct tp_address peer,

@@ -191,8 +191,7 @@ tp_session_id tp_adopt(struct tp_slow *core, const struct tp_record *record)
 	tp_session_id id = tp_session_adopt(core, &adoptee, &recheck.decision);
 
 	if (claim.id != 0)
-		tp_expectations_release(gateways->expectations,
-					claim, false);
+		tp_expectations_release(gateways->expectations, claim, false);
 	if (id == 0)
 		return 0;
 	if (adoptee.is_inspected && gateways && gateways->sessions[id].control)

@@ -218,8 +218,9 @@ static void leave(struct tp_visit *visit, void *state)
 
 	if (tp_visit_is_tcp(visit))
 		publish(visit, (struct tp_gateway_session){
-			.shifts = {control->sides[TP_TO_SERVER].edits.shift, control->sides[TP_TO_CLIENT].edits.shift},
-			.is_at_rest = control->kind->is_at_rest(control)});
+				       .shifts = {control->sides[TP_TO_SERVER].edits.shift,
+						  control->sides[TP_TO_CLIENT].edits.shift},
+				       .is_at_rest = control->kind->is_at_rest(control)});
 	if (visit->verdict != TP_PASS)
 		return;
 	if (tp_visit_is_tcp(visit))

@@ -121,7 +121,8 @@ static void lose_track(struct tp_visit *visit, struct tp_control *control,
 
 static bool is_at_rest(const struct tp_control *control)
 {
-	for (const struct tp_sip_framer *each = control->sip; each < control->sip + TP_DIRECTIONS; each++)
+	for (const struct tp_sip_framer *each = control->sip; each < control->sip + TP_DIRECTIONS;
+	     each++)
 		if (each->is_lost || each->message.size > 0 || each->body_left > 0)
 			return false;
 	return true;
