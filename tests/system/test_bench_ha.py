@@ -41,6 +41,6 @@ def test_both_topics_run_and_are_reported(tmp_path, monkeypatch):
         for row in table["rows"]
     }
     assert figures["Connections broken"] == 0
-    assert figures["Worst gap"] >= figures["Node frozen: median gap"] > 0
+    assert figures["Worst gap at any time"] >= figures["Node frozen: median gap"] > 0
     assert figures["Joining, from its start"] > figures["Joining, from when it is ready"]
     assert figures["CPU time for a connection, with a standby"] > 0

@@ -156,6 +156,13 @@ def open_idle_sessions(network, member, count):
         wait_until(are_open, "the sessions to open")
 
 
+def uneven_config():
+    config, cpus = pair_config(), sorted(os.sched_getaffinity(0))[-2:]
+    for name, own in {"a": cpus, "b": cpus[:1]}.items():
+        config["cluster"]["members"][name]["dataplane"] = {"express-cpus": own, "slow-cpus": own}
+    return config
+
+
 class TestRunningPair:
     def test_show_cluster_gives_roles_and_health(self, pair):
         master, standby = pair
@@ -332,12 +339,12 @@ class TestRunningPair:
 
 
 class TestJoining:
-    """Each starts with one member alone."""
+    """Each starts with one member alone. It has two packet cores and queues, and the other one."""
 
     @pytest.fixture
     def lone(self, network):
         with network.member("a") as a, network.member("b") as b:
-            a.start(pair_config())
+            a.start(uneven_config())
             a.wait_for_role("master")
             network.wait_for_cables(a)
             yield a, b
@@ -348,7 +355,7 @@ class TestJoining:
             idle.open()
             open_idle_sessions(network, master, master.status()["sessions"]["max"])
             assert master.drops()["table-full"] > 0
-            joiner.start(pair_config())
+            joiner.start(uneven_config())
             with joiner.unplugged("dmz-tap"), master.unplugged(PATHS[0]):
                 wait_until(lambda: joiner.cluster()["replication"]["in-step"], "the table")
             assert network.settle(*lone) == lone
@@ -363,7 +370,7 @@ class TestJoining:
 
     def test_a_standby_that_stops_reading_holds_no_traffic_up(self, network, lone):
         master, joiner = lone
-        joiner.start(pair_config())
+        joiner.start(uneven_config())
         network.settle(*lone)
         with busy_connections(network) as see_progress:
             with joiner.frozen():

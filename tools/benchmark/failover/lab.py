@@ -155,13 +155,19 @@ class Lab:
     switch: Node
     master: Member
     standby: Member
+    surprises: int = 0  # Changes of role that we did not cause, as after a pause of the machine.
+
+    def _is_settled(self) -> bool:
+        if self.standby.is_ready_as("master"):
+            self.swap()
+            self.surprises += 1
+        return self.standby.is_ready_as("standby") and self.master.is_ready_as("master")
 
     def settle(self) -> None:
         """Waits until the next failover can begin."""
-        wait_until(lambda: self.standby.is_ready_as("standby"), "a standby that is in step")
-        wait_until(lambda: self.master.is_ready_as("master"), "a master")
         for node in (self.switch, self.master.node, self.standby.node):
             wait_until(node.forwards, "the bridges")
+        wait_until(self._is_settled, "a master and a standby that is in step")
 
     def swap(self) -> None:
         self.master, self.standby = self.standby, self.master
@@ -177,9 +183,7 @@ def running(testbed: Testbed) -> Iterator[Lab]:
             member(testbed, made["a"], configuration) as a,
             member(testbed, made["b"], configuration) as b,
         ):
-            wait_until(lambda: a.is_ready_as("master") or b.is_ready_as("master"), "a master")
             lab = Lab(made["client"], made["server"], made["switch"], a, b)
-            if b.cluster()["role"] == "master":
-                lab.swap()
             lab.settle()
+            lab.surprises = 0
             yield lab

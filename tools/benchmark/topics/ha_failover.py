@@ -40,16 +40,20 @@ def fail_over(pair: lab.Lab, event: Event, look: Callable[[float, float], Outage
     return look(since, until)
 
 
-def series(pair: lab.Lab, count: int, after_each: Callable[[], object]) -> Outages:
+def series(pair: lab.Lab, count: int, after_each: Callable[[], object]) -> tuple[Outages, float]:
+    """Also gives the worst gap of the whole time, in which members come back too."""
     outages: Outages = defaultdict(list)
     with probe.probing(pair) as look:
         time.sleep(AFTERMATH)  # For the probe's session to reach the standby.
+        since = time.time()
         for event in itertools.islice(itertools.cycle(CYCLE), count):
             outages[event].append(fail_over(pair, event, look))
             after_each()
             pair.settle()
             tick()
-    return outages
+        until = time.time()
+        time.sleep(AFTERMATH)
+        return outages, look(since, until).gap
 
 
 def row(label: str, figure: Figure) -> Row:
@@ -73,15 +77,17 @@ def gap_rows(outages: Outages, judged: bool) -> Iterator[Row]:
 
 def measure(bench: Bench, section: Section, quiet: int, connections: int) -> None:
     with lab.running(bench.testbed) as pair:
-        rows = list(gap_rows(series(pair, quiet, lambda: None), judged=True))
+        outages, _ = series(pair, quiet, lambda: None)
+        rows = list(gap_rows(outages, judged=True))
         section.tables.append(Table(f"{quiet} failovers with only the probe", "Event", rows))
         with crowd.talking(pair, connections) as count_broken:
-            outages = series(pair, bench.failovers, count_broken)
+            outages, worst = series(pair, bench.failovers, count_broken)
             broken = count_broken()
-    worst = max(one.gap for own in outages.values() for one in own)
+    if pair.surprises:
+        section.caveats.append(f"The role also moved {pair.surprises} times without our doing.")
     rows = [
         row("Connections broken", Figure(broken, "", target=Target("≤", 0))),
-        row("Worst gap", Figure.duration(worst, "ms")),
+        row("Worst gap at any time", Figure.duration(worst, "ms")),
         *gap_rows(outages, judged=False),
     ]
     title = f"{bench.failovers} failovers with {connections:,} busy TCP connections"
