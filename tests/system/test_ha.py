@@ -143,16 +143,16 @@ def hear_announcements(wire):
 
 
 def open_idle_sessions(network, member, count):
-    """UDP, each to a port of its own; or as many as the table has room for."""
-    before = member.status()["sessions"]["active"]
-    with network.client.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+    """Until the table has so many. The server listens, as its ICMP errors would cut them short."""
 
-        def are_open():
-            active = member.status()["sessions"]["active"]
-            for port in range(count):
-                sender.sendto(b"", (SERVER[4], 10_000 + port))
-            return active >= min(before + count, member.status()["sessions"]["max"])
+    def are_open():
+        for port in range(10_000, 10_000 + count):
+            with network.client.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+                sender.bind(("", port))
+                sender.sendto(b"", sink.to)
+        return member.status()["sessions"]["active"] >= count
 
+    with talk(network, Udp, port=5004) as sink:
         wait_until(are_open, "the sessions to open")
 
 
@@ -354,7 +354,7 @@ class TestJoining:
         with talk(network) as idle:
             idle.open()
             open_idle_sessions(network, master, master.status()["sessions"]["max"])
-            assert master.drops()["table-full"] > 0
+            wait_until(lambda: master.drops()["table-full"], "a flow to be refused")
             joiner.start(uneven_config())
             with joiner.unplugged("dmz-tap"), master.unplugged(PATHS[0]):
                 wait_until(lambda: joiner.cluster()["replication"]["in-step"], "the table")
