@@ -143,7 +143,7 @@ def hear_announcements(wire):
 
 
 def open_idle_sessions(network, member, count):
-    """Until the table has so many. The server listens, as its ICMP errors would cut them short."""
+    """Until the table has so many."""
 
     def are_open():
         for port in range(10_000, 10_000 + count):
@@ -160,7 +160,7 @@ def uneven_config():
     config, cpus = pair_config(), sorted(os.sched_getaffinity(0))[-2:]
     for name, own in {"a": cpus, "b": cpus[:1]}.items():
         config["cluster"]["members"][name]["dataplane"] = {"express-cpus": own, "slow-cpus": own}
-    return config
+    return config | {"flow": {"early-ageing": 100}}  # So that a full table stays full.
 
 
 class TestRunningPair:
