@@ -6,7 +6,8 @@
 
 /* For a permitted flow. */
 enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
-			     const struct tp_decision *decision, tp_session_id *id);
+			     const struct tp_decision *decision, tp_session_id *id)
+	__attribute__((nonnull));
 
 /* A session that another process has opened. */
 struct tp_adoptee {

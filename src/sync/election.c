@@ -7,10 +7,6 @@ enum {
 	RESTING_MS = 1000, /* After an offer that was not taken. */
 };
 
-#define EACH_HEARD(member, election, now_ms) \
-	for (unsigned member = 1; member <= TP_MOST_MEMBERS; member++) \
-		if (tp_election_hears(election, member, now_ms))
-
 void tp_election_start(struct tp_election *election, unsigned id, struct tp_election_rules rules,
 		       uint64_t now_ms)
 {
@@ -30,6 +26,15 @@ bool tp_election_hears(const struct tp_election *election, unsigned member, uint
 
 	return voter->heard_ms != 0 && !voter->ballot.has_ended &&
 	       now_ms < voter->heard_ms + MAX(election->rules.dead_ms, voter->ballot.dead_ms);
+}
+
+/* `member` starts at 0. */
+static bool next_heard(const struct tp_election *election, unsigned *member, uint64_t now_ms)
+{
+	while (++*member <= TP_MOST_MEMBERS)
+		if (tp_election_hears(election, *member, now_ms))
+			return true;
+	return false;
 }
 
 static bool is_ready(const struct tp_ballot *ballot)
@@ -79,7 +84,7 @@ unsigned tp_election_successor(const struct tp_election *election, uint64_t now_
 {
 	unsigned best = 0;
 
-	EACH_HEARD (member, election, now_ms)
+	for (unsigned member = 0; next_heard(election, &member, now_ms);)
 		if (is_ready(ballot_of(election, member)) && is_better(election, member, best))
 			best = member;
 	return best;
@@ -88,7 +93,7 @@ unsigned tp_election_successor(const struct tp_election *election, uint64_t now_
 /* The first that is heard with this stance, or 0. */
 static unsigned find(const struct tp_election *election, enum tp_stance stance, uint64_t now_ms)
 {
-	EACH_HEARD (member, election, now_ms)
+	for (unsigned member = 0; next_heard(election, &member, now_ms);)
 		if (ballot_of(election, member)->stance == stance)
 			return member;
 	return 0;
@@ -145,7 +150,7 @@ static enum tp_cause cause_to_leave(const struct tp_election *election, unsigned
 /* A master's term never falls, so two masters never both yield. */
 static bool is_outranked(const struct tp_election *election, uint64_t now_ms)
 {
-	EACH_HEARD (member, election, now_ms) {
+	for (unsigned member = 0; next_heard(election, &member, now_ms);) {
 		const struct tp_ballot *other = ballot_of(election, member);
 
 		if (other->stance == TP_STANCE_MASTER &&
@@ -158,7 +163,7 @@ static bool is_outranked(const struct tp_election *election, uint64_t now_ms)
 
 static bool has_rival(const struct tp_election *election, uint64_t now_ms)
 {
-	EACH_HEARD (member, election, now_ms) {
+	for (unsigned member = 0; next_heard(election, &member, now_ms);) {
 		const struct tp_ballot *other = ballot_of(election, member);
 
 		/* One that had yielded before it was heard has been a master all the same. */
@@ -210,7 +215,7 @@ static bool may_fill_vacancy(const struct tp_election *election, uint64_t now_ms
 {
 	unsigned heard = 0;
 
-	EACH_HEARD (member, election, now_ms) {
+	for (unsigned member = 0; next_heard(election, &member, now_ms);) {
 		if (merit_of(ballot_of(election, member), member) >
 		    merit_of(&election->own, election->id))
 			return false;

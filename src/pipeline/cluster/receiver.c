@@ -14,11 +14,6 @@ enum {
 	LISTED_DIFFERENCES = 100,
 };
 
-#define EACH_FOLLOWER(name, pipeline) \
-	for (struct tp_slow *const *core = (pipeline)->slow; \
-	     core < (pipeline)->slow + (pipeline)->slow_count; core++) \
-		for (struct tp_follower *name = (*core)->follower; name; name = NULL)
-
 static struct tp_order *make_order(const struct tp_order *like, size_t room)
 {
 	struct tp_order *order = tp_allocate(1, sizeof(*order) + room);
@@ -29,14 +24,14 @@ static struct tp_order *make_order(const struct tp_order *like, size_t room)
 
 static void order_all(const struct tp_pipeline *pipeline, const struct tp_order *like)
 {
-	EACH_FOLLOWER (follower, pipeline)
-		rte_ring_sp_enqueue(follower->orders, make_order(like, 0));
+	for (unsigned core = 0; core < pipeline->slow_count; core++)
+		rte_ring_sp_enqueue(pipeline->slow[core]->follower->orders, make_order(like, 0));
 }
 
 bool tp_receiver_is_congested(const struct tp_pipeline *pipeline)
 {
-	EACH_FOLLOWER (follower, pipeline)
-		if (rte_ring_full(follower->orders))
+	for (unsigned core = 0; core < pipeline->slow_count; core++)
+		if (rte_ring_full(pipeline->slow[core]->follower->orders))
 			return true;
 	return false;
 }
@@ -199,7 +194,9 @@ static json_t *audit_view(const struct tp_pipeline *pipeline)
 	json_t *differences = json_array();
 	uint64_t compared = 0, different = 0;
 
-	EACH_FOLLOWER (follower, pipeline) {
+	for (unsigned core = 0; core < pipeline->slow_count; core++) {
+		struct tp_follower *follower = pipeline->slow[core]->follower;
+
 		compared += follower->audit.compared;
 		different += follower->audit.different;
 		for (unsigned i = 0;
@@ -218,7 +215,9 @@ static void ask_again(struct tp_receiver *receiver, const struct tp_dialogue *di
 	unsigned count;
 
 	receiver->wanted_ms = dialogue->now_ms;
-	EACH_FOLLOWER (follower, dialogue->pipeline) {
+	for (unsigned core = 0; core < dialogue->pipeline->slow_count; core++) {
+		struct tp_follower *follower = dialogue->pipeline->slow[core]->follower;
+
 		for (unsigned left = rte_ring_count(follower->wanted); left > 0; left -= count) {
 			count = rte_ring_sc_dequeue_burst_elem(
 				follower->wanted, slots, sizeof(*slots),
@@ -240,7 +239,9 @@ json_t *tp_receiver_step(struct tp_receiver *receiver, const struct tp_dialogue 
 	uint64_t refused = 0, refused_again = 0;
 	json_t *audit = NULL;
 
-	EACH_FOLLOWER (follower, dialogue->pipeline) {
+	for (unsigned core = 0; core < dialogue->pipeline->slow_count; core++) {
+		struct tp_follower *follower = dialogue->pipeline->slow[core]->follower;
+
 		is_marked &= tp_observe(follower->marked) == receiver->mark.mark;
 		is_finished &= tp_observe(follower->finished) == receiver->serial;
 		refused += tp_load(follower->refused);
