@@ -9,6 +9,9 @@
 enum {
 	/* Changes gather for so long, in which a short connection makes one record. */
 	TICK_US = 2000,
+	/* After a tick with so many records they gather for longer, which makes fewer of them. */
+	MANY_RECORDS = 128,
+	RESTING_TICKS = 3,
 	MOST_BACKLOG = 256 << 10,
 	STEPS_AT_ONCE = 16,
 };
@@ -21,7 +24,9 @@ struct tp_courier {
 	struct event *tick;
 	struct tp_peer_link *link;
 	pthread_t thread;
+	const struct tp_cluster_counters *counters;
 	bool has_more;
+	unsigned ticks_to_rest;
 	uint64_t changes_logged;
 
 	bool must_stop;
@@ -65,6 +70,20 @@ static void step(struct tp_courier *courier)
 	     i++)
 		courier->has_more =
 			tp_replication_step(courier->replication, tp_clock_ms(courier->clock));
+}
+
+/* A master that is handing over does not rest. */
+static void step_unless_resting(struct tp_courier *courier)
+{
+	uint64_t sent = courier->counters->records_sent;
+
+	if (courier->ticks_to_rest > 0 && tp_load(courier->pipeline->stance) == TP_STANCE_MASTER) {
+		courier->ticks_to_rest--;
+		return;
+	}
+	step(courier);
+	if (!courier->has_more && courier->counters->records_sent - sent >= MANY_RECORDS)
+		courier->ticks_to_rest = RESTING_TICKS;
 }
 
 static void on_drained(void *context)
@@ -113,7 +132,7 @@ static void on_tick(evutil_socket_t unused, short events, void *context)
 		event_base_loopbreak(courier->loop);
 	tp_peer_link_pause(courier->link, tp_replication_is_congested(courier->replication));
 	trade_with_others(courier);
-	step(courier);
+	step_unless_resting(courier);
 	log_role(courier);
 }
 
@@ -167,6 +186,7 @@ struct tp_courier *tp_courier_start(const struct tp_courier_needs *needs, struct
 	*courier = (struct tp_courier){
 		.pipeline = needs->pipeline,
 		.clock = needs->clock,
+		.counters = needs->counters,
 		.replication = tp_replication_create(dialogue, needs->has_sessions),
 		.loop = create_loop(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,

@@ -123,8 +123,10 @@ def nodes(*names: str) -> Iterator[dict[str, Node]]:
 
 
 @contextlib.contextmanager
-def member(testbed: Testbed, node: Node, configuration: dict[str, Any]) -> Iterator[Member]:
-    with run_turnpike(replace(testbed, device_host=node.host), configuration) as turnpike:
+def member(
+    testbed: Testbed, node: Node, configuration: dict[str, Any], launcher: tuple[str, ...] = ()
+) -> Iterator[Member]:
+    with run_turnpike(replace(testbed, device_host=node.host), configuration, launcher) as turnpike:
         yield Member(node, turnpike)
 
 

@@ -52,7 +52,9 @@ def active(bench: Bench, device: Turnpike, case: Case) -> Iterator[tuple[trials.
 
 
 def standby_of(run: trials.Run, node: lab.Node) -> contextlib.AbstractContextManager[lab.Member]:
-    return lab.member(run.testbed, node, PAIRED.configuration(run.testbed, run.case))
+    """Left alone, its other threads would choose the CPU of the master's packet core."""
+    pinned = ("taskset", "--cpu-list", ",".join(map(str, run.testbed.generator_cpus)))
+    return lab.member(run.testbed, node, PAIRED.configuration(run.testbed, run.case), pinned)
 
 
 def await_step(standby: lab.Member) -> None:
