@@ -17,6 +17,7 @@ from ..workload import SIDES, Case
 from .ha_failover import row
 
 LOAD_REPORT_SECONDS = 0.3  # By when a core's busy time is up to date.
+ANNOUNCING_SECONDS = 3.2  # A new master's announcements would count as damaged frames.
 PACKET_THREAD = "rte-worker"
 
 
@@ -47,6 +48,9 @@ def active(bench: Bench, device: Turnpike, case: Case) -> Iterator[tuple[trials.
         host = nodes["a"].host
         testbed = replace(bench.testbed, device_host=host, generator_host=host)
         with trials.start(testbed, device, case) as run:
+            if device is PAIRED:
+                time.sleep(ANNOUNCING_SECONDS)
+                run.drain()
             yield run, nodes["b"]
     tick()
 
