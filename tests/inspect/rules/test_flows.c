@@ -149,6 +149,7 @@ static void keywords_read_an_icmpv6_packet(void **state)
 	scene->flow.transport = IPPROTO_ICMPV6;
 	scene->subject.packet = &(struct tp_packet_facts){packet, packet + 40, 0, false};
 	assert_pairs(scene, pairs, TP_COUNT(pairs));
+	scene->subject.packet = NULL;
 }
 
 static void a_rule_waits_for_its_protocol(void **state)
