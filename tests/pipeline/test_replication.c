@@ -129,6 +129,32 @@ static void only_the_master_decides_when_a_session_ends_and_logs_it(UNUSED void 
 	assert_int_equal(b->events[0].packets[TP_TO_SERVER], 1);
 }
 
+static uint64_t standby_sessions_after_a_reset(const char *changes)
+{
+	struct pair *pair = pair_start(changes);
+	struct talk talk = talk_open(pair->a.firewall, clients[TP_IPV4], servers[TP_IPV4]);
+	struct packet reset = talk_next(&talk, TP_TO_SERVER, NULL, 0);
+
+	pair_run(pair, 3);
+	assert_int_equal(session_count(pair->b.firewall), 1);
+	reset.flags = RST;
+	assert_fate(send_packet(pair->a.firewall, reset), TP_PASS);
+	pair_run(pair, 3);
+	assert_int_equal(session_count(pair->a.firewall), 1);
+	assert_null(strchr(pair_verify(pair, &pair->a), ':'));
+	return session_count(pair->b.firewall);
+}
+
+static void a_connection_that_has_closed_leaves_the_standby(UNUSED void **state)
+{
+	assert_int_equal(standby_sessions_after_a_reset(NO_CHANGES), 0);
+}
+
+static void a_closed_connection_stays_while_its_event_is_owed(UNUSED void **state)
+{
+	assert_int_equal(standby_sessions_after_a_reset(LOGGED), 1);
+}
+
 static void what_was_lost_with_a_connection_is_repaired(UNUSED void **state)
 {
 	struct pair *pair = pair_start(NO_CHANGES);
@@ -353,6 +379,8 @@ int main(void)
 		PAIR_TEST(nat_to_an_interface_takes_a_shared_address),
 		PAIR_TEST(a_member_that_joins_gets_every_session_idle_ones_too),
 		PAIR_TEST(only_the_master_decides_when_a_session_ends_and_logs_it),
+		PAIR_TEST(a_connection_that_has_closed_leaves_the_standby),
+		PAIR_TEST(a_closed_connection_stays_while_its_event_is_owed),
 		PAIR_TEST(what_was_lost_with_a_connection_is_repaired),
 		PAIR_TEST(a_standby_that_lags_behind_a_commit_catches_up),
 		PAIR_TEST(verify_finds_what_differs_and_mends_it),

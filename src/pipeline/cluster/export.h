@@ -16,7 +16,6 @@ bool tp_export_expectation(const struct tp_pipeline *pipeline, tp_expectation_id
 
 static inline void tp_export_prefetch(const struct tp_table *table, tp_session_id id)
 {
-	rte_prefetch0(&table->sessions[id]);
 	rte_prefetch0(&table->wings[tp_wing_of(id, TP_TO_SERVER)]);
 	rte_prefetch0(&table->wings[tp_wing_of(id, TP_TO_CLIENT)]);
 }

@@ -1,6 +1,7 @@
 #include "pipeline/cluster/feeder.h"
 
 #include "flow/keeper.h"
+#include "flow/tcp.h"
 #include "pipeline/cluster/export.h"
 #include "pipeline/gateway/arrival.h"
 
@@ -33,22 +34,39 @@ static void flush(struct tp_feeder *feeder, const struct tp_dialogue *dialogue,
 	feeder->size = feeder->count = 0;
 }
 
+/* A connection that has closed only lingers for stray segments. That is not worth a record, unless
+ * the standby would owe an event for it. */
+static bool is_over(const struct tp_table *table, tp_session_id id)
+{
+	const struct tp_session *session = &table->sessions[id];
+
+	return tp_load(session->tcp.state) == TP_TCP_CLOSED &&
+	       !(tp_load(session->log) & TP_LOG_CLOSE);
+}
+
+static bool describe(const struct tp_dialogue *dialogue, tp_session_id id, struct tp_record *record)
+{
+	record->slot = id;
+	return !is_over(&dialogue->pipeline->table, id) &&
+	       tp_export_session(dialogue->pipeline, id, dialogue->now_ms, record);
+}
+
 /* Each of these returns whether more is waiting. */
 
 static bool send_sessions(struct tp_feeder *feeder, const struct tp_dialogue *dialogue)
 {
-	const struct tp_pipeline *pipeline = dialogue->pipeline;
+	const struct tp_table *table = &dialogue->pipeline->table;
 	uint32_t ids[TP_RECORDS_PER_MESSAGE];
-	unsigned count = tp_changes_take(pipeline->table.changes, ids, RTE_DIM(ids));
+	unsigned count = tp_changes_take(table->changes, ids, RTE_DIM(ids));
 	struct tp_record record;
 
 	for (unsigned i = 0; i < count; i++) {
-		if (i + PREFETCHED_AHEAD < count)
-			tp_export_prefetch(&pipeline->table, ids[i + PREFETCHED_AHEAD]);
+		if (i + 2 * PREFETCHED_AHEAD < count)
+			rte_prefetch0(&table->sessions[ids[i + 2 * PREFETCHED_AHEAD]]);
+		if (i + PREFETCHED_AHEAD < count && !is_over(table, ids[i + PREFETCHED_AHEAD]))
+			tp_export_prefetch(table, ids[i + PREFETCHED_AHEAD]);
 		add(feeder, &record,
-		    tp_export_session(pipeline, ids[i], dialogue->now_ms, &record)
-			    ? TP_RECORD_CHANGED
-			    : TP_RECORD_ENDED);
+		    describe(dialogue, ids[i], &record) ? TP_RECORD_CHANGED : TP_RECORD_ENDED);
 	}
 	flush(feeder, dialogue, TP_MESSAGE_RECORDS);
 	return count == RTE_DIM(ids);
@@ -82,13 +100,12 @@ static bool may_be_news(const struct tp_replica *replica, uint64_t apart_ms)
 static bool walk(struct tp_feeder *feeder, const struct tp_dialogue *dialogue,
 		 tp_session_id *cursor, uint64_t apart_ms)
 {
-	const struct tp_pipeline *pipeline = dialogue->pipeline;
-	uint32_t capacity = pipeline->table.capacity;
+	uint32_t capacity = dialogue->pipeline->table.capacity;
 	tp_session_id last = RTE_MIN(*cursor + 16 * TP_RECORDS_PER_MESSAGE, capacity);
 	struct tp_record record;
 
 	while (*cursor < last && feeder->count < TP_RECORDS_PER_MESSAGE)
-		if (tp_export_session(pipeline, ++*cursor, dialogue->now_ms, &record) &&
+		if (describe(dialogue, ++*cursor, &record) &&
 		    may_be_news(&record.replica, apart_ms))
 			add(feeder, &record, TP_RECORD_LISTED);
 	return *cursor < capacity;
