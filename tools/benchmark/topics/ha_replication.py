@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import trials
 from ..bench import Bench, Topic, tick
@@ -19,6 +19,9 @@ from .ha_failover import row
 LOAD_REPORT_SECONDS = 0.3  # By when a core's busy time is up to date.
 ANNOUNCING_SECONDS = 3.2  # A new master's announcements would count as damaged frames.
 PACKET_THREAD = "rte-worker"
+# A standby that slowed the generator would shrink the master's bursts, and each packet costs more
+# in a small one. Where the kernel groups by session, it is the group's niceness that counts.
+MEEK = ("sh", "-c", 'echo 12 >/proc/self/autogroup; exec nice -n 12 chrt --batch 0 "$@"', "-")
 
 
 class Paired(Turnpike):
@@ -55,10 +58,13 @@ def active(bench: Bench, device: Turnpike, case: Case) -> Iterator[tuple[trials.
     tick()
 
 
-def standby_of(run: trials.Run, node: lab.Node) -> contextlib.AbstractContextManager[lab.Member]:
+def standby_of(
+    run: trials.Run, node: lab.Node, wrapper: tuple[str, ...] = ()
+) -> contextlib.AbstractContextManager[lab.Member]:
     """Left alone, its other threads would choose the CPU of the master's packet core."""
     pinned = ("taskset", "--cpu-list", ",".join(map(str, run.testbed.generator_cpus)))
-    return lab.member(run.testbed, node, PAIRED.configuration(run.testbed, run.case), pinned)
+    configuration = PAIRED.configuration(run.testbed, run.case)
+    return lab.member(run.testbed, node, configuration, (*pinned, *wrapper))
 
 
 def await_step(standby: lab.Member) -> None:
@@ -80,19 +86,24 @@ def joining_seconds(bench: Bench, case: Case) -> tuple[float, float]:
     return done - ready, done - started
 
 
-def cpu_seconds(firewall: TurnpikeInstance) -> float:
+class CpuTime(NamedTuple):
+    packet_cores: float
+    other_threads: float
+
+
+def cpu_seconds(firewall: TurnpikeInstance) -> CpuTime:
     """A packet core polls all the time, so only its turns that found work count."""
     time.sleep(LOAD_REPORT_SECONDS)
     cores = firewall.ask("show", "cores")["cores"]
     tasks = Path(f"/proc/{firewall.ask('status')['dataplane']['pid']}/task").iterdir()
     others = [task for task in tasks if not (task / "comm").read_text().startswith(PACKET_THREAD)]
     nanoseconds = sum(int((task / "schedstat").read_text().split()[0]) for task in others)
-    return nanoseconds / 1e9 + sum(float(core["busy-seconds"]) for core in cores)
+    return CpuTime(sum(float(core["busy-seconds"]) for core in cores), nanoseconds / 1e9)
 
 
-def connection_cost(bench: Bench, case: Case, device: Turnpike) -> float:
+def connection_cost(bench: Bench, case: Case, device: Turnpike) -> CpuTime:
     with active(bench, device, case) as (run, node), contextlib.ExitStack() as stack:
-        standby = stack.enter_context(standby_of(run, node)) if device is PAIRED else None
+        standby = stack.enter_context(standby_of(run, node, MEEK)) if device is PAIRED else None
         if standby:
             await_step(standby)
         before = cpu_seconds(run.turnpike)
@@ -100,7 +111,7 @@ def connection_cost(bench: Bench, case: Case, device: Turnpike) -> float:
         if standby:
             await_step(standby)
         after = cpu_seconds(run.turnpike)
-    return (after - before) / case.sessions
+    return CpuTime(*((a - b) / case.sessions for a, b in zip(after, before, strict=True)))
 
 
 def measure(bench: Bench, case: Case) -> Table:
@@ -111,7 +122,8 @@ def measure(bench: Bench, case: Case) -> Table:
         [connection_cost(bench, tcp, device) for device in (TURNPIKE, PAIRED)]
         for _ in range(bench.rounds)
     ]
-    alone, paired = (min(cost[i] for cost in costs) for i in (0, 1))
+    alone, paired = (statistics.median(sum(cost[i]) for cost in costs) for i in (0, 1))
+    threads = statistics.median(cost.other_threads / cost.packet_cores for _, cost in costs)
     added = Figure(100 * max(paired / alone - 1, 0), "%", target=Target("≤", 33.3))
     rows = [
         row("Joining, from when it is ready", Figure.duration(from_ready, "s", Target("≤", 5))),
@@ -119,6 +131,7 @@ def measure(bench: Bench, case: Case) -> Table:
         row("CPU time for a connection, alone", Figure.duration(alone, "µs")),
         row("CPU time for a connection, with a standby", Figure.duration(paired, "µs")),
         row("Added by replication", added),
+        row("The master's other threads, against its packet cores", Figure(100 * threads, "%")),
     ]
     return Table(f"Replicating {case.sessions:,} sessions", "Measure", rows)
 
@@ -130,8 +143,8 @@ def run(bench: Bench) -> Section:
         f"A standby joins a master that has {case.sessions:,} UDP sessions under NAT, and "
         "`cluster verify` must then find them all. For the cost, as many TCP connections of six "
         "packets cross a firewall that is in no cluster, and then a master with a standby. CPU "
-        "time is the packet cores' busy time and that of every other thread of `turnpike-dp`, in "
-        "the best round. The standby shares the generator's CPU."
+        "time is the packet cores' busy time and that of every other thread of `turnpike-dp`, as "
+        "the median of the rounds. The standby shares the generator's CPU, and gives way to it."
     )
     try:
         section.tables.append(measure(bench, case))
