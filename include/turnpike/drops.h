@@ -8,6 +8,7 @@
 	X(NOT_IP, "not-ip", "The frame is neither IPv4, IPv6 nor ARP.") \
 	X(NO_INTERFACE, "no-interface", "No interface has the frame's port and VLAN.") \
 	X(OTHER_MAC, "other-mac", "The frame is addressed to another station.") \
+	X(UNKNOWN_STATION, "unknown-station", "It needs a session, and a bridge must flood it.") \
 	X(OVERSIZED, "oversized", "The packet is larger than its interface accepts.") \
 	X(BAD_ADDRESS, "bad-address", "The source or destination is not one that may be routed.") \
 	X(SOURCE_ROUTE, "source-route", "The packet asks to choose its own route.") \
@@ -34,6 +35,8 @@
 	X(NAT_EXHAUSTED, "nat-exhausted", "Source NAT has no free address and port for it.") \
 	X(SESSION_CLASH, "session-clash", "Its replies would look like those of another session.") \
 	X(TABLE_FULL, "table-full", "The session table holds max-sessions.") \
+	X(TENANT_SESSIONS, "tenant-sessions", "Its tenant has all the sessions that it may.") \
+	X(TENANT_RATE, "tenant-rate", "Its tenant opens connections faster than it may.") \
 	X(TCP_FLAGS, "tcp-flags", "No TCP sends this combination of flags.") \
 	X(TCP_NO_SESSION, "tcp-no-session", "The segment has no session and is not a SYN.") \
 	X(TCP_STATE, "tcp-state", "The segment does not fit the state of its connection.") \

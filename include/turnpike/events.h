@@ -30,6 +30,7 @@ enum tp_end_reason {
 	TP_END_BLOCKED,
 	TP_END_FEED, /* A change of a feed leaves no room for it. */
 	TP_END_COUNTRY, /* Nor does a new country database. */
+	TP_END_ROUTE, /* Its new way leads where it may not go as it is. */
 	TP_END_SHUTDOWN,
 };
 
@@ -76,6 +77,8 @@ struct tp_event {
 		} role;
 	};
 	char app_protocol[8], application[32]; /* Empty unless known. */
+	char tenant[TP_NAME_SIZE]; /* Empty for the firewall's own. The names below are the
+				      tenant's. */
 	char policy[TP_NAME_SIZE], interface[TP_NAME_SIZE];
 	char from_zone[TP_NAME_SIZE], to_zone[TP_NAME_SIZE];
 };

@@ -236,6 +236,12 @@ const struct tp_command tp_commands[] = {
 		.name = "show routes",
 		.summary = "List the routes.",
 		.run = tp_command_show_routes,
+		.options = {tp_routes_options},
+	},
+	{
+		.name = "show stations",
+		.summary = "List the MAC addresses that bridges have learned.",
+		.run = tp_command_show_stations,
 	},
 	{
 		.name = "show neighbors",

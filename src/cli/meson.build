@@ -55,6 +55,7 @@ cli = declare_dependency(
     'show/inspection.c',
     'show/lists.c',
     'show/ports.c',
+    'show/routes.c',
     'show/rows.c',
     'show/sessions.c',
     'show/status.c',

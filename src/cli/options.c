@@ -104,6 +104,14 @@ const struct tp_option tp_listing_options[] = {
 	{0},
 };
 
+const struct tp_option tp_routes_options[] = {
+	{"--router", "ROUTER", "Only those of this router.", .is_parameter = true},
+	{"--prefix", "PREFIX", "Only those within this prefix.", .is_parameter = true},
+	{"--limit", "N", "List at most N learned routes; 1000 unless given.",
+	 .type = TP_OPTION_COUNT, .is_parameter = true},
+	{0},
+};
+
 const struct tp_option tp_clear_options[] = {
 	{"--all", NULL, "End every session.", .is_parameter = true},
 	{0},
@@ -119,6 +127,8 @@ const struct tp_option tp_drops_options[] = {
 
 const struct tp_option tp_explain_options[] = {
 	{"--interface", "INTERFACE", "Where it arrives, if not where its source is.",
+	 .is_parameter = true},
+	{"--to-interface", "INTERFACE", "On a bridge, the member that its destination is behind.",
 	 .is_parameter = true},
 	{"--application", "APPLICATION", "What the flow turns out to be: ssh, or tls/youtube.",
 	 .is_parameter = true},

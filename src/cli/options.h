@@ -11,3 +11,4 @@ extern const struct tp_option tp_refresh_options[], tp_block_options[], tp_rules
 extern const struct tp_option tp_session_filters[], tp_listing_options[], tp_clear_options[];
 extern const struct tp_option tp_drops_options[], tp_explain_options[], tp_capture_options[];
 extern const struct tp_option tp_top_options[], tp_bundle_options[];
+extern const struct tp_option tp_routes_options[];

@@ -2,31 +2,17 @@
 #include "config/load.h"
 
 #include "base/heap.h"
+#include "config/bounds.h"
 #include "config/check.h"
+#include "config/grants.h"
 #include "config/loader.h"
 #include "config/problems.h"
+#include "config/tenants.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define MEMBERS "cluster.members."
-
-static void clear_loader(struct tp_loader *loader)
-{
-	tp_names_clear(&loader->ports);
-	tp_names_clear(&loader->zones);
-	tp_names_clear(&loader->interfaces);
-	tp_names_clear(&loader->feeds);
-	tp_names_clear(&loader->addresses);
-	tp_names_clear(&loader->services);
-	tp_names_clear(&loader->pools);
-	tp_list_cache_clear(&loader->zone_lists);
-	tp_list_cache_clear(&loader->address_lists);
-	tp_list_cache_clear(&loader->service_lists);
-	free(loader->subnets);
-	free(loader->address_objects);
-	free(loader->service_objects);
-}
 
 enum extent {
 	EVERYTHING,
@@ -44,12 +30,30 @@ static bool has_xdp_key(const json_t *ports)
 	return false;
 }
 
+static void load_network(struct tp_loader *loader, const struct tp_node *root)
+{
+	tp_load_network(loader, root);
+	tp_load_routing(loader, root);
+	tp_check_mirrors(loader, root);
+	tp_load_taps(loader, root);
+}
+
+static void load_tenant(struct tp_loader *loader, const struct tp_node *root)
+{
+	load_network(loader, root);
+	tp_load_addresses(loader, root);
+	tp_load_services(loader, root);
+	tp_load_policies(loader, root);
+	tp_load_nat(loader, root);
+}
+
 static void load_parts(struct tp_loader *loader, const struct tp_node *root, enum extent extent)
 {
 	tp_load_settings(loader, root);
-	tp_load_network(loader, root);
-	tp_load_routing(loader, root);
-	tp_check_mirrors(loader->config, root);
+	tp_load_ports(loader, root);
+	tp_make_room(loader, root);
+	loader->grants = tp_grants_read(loader, root);
+	load_network(loader, root);
 	tp_load_cluster(loader, root);
 	if (extent != EVERYTHING && !has_xdp_key(json_object_get(root->value, "ports")) &&
 	    !has_xdp_key(loader->member_ports->value))
@@ -57,12 +61,15 @@ static void load_parts(struct tp_loader *loader, const struct tp_node *root, enu
 	tp_load_feeds(loader, root);
 	tp_load_countries(loader, root);
 	tp_load_addresses(loader, root);
+	tp_load_gateways(loader, root);
 	tp_load_services(loader, root);
 	if (extent == EVERYTHING) {
 		tp_load_ips(loader, root);
 		tp_load_policies(loader, root);
 	}
 	tp_load_nat(loader, root);
+	if (extent == EVERYTHING)
+		tp_load_tenants(loader, root, load_tenant);
 	tp_load_xdp(loader, root);
 }
 
@@ -71,7 +78,8 @@ static struct tp_loader start_loading(void)
 	struct tp_config *config = tp_allocate(1, sizeof(*config));
 
 	config->storage = tp_storage_create();
-	return (struct tp_loader){.config = config, .storage = config->storage};
+	return (struct tp_loader){
+		.config = config, .storage = config->storage, .range_limit = TP_MAX_RANGES};
 }
 
 /* `name` is that of the member whose view this is, or NULL. */
@@ -95,8 +103,11 @@ static struct tp_config *build_model(const struct tp_node *root, const char *nam
 	loader.members = &members;
 	loader.member = &member;
 	loader.member_ports = &member_ports;
+	loader.links = json_object();
 	load_parts(&loader, root, extent);
-	clear_loader(&loader);
+	tp_loader_clear(&loader);
+	tp_grants_free(loader.grants);
+	json_decref(loader.links);
 	if (member.value != NULL)
 		config->cluster.self = &config->cluster.members[member.index];
 	for (size_t i = 0; i < config->port_count; i++)

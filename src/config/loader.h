@@ -2,7 +2,9 @@
  *
  * Each part fills in its piece of the model and reports what the description cannot express. After
  * a problem it carries on with what it has: the model is then thrown away, so it need not make
- * sense, but one mistake should be reported only once. */
+ * sense, but one mistake should be reported only once.
+ *
+ * Each tenant has a loader of its own, which knows only its names and adds to the same model. */
 #pragma once
 
 #include "config/list_cache.h"
@@ -11,9 +13,12 @@
 #include "config/report.h"
 #include "config/storage.h"
 
+/* Of an interface whose zone is not found. */
+#define TP_UNKNOWN_ZONE UINT32_MAX
+
 struct tp_subnet {
 	struct tp_prefix prefix;
-	unsigned interface;
+	unsigned router, interface;
 };
 
 /* An address object, or a list of addresses with its exceptions, with its names expanded. */
@@ -39,9 +44,17 @@ struct tp_loader {
 	/* The cluster's members, the one whose view is being loaded, and its ports. Any may be
 	 * absent. */
 	const struct tp_node *members, *member, *member_ports;
-	struct tp_names ports, zones, interfaces, feeds, addresses, services, pools;
+	struct tp_names ports, zones, interfaces, routers, bridges, feeds, addresses, services,
+		pools;
 
-	/* The outermost connected subnets, ascending. Link-local ones are left out. */
+	const struct tp_tenant_config *tenant; /* NULL for the firewall itself. */
+	unsigned router; /* Its default one. The others follow. */
+	const struct tp_range_set *any_zone; /* NULL unless there are tenants. */
+	struct tp_grants *grants; /* All loaders share these two. */
+	json_t *links; /* From a link's name to the index of its first end. */
+
+	/* The outermost connected subnets, by router and ascending. Link-local ones are left out.
+	 */
 	struct tp_subnet *subnets;
 	size_t subnet_count;
 	bool lost_address; /* Some interface's address was wrong, so subnets may be missing. */
@@ -52,23 +65,51 @@ struct tp_loader {
 	const struct tp_service_list **service_objects;
 
 	struct tp_list_cache zone_lists, address_lists, service_lists;
-	size_t range_count; /* Counts towards TP_MAX_RANGES. */
+	size_t range_count, range_limit;
 };
 
-/* The parts, in the order in which they need each other. */
+/* The parts, in the order in which they need each other. For a tenant, `root` is its `config`. */
 void tp_load_settings(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_ports(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_network(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_taps(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_routing(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_countries(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_addresses(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
-void tp_check_mirrors(const struct tp_config *config, const struct tp_node *root);
+void tp_load_gateways(struct tp_loader *loader, const struct tp_node *root);
+void tp_check_mirrors(const struct tp_loader *loader, const struct tp_node *root);
 void tp_load_ips(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_cluster(struct tp_loader *loader, const struct tp_node *root);
+
+static inline unsigned tp_router_of(const struct tp_loader *loader,
+				    const struct tp_interface_config *interface)
+{
+	return interface->zone != TP_UNKNOWN_ZONE ? loader->config->zones[interface->zone].router
+						  : loader->router;
+}
+
+/* A copy of a name, as the model has it: after its tenant's. NULL gives NULL. */
+const char *tp_qualified_name(const struct tp_loader *loader, const char *name);
+/* Frees what it has for itself, and not what it shares with others. */
+void tp_loader_clear(struct tp_loader *loader);
+
+/* The bridges themselves, before the interfaces; and then their members. */
+void tp_load_bridges(struct tp_loader *loader, const struct tp_node *root);
+void tp_fill_bridges(struct tp_loader *loader, const struct tp_node *root);
+/* What carries an interface: a port and VLAN, a bridge, a link or nothing. */
+void tp_load_attachment(struct tp_loader *loader, const struct tp_node *node,
+			struct tp_interface_config *interface);
+/* Reads a `via` for a router. `prefix` is NULL if any family will do. */
+void tp_read_via(struct tp_loader *loader, const struct tp_node *via, unsigned router,
+		 const struct tp_prefix *prefix, struct tp_route_config *route);
+/* `name` may be "default". */
+bool tp_resolve_router(const struct tp_loader *loader, const struct tp_node *node, const char *name,
+		       unsigned *router);
 
 /* The part of the cluster that says who its members are. It needs no other part. */
 void tp_load_membership(struct tp_loader *loader, const struct tp_node *cluster);

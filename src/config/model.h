@@ -1,7 +1,8 @@
 /* A valid configuration, typed, with names resolved and defaults filled in.
  *
  * Ownership: tp_config_free releases everything that a tp_config points to. Nothing changes after
- * loading, so any thread may read it. Objects refer to each other by index into these arrays. */
+ * loading, so any thread may read it. Objects refer to each other by index into these arrays, in
+ * which each tenant's follow the firewall's own under names such as "acme/trust". */
 #pragma once
 
 #include "base/address.h"
@@ -9,6 +10,9 @@
 #include "base/range_set.h"
 #include "config/cluster.h"
 #include "config/list_choice.h"
+#include "config/ports.h"
+#include "config/taps.h"
+#include "config/tenant.h"
 #include "turnpike/screens.h"
 
 struct tp_cpu_list {
@@ -22,75 +26,66 @@ struct tp_dataplane_config {
 	bool spin; /* Idle cores keep polling instead of backing off. */
 };
 
-enum tp_fec {
-	TP_FEC_AUTO,
-	TP_FEC_OFF,
-	TP_FEC_BASER,
-	TP_FEC_RS,
-};
-
-/* What a port does with pause frames. */
-enum tp_flow_control {
-	TP_PAUSE_OFF,
-	TP_PAUSE_RECEIVE, /* It obeys them. */
-	TP_PAUSE_TRANSMIT, /* It sends them. */
-	TP_PAUSE_BOTH,
-};
-
-/* What the XDP shield gives to the kernel. */
-struct tp_xdp_management {
-	struct tp_address_set addresses;
-	struct tp_address_set shared; /* Those of the addresses that an interface has too. */
-	const struct tp_address_set *sources;
-	struct tp_range_set services; /* Of tp_service_number. */
-};
-
-struct tp_xdp_config {
-	const char *interface; /* The kernel's, if this is an af_xdp port. */
-	bool takes_shield;
-	unsigned feeds[TP_MAX_XDP_FEEDS];
-	size_t feed_count;
-	const struct tp_xdp_management *management; /* NULL if the kernel gets nothing. */
-};
-
-static inline bool tp_xdp_is_used(const struct tp_xdp_config *xdp)
-{
-	return xdp->feed_count > 0 || xdp->management != NULL;
-}
-
-struct tp_port_config {
-	const char *name;
-	const char *device; /* Empty if only members give one, and this is no member's view. */
-	bool has_mac;
-	struct tp_mac mac;
-	uint32_t speed_mbps; /* 0 negotiates. */
-	enum tp_fec fec;
-	enum tp_flow_control flow_control;
-	unsigned descriptors; /* In each queue. 0 leaves the choice to the data plane. */
-	bool disabled;
-	struct tp_xdp_config xdp;
-	bool is_mirror;
-};
-
-enum tp_host_service {
-	TP_HOST_PING = 1 << 0,
-};
-
 struct tp_screens_config {
 	tp_screen_set enabled;
 	tp_screen_set dropping; /* The others only alarm. */
 	uint32_t thresholds[TP_SCREENS];
 };
 
+enum {
+	TP_SELF_ZONE = TP_MAX_ZONES + 1, /* In a policy's `to`: the firewall itself. */
+	TP_PORTLESS = TP_MAX_PORTS,
+	TP_STATIC_PREFERENCE = 5,
+};
+
+/* The first is the firewall's default one. */
+struct tp_router_config {
+	const char *name;
+	const struct tp_tenant_config *tenant; /* NULL for the firewall's own, here and below. */
+	size_t first_route, route_count;
+};
+
 struct tp_zone_config {
 	const char *name;
+	const struct tp_tenant_config *tenant;
+	unsigned router;
 	unsigned host_inbound; /* Bits of tp_host_service. */
 	struct tp_screens_config screens;
 };
 
+/* Frames that are not IP or ARP. */
+enum tp_frame_kind {
+	TP_FRAMES_SPANNING_TREE = 1 << 0,
+	TP_FRAMES_LACP = 1 << 1,
+	TP_FRAMES_LLDP = 1 << 2,
+	TP_FRAMES_OTHER = 1 << 3,
+};
+
+struct tp_bridge_config {
+	const char *name;
+	bool is_wire;
+	bool mirrors_link; /* It is a wire between two whole ports, whose links fail together. */
+	unsigned passes; /* Bits of tp_frame_kind. */
+	uint32_t ageing_s;
+	unsigned *members; /* At least two, and all on one VLAN. */
+	size_t member_count;
+};
+
+enum tp_interface_kind {
+	TP_INTERFACE_ROUTED,
+	TP_INTERFACE_BRIDGED, /* A member of a bridge. Those after it have no port. */
+	TP_INTERFACE_GATEWAY, /* It routes for a bridge. */
+	TP_INTERFACE_LINKED,
+	TP_INTERFACE_LOOPBACK,
+};
+
 struct tp_interface_config {
 	const char *name;
-	unsigned port, zone;
+	enum tp_interface_kind kind;
+	unsigned port; /* Or TP_PORTLESS. */
+	unsigned zone, bridge;
+	const struct tp_interface_config *other_end; /* Of its link. NULL while that has none. */
+	struct tp_tap_config tap;
 	unsigned vlan; /* 0 means untagged. */
 	unsigned mtu;
 	bool proxy_arp;
@@ -108,12 +103,16 @@ struct tp_via_config {
 	unsigned interface;
 	bool has_gateway; /* Without one, destinations are neighbours on the interface. */
 	struct tp_address gateway;
+	uint8_t preference;
 };
 
 struct tp_route_config {
 	struct tp_prefix prefix;
 	struct tp_via_config *via;
-	size_t via_count; /* 0 means discard. */
+	size_t via_count; /* 0 means discard, unless it leads to another router. */
+	bool leads_to_router;
+	unsigned router;
+	uint8_t preference; /* Of one without next hops. */
 };
 
 struct tp_neighbor_config {
@@ -184,6 +183,12 @@ struct tp_match_config {
 	const struct tp_range_set *applications; /* Only policies have them. */
 };
 
+/* No rule is for the firewall itself unless it says so. */
+static inline bool tp_zones_have_self(const struct tp_range_set *zones)
+{
+	return zones && zones->count > 0 && zones->ranges[zones->count - 1].last == TP_SELF_ZONE;
+}
+
 /* What every kind of rule starts with. Disabled rules stay in their lists. */
 struct tp_rule_config {
 	const char *name;
@@ -240,6 +245,7 @@ struct tp_policy_config {
 	unsigned relax; /* Bits of tp_relaxed_check. */
 	struct tp_policy_ips ips;
 	const struct tp_filter_config *filter; /* NULL without one. */
+	const struct tp_route_config *next_hop; /* Likewise. It has no prefix. */
 };
 
 struct tp_texts {
@@ -329,7 +335,14 @@ struct tp_config {
 	struct tp_neighbor_config *neighbors;
 	struct tp_policy_config *policies;
 	size_t port_count, zone_count, interface_count, route_count, neighbor_count, policy_count;
-	struct tp_policy_config default_policy; /* Named "default-policy"; matches anything. */
+	/* Named "default-policy"; matches anything. A tenant's is the last of its `policies`. */
+	struct tp_policy_config default_policy;
+	struct tp_router_config *routers;
+	struct tp_bridge_config *bridges;
+	struct tp_tenant_config *tenants;
+	size_t router_count, bridge_count, tenant_count;
+	size_t looped_count; /* Of interfaces that are linked, or route for a bridge. */
+	struct tp_host_config host;
 	struct tp_feed_config *feeds;
 	size_t feed_count;
 	struct tp_nat_config nat;

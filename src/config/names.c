@@ -16,6 +16,14 @@ struct tp_names tp_names_of(const struct tp_node *map, const char *kind)
 	return names;
 }
 
+struct tp_names tp_names_after(size_t first, const struct tp_node *map, const char *kind)
+{
+	struct tp_names names = tp_names_of(map, kind);
+
+	names.first = first;
+	return names;
+}
+
 void tp_names_clear(struct tp_names *names)
 {
 	json_decref(names->positions);
@@ -27,7 +35,7 @@ bool tp_names_find(const struct tp_names *names, const char *name, unsigned *pos
 	const json_t *found = json_object_get(names->positions, name);
 
 	if (found != NULL)
-		*position = (unsigned)json_integer_value(found);
+		*position = (unsigned)(names->first + (size_t)json_integer_value(found));
 	return found != NULL;
 }
 

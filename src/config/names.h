@@ -6,10 +6,12 @@
 struct tp_names {
 	const char *kind; /* For messages, such as "zone". */
 	json_t *positions;
+	size_t first; /* What is added to each: the model has others before these. */
 	bool unreadable; /* The map itself is wrong, so a miss is no further problem. */
 };
 
 struct tp_names tp_names_of(const struct tp_node *map, const char *kind);
+struct tp_names tp_names_after(size_t first, const struct tp_node *map, const char *kind);
 void tp_names_clear(struct tp_names *names);
 
 /* `name` may be NULL, which is never found. */

@@ -70,13 +70,11 @@ static void load_pools(struct tp_loader *loader, const struct tp_node *parent)
 	struct tp_nat_config *nat = &loader->config->nat;
 	struct tp_node map = tp_node_get(parent, "pools");
 
-	loader->pools = tp_names_of(&map, "pool");
-	nat->pool_count = tp_node_count(&map);
-	nat->pools = tp_storage_allocate(loader->storage, nat->pool_count, sizeof(*nat->pools));
+	loader->pools = tp_names_after(nat->pool_count, &map, "pool");
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);) {
-		struct tp_pool_config *pool = &nat->pools[node.index];
+		struct tp_pool_config *pool = &nat->pools[nat->pool_count++];
 
-		pool->name = tp_storage_copy(loader->storage, node.key);
+		pool->name = tp_qualified_name(loader, node.key);
 		load_pool_addresses(loader, &node, pool);
 		load_pool_ports(&node, pool);
 	}
@@ -102,12 +100,11 @@ static void load_statics(struct tp_loader *loader, const struct tp_node *parent)
 	struct tp_nat_config *nat = &loader->config->nat;
 	struct tp_node list = tp_node_get(parent, "static");
 
-	nat->static_count = tp_node_count(&list);
-	nat->statics =
-		tp_storage_allocate(loader->storage, nat->static_count, sizeof(*nat->statics));
 	for (struct tp_node node = {0}; tp_node_next(&list, &node);) {
-		tp_load_rule(loader, &node, "static rule", &nat->statics[node.index].rule);
-		load_static_prefixes(&node, &nat->statics[node.index]);
+		struct tp_static_nat_config *rule = &nat->statics[nat->static_count++];
+
+		tp_load_rule(loader, &node, "static rule", &rule->rule);
+		load_static_prefixes(&node, rule);
 	}
 }
 
@@ -150,14 +147,11 @@ static void load_target(struct tp_loader *loader, const struct tp_node *node,
 	}
 }
 
-static struct tp_nat_rule_config *load_rules(struct tp_loader *loader, const struct tp_node *list,
-					     const char *kind)
+static void load_rules(struct tp_loader *loader, const struct tp_node *list, const char *kind,
+		       struct tp_nat_rule_config *rules, size_t *count)
 {
-	struct tp_nat_rule_config *rules =
-		tp_storage_allocate(loader->storage, tp_node_count(list), sizeof(*rules));
-
 	for (struct tp_node node = {0}; tp_node_next(list, &node);) {
-		struct tp_nat_rule_config *rule = &rules[node.index];
+		struct tp_nat_rule_config *rule = &rules[(*count)++];
 		struct tp_node translate = tp_node_get(&node, "translate");
 
 		tp_load_rule(loader, &node, kind, &rule->rule);
@@ -166,7 +160,6 @@ static struct tp_nat_rule_config *load_rules(struct tp_loader *loader, const str
 		else
 			rule->kind = tp_node_number(&translate);
 	}
-	return rules;
 }
 
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root)
@@ -178,8 +171,7 @@ void tp_load_nat(struct tp_loader *loader, const struct tp_node *root)
 
 	load_pools(loader, &node);
 	load_statics(loader, &node);
-	nat->destinations = load_rules(loader, &destinations, "destination rule");
-	nat->destination_count = tp_node_count(&destinations);
-	nat->sources = load_rules(loader, &sources, "source rule");
-	nat->source_count = tp_node_count(&sources);
+	load_rules(loader, &destinations, "destination rule", nat->destinations,
+		   &nat->destination_count);
+	load_rules(loader, &sources, "source rule", nat->sources, &nat->source_count);
 }

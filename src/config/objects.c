@@ -1,7 +1,6 @@
 #include "config/objects.h"
 
 #include "base/heap.h"
-#include "config/bounds.h"
 
 #include <stdlib.h>
 
@@ -86,11 +85,11 @@ void tp_visit_objects(struct tp_loader *loader, const struct tp_node *map,
 
 bool tp_reserve_ranges(struct tp_loader *loader, const struct tp_node *node, size_t count)
 {
-	if (loader->range_count > TP_MAX_RANGES)
+	if (loader->range_count > loader->range_limit)
 		return false;
 	loader->range_count += count;
-	if (loader->range_count > TP_MAX_RANGES)
-		return tp_complain(node, "objects and rules expand to more than %d ranges in all",
-				   TP_MAX_RANGES);
+	if (loader->range_count > loader->range_limit)
+		return tp_complain(node, "objects and rules expand to more than %zu ranges in all",
+				   loader->range_limit);
 	return true;
 }

@@ -77,15 +77,19 @@ bool tp_claim(const struct tp_node *node, const char *format, ...)
 	char *what = tp_format_list(format, arguments);
 	va_end(arguments);
 
-	const char *holder = json_string_value(json_object_get(node->report->claims, what));
+	char *claim = tp_format("%s/%s", node->report->claimant ?: "", what);
+	const char *holder = json_string_value(json_object_get(node->report->claims, claim));
+
 	if (holder != NULL) {
 		tp_complain(node, "%s is already used at %s", what, holder);
 	} else {
 		char *place = place_of(node);
 
-		json_object_set_new_nocheck(node->report->claims, what, json_string_nocheck(place));
+		json_object_set_new_nocheck(node->report->claims, claim,
+					    json_string_nocheck(place));
 		free(place);
 	}
+	free(claim);
 	free(what);
 	return holder == NULL;
 }

@@ -9,6 +9,7 @@ struct tp_report {
 	size_t count; /* Also those past TP_MAX_PROBLEMS. */
 	size_t search_work; /* Spent so far on finding nearest names. */
 	const char *place; /* If set, it stands for the place of every node. */
+	const char *claimant; /* A tenant, whose claims clash only with its own; or NULL. */
 	json_t *claims; /* From what was claimed to the place that has it. */
 };
 

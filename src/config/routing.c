@@ -26,12 +26,12 @@ static bool check_peer(const struct tp_loader *loader, const struct tp_node *nod
 	if (tp_is_link_local(peer) || loader->lost_address)
 		return true;
 	return tp_complain(node, "%s is in no subnet of interface \"%s\"",
-			   tp_address_text(peer).text, interface->name);
+			   tp_address_text(peer).text, tp_local_name(interface->name));
 }
 
 /* `scope` is what follows the address: "%INTERFACE" or nothing. */
 static bool find_gateway_interface(const struct tp_loader *loader, const struct tp_node *node,
-				   const char *scope, struct tp_via_config *via)
+				   unsigned router, const char *scope, struct tp_via_config *via)
 {
 	struct tp_address_text gateway = tp_address_text(via->gateway);
 
@@ -44,7 +44,7 @@ static bool find_gateway_interface(const struct tp_loader *loader, const struct 
 	if (*scope != '\0')
 		return tp_complain(node, "only a link-local next hop takes %%INTERFACE");
 
-	const struct tp_subnet *subnet = tp_find_subnet(loader, via->gateway);
+	const struct tp_subnet *subnet = tp_find_subnet(loader, router, via->gateway);
 	if (subnet != NULL)
 		via->interface = subnet->interface;
 	else if (!loader->lost_address)
@@ -52,8 +52,26 @@ static bool find_gateway_interface(const struct tp_loader *loader, const struct 
 	return subnet != NULL;
 }
 
-/* `prefix` is NULL if the route's is wrong. */
-static bool read_via(const struct tp_loader *loader, const struct tp_node *node,
+static bool check_way_out(const struct tp_loader *loader, const struct tp_node *node,
+			  unsigned router, unsigned position)
+{
+	const struct tp_config *config = loader->config;
+	const struct tp_interface_config *interface = &config->interfaces[position];
+	const char *name = tp_local_name(interface->name);
+	unsigned own = tp_router_of(loader, interface);
+
+	if (interface->port != TP_PORTLESS && config->ports[interface->port].is_mirror)
+		return tp_complain(node, "no route can lead to a mirror port");
+	if (interface->kind == TP_INTERFACE_BRIDGED || interface->kind == TP_INTERFACE_LOOPBACK)
+		return tp_complain(node, "no route can lead to \"%s\", which is %s", name,
+				   interface->kind == TP_INTERFACE_BRIDGED ? "a member of a bridge"
+									   : "a loopback");
+	return own == router || loader->lost_address ||
+	       tp_complain(node, "\"%s\" is in another router; lead the route to router/%s", name,
+			   tp_local_name(config->routers[own].name));
+}
+
+static bool read_hop(const struct tp_loader *loader, const struct tp_node *node, unsigned router,
 		     const struct tp_prefix *prefix, struct tp_via_config *via)
 {
 	const char *text = tp_node_text(node);
@@ -63,9 +81,10 @@ static bool read_via(const struct tp_loader *loader, const struct tp_node *node,
 
 	const char *interface = tp_name_of_kind(text, "interface"), *scope = strchrnul(text, '%');
 	if (interface != NULL)
-		return tp_names_resolve(&loader->interfaces, node, interface, &via->interface);
-	if (strcmp(text, "discard") == 0)
-		return tp_complain(node, "\"discard\" stands alone, not in a list");
+		return tp_names_resolve(&loader->interfaces, node, interface, &via->interface) &&
+		       check_way_out(loader, node, router, via->interface);
+	if (strcmp(text, "discard") == 0 || tp_name_of_kind(text, "router") != NULL)
+		return tp_complain(node, "\"%s\" stands alone, not in a list", text);
 	if (!tp_address_parse_part(text, (size_t)(scope - text), &via->gateway))
 		return tp_complain(
 			node, "\"%s\" is not an IP address, interface/NAME or \"discard\"", text);
@@ -73,7 +92,8 @@ static bool read_via(const struct tp_loader *loader, const struct tp_node *node,
 		return tp_complain(node, "an %s route needs a next hop of that family",
 				   tp_family_name(prefix->address.family));
 	via->has_gateway = true;
-	return find_gateway_interface(loader, node, scope, via) &&
+	return find_gateway_interface(loader, node, router, scope, via) &&
+	       check_way_out(loader, node, router, via->interface) &&
 	       check_peer(loader, node, via->interface, via->gateway);
 }
 
@@ -84,7 +104,7 @@ bool tp_read_next_hop(const struct tp_loader *loader, const struct tp_node *node
 
 	if (text != NULL && !tp_address_parse_part(text, strcspn(text, "%"), &via->gateway))
 		return tp_complain(node, "\"%s\" is not an IP address", text);
-	return read_via(loader, node, NULL, via);
+	return read_hop(loader, node, loader->router, NULL, via);
 }
 
 static bool has_via(const struct tp_route_config *route, const struct tp_via_config *via)
@@ -99,9 +119,9 @@ static bool has_via(const struct tp_route_config *route, const struct tp_via_con
 
 /* Neither a connected subnet nor another route may have the same prefix. */
 static void claim_prefix(const struct tp_loader *loader, const struct tp_node *node,
-			 struct tp_prefix prefix)
+			 unsigned router, struct tp_prefix prefix)
 {
-	const struct tp_subnet *subnet = tp_find_subnet(loader, prefix.address);
+	const struct tp_subnet *subnet = tp_find_subnet(loader, router, prefix.address);
 	const struct tp_interface_config *interface =
 		subnet != NULL ? &loader->config->interfaces[subnet->interface] : NULL;
 
@@ -110,35 +130,70 @@ static void claim_prefix(const struct tp_loader *loader, const struct tp_node *n
 
 		if (own.length == prefix.length && tp_prefix_contains(own, prefix.address)) {
 			tp_complain(node, "%s is already a connected subnet of interface \"%s\"",
-				    tp_prefix_text(prefix).text, interface->name);
+				    tp_prefix_text(prefix).text, tp_local_name(interface->name));
 			return;
 		}
 	}
-	tp_claim(node, "the prefix %s", tp_prefix_text(prefix).text);
+	if (router == loader->router)
+		tp_claim(node, "the prefix %s", tp_prefix_text(prefix).text);
+	else
+		tp_claim(node, "the prefix %s of router \"%s\"", tp_prefix_text(prefix).text,
+			 tp_local_name(loader->config->routers[router].name));
 }
 
-static void load_route(struct tp_loader *loader, const struct tp_node *node,
-		       struct tp_route_config *route)
+static void read_paths(struct tp_loader *loader, const struct tp_node *list, unsigned router,
+		       const struct tp_prefix *prefix, struct tp_route_config *route)
 {
-	struct tp_node prefix = tp_node_get(node, "prefix");
-	struct tp_node list = tp_node_get(node, "via");
-	bool has_prefix = tp_read_network(&prefix, &route->prefix);
-	const char *word = tp_node_text(&list);
+	route->via = tp_storage_allocate(loader->storage, tp_node_count(list), sizeof(*route->via));
+	for (struct tp_node item = {0}; tp_node_next(list, &item);) {
+		struct tp_via_config via = {.preference = route->preference};
+		struct tp_node hop = item;
 
-	if (has_prefix)
-		claim_prefix(loader, &prefix, route->prefix);
-	if (word != NULL && strcmp(word, "discard") == 0)
-		return;
-	route->via =
-		tp_storage_allocate(loader->storage, tp_node_count(&list), sizeof(*route->via));
-	for (struct tp_node item = {0}; tp_node_next(&list, &item);) {
-		struct tp_via_config via = {0};
-
-		if (!read_via(loader, &item, has_prefix ? &route->prefix : NULL, &via))
+		if (item.shape->kind == TP_SHAPE_RECORD) {
+			hop = tp_node_get(&item, "next-hop");
+			if (tp_node_get(&item, "preference").fits)
+				via.preference = (uint8_t)tp_node_setting(&item, "preference");
+		}
+		if (!read_hop(loader, &hop, router, prefix, &via))
 			continue;
 		if (has_via(route, &via))
 			tp_complain(&item, "this next hop is listed twice");
 		route->via[route->via_count++] = via;
+	}
+}
+
+void tp_read_via(struct tp_loader *loader, const struct tp_node *via, unsigned router,
+		 const struct tp_prefix *prefix, struct tp_route_config *route)
+{
+	const char *word = tp_node_text(via) ?: "", *other = tp_name_of_kind(word, "router");
+
+	if (other != NULL) {
+		route->leads_to_router = true;
+		if (tp_resolve_router(loader, via, other, &route->router) &&
+		    route->router == router)
+			tp_complain(via, "leads back to its own router");
+	} else if (strcmp(word, "discard") != 0) {
+		read_paths(loader, via, router, prefix, route);
+	}
+}
+
+static void load_routes(struct tp_loader *loader, const struct tp_node *owner, unsigned router)
+{
+	struct tp_config *config = loader->config;
+	struct tp_node list = tp_node_get(owner, "routes");
+
+	config->routers[router].first_route = config->route_count;
+	config->routers[router].route_count = tp_node_count(&list);
+	for (struct tp_node node = {0}; tp_node_next(&list, &node);) {
+		struct tp_route_config *route = &config->routes[config->route_count++];
+		struct tp_node prefix = tp_node_get(&node, "prefix"),
+			       via = tp_node_get(&node, "via");
+		bool has_prefix = tp_read_network(&prefix, &route->prefix);
+
+		if (has_prefix)
+			claim_prefix(loader, &prefix, router, route->prefix);
+		route->preference = (uint8_t)tp_node_setting(&node, "preference");
+		tp_read_via(loader, &via, router, has_prefix ? &route->prefix : NULL, route);
 	}
 }
 
@@ -154,25 +209,19 @@ static void load_neighbor(const struct tp_loader *loader, const struct tp_node *
 	    check_peer(loader, &address, neighbor->interface, neighbor->address))
 		tp_claim(&address, "the neighbour %s on \"%s\"",
 			 tp_address_text(neighbor->address).text,
-			 loader->config->interfaces[neighbor->interface].name);
+			 tp_local_name(loader->config->interfaces[neighbor->interface].name));
 	tp_read_unicast_mac(&mac, &neighbor->mac);
 }
 
 void tp_load_routing(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_config *config = loader->config;
-	struct tp_node routes = tp_node_get(root, "routes");
+	struct tp_node routers = tp_node_get(root, "routers");
 	struct tp_node neighbors = tp_node_get(root, "neighbors");
 
-	config->route_count = tp_node_count(&routes);
-	config->routes =
-		tp_storage_allocate(loader->storage, config->route_count, sizeof(*config->routes));
-	for (struct tp_node node = {0}; tp_node_next(&routes, &node);)
-		load_route(loader, &node, &config->routes[node.index]);
-
-	config->neighbor_count = tp_node_count(&neighbors);
-	config->neighbors = tp_storage_allocate(loader->storage, config->neighbor_count,
-						sizeof(*config->neighbors));
+	load_routes(loader, root, loader->router);
+	for (struct tp_node node = {0}; tp_node_next(&routers, &node);)
+		load_routes(loader, &node, (unsigned)(loader->routers.first + node.index));
 	for (struct tp_node node = {0}; tp_node_next(&neighbors, &node);)
-		load_neighbor(loader, &node, &config->neighbors[node.index]);
+		load_neighbor(loader, &node, &config->neighbors[config->neighbor_count++]);
 }

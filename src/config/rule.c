@@ -1,5 +1,5 @@
 /* The name and the match that policies and NAT rules share. A match that covers everything becomes
- * NULL, however it was written. */
+ * NULL, however it was written, but for zones where there are tenants. */
 #include "config/loader.h"
 
 #include <string.h>
@@ -9,23 +9,38 @@ static bool covers(const struct tp_range_set *set, tp_u128 last)
 	return set->count == 1 && set->ranges[0].first == 0 && set->ranges[0].last == last;
 }
 
+/* A zone of the user's own may have that name. */
+static bool is_self(const struct tp_loader *loader, const char *name)
+{
+	unsigned zone;
+
+	return name != NULL && strcmp(name, "self") == 0 &&
+	       !tp_names_find(&loader->zones, name, &zone);
+}
+
 static const struct tp_range_set *expand_zones(struct tp_loader *loader, const struct tp_node *list)
 {
 	struct tp_range_set *zones = tp_storage_allocate(loader->storage, 1, sizeof(*zones));
-	bool limited = true;
+	bool limited = true, has_self = false;
 	unsigned zone;
 
 	for (struct tp_node item = {0}; tp_node_next(list, &item);) {
 		const char *name = tp_node_text(&item);
 		bool is_any = name != NULL && strcmp(name, "any") == 0;
 
-		if (!is_any && tp_names_resolve(&loader->zones, &item, name, &zone))
+		if (is_self(loader, name))
+			has_self = true;
+		else if (!is_any && tp_names_resolve(&loader->zones, &item, name, &zone))
 			tp_range_set_add(zones, zone, zone);
 		else
 			limited = false;
 	}
+	if (has_self)
+		tp_range_set_add(zones, TP_SELF_ZONE, TP_SELF_ZONE);
+	if (has_self && !limited && loader->config->zone_count > loader->zones.first)
+		tp_range_set_add(zones, loader->zones.first, loader->config->zone_count - 1);
 	tp_storage_seal(loader->storage, zones);
-	return limited ? zones : NULL;
+	return limited || has_self ? zones : loader->any_zone;
 }
 
 static const struct tp_range_set *load_zones(struct tp_loader *loader, const struct tp_node *rule,
@@ -34,11 +49,15 @@ static const struct tp_range_set *load_zones(struct tp_loader *loader, const str
 	struct tp_node list = tp_node_get(rule, key);
 
 	if (!list.fits)
-		return NULL;
+		return loader->any_zone;
 
 	const void **shared = tp_list_cache_slot(&loader->zone_lists, &list, NULL);
+	bool is_policy_target = strcmp(key, "to") == 0 && tp_shape_field(rule->shape, "action");
+
 	if (*shared == NULL)
 		*shared = expand_zones(loader, &list);
+	if (tp_zones_have_self(*shared) && !is_policy_target)
+		tp_complain(&list, "only a policy's \"to\" can name \"self\", the firewall itself");
 	return *shared;
 }
 
@@ -89,9 +108,9 @@ void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const ch
 	struct tp_node name = tp_node_get(node, "name");
 	struct tp_match_config *match = &rule->match;
 
-	rule->name = tp_storage_copy(loader->storage, tp_node_text(&name));
+	rule->name = tp_qualified_name(loader, tp_node_text(&name));
 	if (rule->name != NULL)
-		tp_claim(&name, "the %s name \"%s\"", kind, rule->name);
+		tp_claim(&name, "the %s name \"%s\"", kind, tp_node_text(&name));
 	rule->disabled = tp_node_setting(node, "disabled");
 
 	/* The description says which of these a kind of rule has. */

@@ -220,12 +220,13 @@ static void load_object(struct tp_loader *loader, const struct tp_node *object,
 	loader->service_objects[object->index] = list;
 }
 
-static void load_switches(struct tp_config *config, const struct tp_node *root)
+void tp_load_gateways(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_node switches = tp_node_get(root, "gateways");
 
 	for (enum tp_gateway gateway = TP_GATEWAY_FTP; gateway < TP_GATEWAYS; gateway++)
-		config->has_gateway[gateway] = tp_node_setting(&switches, tp_gateway_name(gateway));
+		loader->config->has_gateway[gateway] =
+			tp_node_setting(&switches, tp_gateway_name(gateway));
 }
 
 void tp_load_services(struct tp_loader *loader, const struct tp_node *root)
@@ -233,7 +234,6 @@ void tp_load_services(struct tp_loader *loader, const struct tp_node *root)
 	struct tp_node written = tp_node_get(root, "services");
 	struct tp_node map = written;
 
-	load_switches(loader->config, root);
 	/* The user's definitions win, so that a new predefined name never breaks a file. */
 	map.value = tp_predefined_services();
 	map.fits = true;

@@ -47,8 +47,10 @@ static int compare_addresses(struct tp_address a, struct tp_address b)
 static int compare_subnets(const void *left, const void *right)
 {
 	const struct tp_subnet *a = left, *b = right;
-	int order = compare_addresses(a->prefix.address, b->prefix.address);
+	int order = (int)a->router - (int)b->router;
 
+	if (order == 0)
+		order = compare_addresses(a->prefix.address, b->prefix.address);
 	if (order == 0)
 		order = a->prefix.length - b->prefix.length;
 	return order != 0 ? order : (int)a->interface - (int)b->interface;
@@ -59,7 +61,7 @@ static void collect_subnets(struct tp_loader *loader)
 	const struct tp_config *config = loader->config;
 	size_t capacity = 0;
 
-	for (unsigned i = 0; i < config->interface_count; i++) {
+	for (unsigned i = (unsigned)loader->interfaces.first; i < config->interface_count; i++) {
 		for (size_t j = 0; j < config->interfaces[i].address_count; j++) {
 			struct tp_prefix prefix = config->interfaces[i].addresses[j];
 
@@ -69,7 +71,8 @@ static void collect_subnets(struct tp_loader *loader)
 			loader->subnets =
 				tp_grow(loader->subnets, &capacity, loader->subnet_count + 1,
 					sizeof(*loader->subnets));
-			loader->subnets[loader->subnet_count++] = (struct tp_subnet){prefix, i};
+			loader->subnets[loader->subnet_count++] = (struct tp_subnet){
+				prefix, tp_router_of(loader, &config->interfaces[i]), i};
 		}
 	}
 }
@@ -77,13 +80,20 @@ static void collect_subnets(struct tp_loader *loader)
 static void complain_of_overlap(const struct tp_config *config, const struct tp_node *map,
 				const struct tp_subnet *inner, const struct tp_subnet *outer)
 {
-	struct tp_node interface = {.parent = map,
-				    .key = config->interfaces[inner->interface].name};
+	struct tp_node interface = {
+		.parent = map, .key = tp_local_name(config->interfaces[inner->interface].name)};
 	struct tp_node place = {.parent = &interface, .key = "addresses", .report = map->report};
 
 	tp_complain(&place, "the subnet %s overlaps %s of interface \"%s\"",
 		    tp_prefix_text(inner->prefix).text, tp_prefix_text(outer->prefix).text,
-		    config->interfaces[outer->interface].name);
+		    tp_local_name(config->interfaces[outer->interface].name));
+}
+
+/* A router's identifier is often an address out of one of its subnets. */
+static bool is_host_of_loopback(const struct tp_config *config, const struct tp_subnet *subnet)
+{
+	return config->interfaces[subnet->interface].kind == TP_INTERFACE_LOOPBACK &&
+	       subnet->prefix.length == tp_family_bits(subnet->prefix.address.family);
 }
 
 void tp_index_subnets(struct tp_loader *loader, const struct tp_node *map)
@@ -97,9 +107,11 @@ void tp_index_subnets(struct tp_loader *loader, const struct tp_node *map)
 	for (size_t i = 1; i < loader->subnet_count; i++) {
 		const struct tp_subnet *next = &loader->subnets[i];
 
-		if (!tp_prefix_contains(outer->prefix, next->prefix.address))
+		if (next->router != outer->router ||
+		    !tp_prefix_contains(outer->prefix, next->prefix.address))
 			*++outer = *next;
-		else if (next->interface != outer->interface)
+		else if (next->interface != outer->interface &&
+			 !is_host_of_loopback(loader->config, next))
 			complain_of_overlap(loader->config, map, next, outer);
 	}
 	loader->subnet_count = (size_t)(outer - loader->subnets) + 1;
@@ -107,18 +119,22 @@ void tp_index_subnets(struct tp_loader *loader, const struct tp_node *map)
 
 static int compare_with_subnet(const void *key, const void *element)
 {
-	const struct tp_address *address = key;
-	const struct tp_subnet *subnet = element;
+	const struct tp_subnet *sought = key, *subnet = element;
 
-	if (tp_prefix_contains(subnet->prefix, *address))
+	if (sought->router != subnet->router)
+		return (int)sought->router - (int)subnet->router;
+	if (tp_prefix_contains(subnet->prefix, sought->prefix.address))
 		return 0;
-	return compare_addresses(*address, subnet->prefix.address);
+	return compare_addresses(sought->prefix.address, subnet->prefix.address);
 }
 
-const struct tp_subnet *tp_find_subnet(const struct tp_loader *loader, struct tp_address address)
+const struct tp_subnet *tp_find_subnet(const struct tp_loader *loader, unsigned router,
+				       struct tp_address address)
 {
+	struct tp_subnet sought = {.prefix.address = address, .router = router};
+
 	if (loader->subnet_count == 0)
 		return NULL;
-	return bsearch(&address, loader->subnets, loader->subnet_count, sizeof(*loader->subnets),
+	return bsearch(&sought, loader->subnets, loader->subnet_count, sizeof(*loader->subnets),
 		       compare_with_subnet);
 }

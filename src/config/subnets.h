@@ -5,8 +5,9 @@
 
 /* Fills in the loader's subnets from its interfaces, which `map` defines, and reports overlaps. */
 void tp_index_subnets(struct tp_loader *loader, const struct tp_node *map);
-/* NULL if no interface is on the address's subnet. */
-const struct tp_subnet *tp_find_subnet(const struct tp_loader *loader, struct tp_address address);
+/* NULL if none of the router's interfaces is on the address's subnet. */
+const struct tp_subnet *tp_find_subnet(const struct tp_loader *loader, unsigned router,
+				       struct tp_address address);
 
 /* In fe80::/10, which every link has for itself. */
 bool tp_is_link_local(struct tp_address address);

@@ -129,6 +129,13 @@ static const struct tp_parameter clearing[] = {
 	{0},
 };
 
+static const struct tp_parameter route_filter[] = {
+	OPTIONAL("router", TEXT, "Only those of this router."),
+	OPTIONAL("prefix", TEXT, "Only those within this prefix."),
+	OPTIONAL("limit", ORDINAL, "The most learned routes to list: 1000, and at most 100000."),
+	{0},
+};
+
 static const struct tp_parameter packet[] = {
 	REQUIRED("protocol", TEXT_OR_NUMBER, "Such as tcp, or 47."),
 	REQUIRED("source", TEXT, "An address."),
@@ -136,6 +143,7 @@ static const struct tp_parameter packet[] = {
 	OPTIONAL("source-port", NUMBER, "The client's port."),
 	OPTIONAL("destination-port", NUMBER, "Needed for TCP and UDP."),
 	OPTIONAL("interface", TEXT, "Where the packet arrives."),
+	OPTIONAL("to-interface", TEXT, "On a bridge, the member that its destination is behind."),
 	OPTIONAL("application", TEXT, "What the flow turns out to be."),
 	OPTIONAL("url", TEXT, "What it asks for, for the filter's verdict."),
 	{0},
@@ -286,7 +294,10 @@ const struct tp_method tp_methods[] = {
 	{"screens.list", "Each zone's screens, with their counts.", RELAY(READER, LOOKUP_MS)},
 	{"ports.list", "Ports, with their devices and counters.", READ(tp_relay_redacted),
 	 .timeout_ms = LOOKUP_MS},
-	{"routes.list", "The routing table.", RELAY(READER, LOOKUP_MS)},
+	{"routes.list",
+	 "The routes of each router.",
+	 {.own = route_filter},
+	 RELAY(READER, LOOKUP_MS)},
 	{"rpc.discover", "These methods, as an OpenRPC document.", INSTANT(tp_report_methods)},
 	{"rules.get", "The intrusion rules in force.", RELAY(READER, LOOKUP_MS)},
 	{"rules.reload", "Reads the files of intrusion rules again.",
@@ -300,6 +311,7 @@ const struct tp_method tp_methods[] = {
 	 {page, session_filter},
 	 RELAY(READER, WALK_MS)},
 	{"sessions.top", "The largest talkers.", {ranking, session_filter}, RELAY(READER, WALK_MS)},
+	{"stations.list", "The MAC addresses that bridges know.", RELAY(READER, LOOKUP_MS)},
 	{"status.get", "The state and counters of both daemons.", INSTANT(tp_report_status)},
 	{0},
 };

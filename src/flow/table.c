@@ -12,6 +12,11 @@ static size_t splices_size(const struct tp_table *table)
 	return ((size_t)table->capacity + 1) * sizeof(struct tp_splice);
 }
 
+static size_t headers_size(const struct tp_table *table)
+{
+	return ((size_t)table->capacity + 1) * sizeof(struct tp_frame_header);
+}
+
 /* Wings, cold records and buckets share one mapping. */
 static size_t mapping_size(const struct tp_table *table)
 {
@@ -28,7 +33,8 @@ size_t tp_table_size(const struct tp_table *table)
 {
 	return mapping_size(table) + tp_table_heap_size(table->capacity) +
 	       (table->wings6 ? wing_lines_size(table) : 0) +
-	       (table->splices ? splices_size(table) : 0);
+	       (table->splices ? splices_size(table) : 0) +
+	       (table->headers ? headers_size(table) : 0);
 }
 
 bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
@@ -70,6 +76,13 @@ bool tp_table_enable_splices(struct tp_table *table)
 	return table->splices != NULL;
 }
 
+bool tp_table_enable_headers(struct tp_table *table)
+{
+	if (!table->headers)
+		tp_publish(table->headers, tp_memory_map(headers_size(table), table->nodes));
+	return table->headers != NULL;
+}
+
 void tp_table_shift(struct tp_table *table, tp_session_id id, enum tp_direction direction,
 		    uint32_t shift)
 {
@@ -89,6 +102,7 @@ void tp_table_clear(struct tp_table *table)
 	tp_memory_unmap(table->wings, mapping_size(table));
 	tp_memory_unmap(table->wings6, wing_lines_size(table));
 	tp_memory_unmap(table->splices, splices_size(table));
+	tp_memory_unmap(table->headers, headers_size(table));
 	*table = (struct tp_table){0};
 }
 
@@ -184,6 +198,26 @@ void tp_table_remove(struct tp_table *table, tp_wing_id wing)
 	/* Only now: while the entry is there, a search must reach it. */
 	for (; home != place; home = bucket_after(table, home))
 		__atomic_fetch_sub(&home->passed, 1, __ATOMIC_RELEASE);
+}
+
+static bool insert_in(struct tp_table *table, tp_wing_id wing, struct tp_tuple tuple,
+		      uint16_t scope)
+{
+	tuple.key.scope = scope;
+	return tp_table_insert(table, wing, &tuple, tp_table_hash(table, &tuple));
+}
+
+/* Ending a session removes its wings, so one that fails goes to a scope that only its core uses. */
+bool tp_table_rescope(struct tp_table *table, tp_wing_id wing, uint16_t scope)
+{
+	struct tp_tuple tuple = {0};
+
+	tp_wing_tuple(table, wing, &tuple);
+	tp_table_remove(table, wing);
+	if (insert_in(table, wing, tuple, scope))
+		return true;
+	insert_in(table, wing, tuple, UINT16_MAX - table->wings[wing].slow_core);
+	return false;
 }
 
 void tp_wing_tuple(const struct tp_table *table, tp_wing_id wing, struct tp_tuple *out)

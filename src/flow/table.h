@@ -9,6 +9,7 @@
 #include "base/changes.h"
 #include "flow/session.h"
 #include "flow/splice.h"
+#include "proto/frame.h"
 #include "runtime/memory.h"
 #include "turnpike/counters.h"
 
@@ -35,6 +36,8 @@ struct tp_table {
 	struct tp_wing6 *wings6; /* NULL until IPv6 is enabled. */
 	struct tp_session *sessions; /* From 0 to `capacity`. */
 	struct tp_splice *splices; /* By session. NULL until they are enabled. */
+	struct tp_frame_header
+		*headers; /* Likewise: of a bridged session's frames to its server. */
 	uint32_t bucket_count, capacity;
 	struct rte_ring *free; /* Of tp_session_id. */
 	tp_nodes nodes;
@@ -46,9 +49,10 @@ struct tp_table {
 /* False means out of memory. Clear the table in either case. */
 bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
 		   tp_nodes nodes);
-/* Needed before the first IPv6 session, and the first spliced one. */
+/* Needed before the first IPv6 session, the first spliced one and the first bridged one. */
 bool tp_table_enable_ipv6(struct tp_table *table);
 bool tp_table_enable_splices(struct tp_table *table);
+bool tp_table_enable_headers(struct tp_table *table);
 void tp_table_clear(struct tp_table *table);
 /* All the memory that it has taken, and the part of that which must come from DPDK's heap. */
 size_t tp_table_size(const struct tp_table *table);
@@ -58,6 +62,9 @@ size_t tp_table_heap_size(uint32_t capacity);
 bool tp_table_insert(struct tp_table *table, tp_wing_id wing, const struct tp_tuple *tuple,
 		     uint64_t hash);
 void tp_table_remove(struct tp_table *table, tp_wing_id wing);
+/* Moves a live wing to another zone. False means that another wing is there already; the session
+ * must then end at once. */
+bool tp_table_rescope(struct tp_table *table, tp_wing_id wing, uint16_t scope);
 
 /* Splices a session that is not express, if it is not yet, and adds to a direction's offset. */
 void tp_table_shift(struct tp_table *table, tp_session_id id, enum tp_direction direction,

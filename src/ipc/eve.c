@@ -22,11 +22,12 @@ static const struct {
 static const struct {
 	const char *name, *flow_reason;
 } endings[] = {
-	[TP_END_TIMEOUT] = {"timeout", "timeout"}, [TP_END_CLOSED] = {"closed", "timeout"},
-	[TP_END_REUSED] = {"reused", "tcp_reuse"}, [TP_END_COMMIT] = {"commit", "forced"},
-	[TP_END_CLEARED] = {"cleared", "forced"},  [TP_END_AGED] = {"aged", "timeout"},
-	[TP_END_BLOCKED] = {"blocked", "forced"},  [TP_END_FEED] = {"feed", "forced"},
-	[TP_END_COUNTRY] = {"country", "forced"},  [TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
+	[TP_END_TIMEOUT] = {"timeout", "timeout"},    [TP_END_CLOSED] = {"closed", "timeout"},
+	[TP_END_REUSED] = {"reused", "tcp_reuse"},    [TP_END_COMMIT] = {"commit", "forced"},
+	[TP_END_CLEARED] = {"cleared", "forced"},     [TP_END_AGED] = {"aged", "timeout"},
+	[TP_END_BLOCKED] = {"blocked", "forced"},     [TP_END_FEED] = {"feed", "forced"},
+	[TP_END_COUNTRY] = {"country", "forced"},     [TP_END_ROUTE] = {"route", "forced"},
+	[TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
 };
 
 /* IANA's keywords. */
@@ -220,6 +221,7 @@ static void put_own_fields(struct tp_json_line *line, const struct tp_event *eve
 {
 	tp_json_line_open(line, "turnpike");
 	tp_json_line_text(line, "event", kinds[event->kind].name);
+	put_name_if_any(line, "tenant", event->tenant);
 	put_name_if_any(line, "policy", event->policy);
 	put_name_if_any(line, "from-zone", event->from_zone);
 	put_name_if_any(line, "to-zone", event->to_zone);

@@ -19,7 +19,7 @@
 
 /* Raise it with any change to this file's structs, or to those in include/turnpike. */
 enum {
-	LAYOUT_VERSION = 5
+	LAYOUT_VERSION = 6
 };
 
 /* Both counts only grow; their difference is the number of places in use. */
@@ -263,7 +263,7 @@ static bool has_valid_families(const struct tp_endpoints *endpoints)
 /* Works on the reader's copy, which the writer cannot change after the check. */
 static bool make_safe(struct tp_event *event)
 {
-	END_TEXT(event->policy), END_TEXT(event->interface);
+	END_TEXT(event->tenant), END_TEXT(event->policy), END_TEXT(event->interface);
 	END_TEXT(event->from_zone), END_TEXT(event->to_zone);
 	END_TEXT(event->app_protocol), END_TEXT(event->application);
 	if (event->kind == TP_EVENT_ALERT)

@@ -4,6 +4,13 @@
 #include "config/model.h"
 #include "proto/packet.h"
 
+/* Besides the ports that run. */
+enum {
+	TP_NO_PORT = TP_MAX_PORTS, /* It has none, or one that will start with the next restart. */
+	TP_LOOP_PORT, /* Inside the firewall. Its VLANs are the `slot`s of interfaces. */
+	TP_PORT_PLACES,
+};
+
 struct tp_interface {
 	/* What the express path reads comes first. */
 	_Alignas(64) struct tp_mac mac;
@@ -19,8 +26,15 @@ struct tp_interface {
 	bool checks_each_source; /* It screens for spoofing, and its zone has other interfaces. */
 	/* Not 0 on a mirror port: the next hop of all its sessions, which never gets an address. */
 	uint16_t mirror_hop;
+	const struct tp_bridge *bridge; /* NULL unless it is a member of one. */
+	const struct tp_interface *across; /* On a wire, the other member. */
 	uint32_t tag; /* Of its name, for other processes. */
+	uint16_t tenant; /* The identifier plus one, or 0. */
 
+	uint16_t slot; /* Where frames for it go on the loop port, or 0. */
+	uint16_t stub; /* A member's next hop for all sessions that leave by it. */
+	const struct tp_bridge *routes_for;
+	const struct tp_router *router;
 	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
 	const struct tp_zone_config *zone;
 	struct tp_address link_local;

@@ -15,6 +15,7 @@ enum {
 	/* An express core may still read a next hop that its last holder has just let go of. */
 	UNUSED_MS = 1000,
 	TENDED_PER_STEP = 128,
+	STUB_FAMILY = TP_FAMILIES,
 };
 
 struct key {
@@ -116,7 +117,7 @@ void tp_neighbors_destroy(struct tp_neighbors *neighbors)
 	free(neighbors);
 }
 
-static bool has_room(const struct tp_neighbor_records *records, unsigned holder,
+static bool has_room(const struct tp_neighbor_records *records, bool takes_reserve,
 		     const struct tp_claimant *claimant)
 {
 	const unsigned capacity = TP_MAX_HOPS - TP_RESERVED_HOPS;
@@ -124,7 +125,7 @@ static bool has_room(const struct tp_neighbor_records *records, unsigned holder,
 
 	if (claimant)
 		return tp_shares_admit(&records->shares, *claimant, needed, capacity);
-	return holder == TP_HOUSEKEEPING_HOLDER || needed <= capacity;
+	return takes_reserve || needed <= capacity;
 }
 
 static void add(struct tp_neighbors *neighbors, tp_hop_id hop, struct key key,
@@ -140,18 +141,23 @@ static void add(struct tp_neighbors *neighbors, tp_hop_id hop, struct key key,
 		tp_shares_add(&records->shares, *claimant, +1);
 	}
 	records->highest = RTE_MAX(records->highest, (unsigned)hop);
-	publish(neighbors, hop, records->all_resolved ? &(struct tp_mac){0} : NULL);
+	if (key.family != STUB_FAMILY) {
+		publish(neighbors, hop, records->all_resolved ? &(struct tp_mac){0} : NULL);
+		return;
+	}
+	record->is_static = true;
+	tp_store(neighbors->hops[hop], (tp_hop)key.interface << 48 | TP_HOP_STUB);
 }
 
 static tp_hop_id acquire(struct tp_neighbors *neighbors, unsigned holder, struct key key,
-			 const struct tp_claimant *claimant)
+			 const struct tp_claimant *claimant, bool takes_reserve)
 {
 	struct tp_neighbor_records *records = neighbors->records;
 	hash_sig_t hash = hash_of(records, &key);
 
 	rte_spinlock_lock(&records->lock);
 
-	int position = has_room(records, holder, claimant)
+	int position = has_room(records, takes_reserve, claimant)
 			       ? rte_hash_add_key_with_hash(records->index, &key, hash)
 			       : rte_hash_lookup_with_hash(records->index, &key, hash);
 	tp_hop_id hop = position < 0 ? TP_NO_HOP : (tp_hop_id)(position + 1);
@@ -169,13 +175,27 @@ static tp_hop_id acquire(struct tp_neighbors *neighbors, unsigned holder, struct
 tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
 			       struct tp_address address)
 {
-	return acquire(neighbors, holder, key_of(interface, address), NULL);
+	return acquire(neighbors, holder, key_of(interface, address), NULL,
+		       holder == TP_HOUSEKEEPING_HOLDER);
+}
+
+tp_hop_id tp_neighbors_acquire_stub(struct tp_neighbors *neighbors, unsigned holder,
+				    unsigned interface)
+{
+	return acquire(neighbors, holder,
+		       (struct key){.interface = interface, .family = STUB_FAMILY}, NULL, true);
+}
+
+tp_hop_id tp_neighbors_acquire_learned(struct tp_neighbors *neighbors, unsigned interface,
+				       struct tp_address address)
+{
+	return acquire(neighbors, TP_HOUSEKEEPING_HOLDER, key_of(interface, address), NULL, false);
 }
 
 tp_hop_id tp_neighbors_claim(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
 			     struct tp_address address, struct tp_claimant claimant)
 {
-	return acquire(neighbors, holder, key_of(interface, address), &claimant);
+	return acquire(neighbors, holder, key_of(interface, address), &claimant, false);
 }
 
 void tp_neighbors_fix(struct tp_neighbors *neighbors, tp_hop_id hop, struct tp_mac mac)
@@ -259,7 +279,7 @@ bool tp_neighbors_want(struct tp_neighbors *neighbors, tp_hop_id hop, uint64_t n
 	bool due = false;
 
 	rte_spinlock_lock(&neighbors->records->lock);
-	if (!(neighbors->hops[hop] & TP_HOP_RESOLVED)) {
+	if (!(neighbors->hops[hop] & (TP_HOP_RESOLVED | TP_HOP_STUB))) {
 		record->wanted_until = now_ms + TP_NEIGHBOR_PATIENCE_MS;
 		due = probe_if_due(record, now_ms, probe);
 	}
@@ -341,5 +361,5 @@ bool tp_neighbors_describe(struct tp_neighbors *neighbors, tp_hop_id hop,
 	*out = (struct tp_neighbor_facts){place_of(&record.key), neighbors->hops[hop],
 					  record.is_static};
 	rte_spinlock_unlock(&records->lock);
-	return record.exists;
+	return record.exists && record.key.family != STUB_FAMILY;
 }

@@ -24,6 +24,9 @@ typedef uint16_t tp_hop_id;
 typedef uint64_t tp_hop;
 
 #define TP_HOP_RESOLVED (UINT64_C(1) << 63)
+/* It names only an interface, and is never resolved. On a bridge each frame brings its own MAC
+ * address. Elsewhere it stands for a route that has gone. */
+#define TP_HOP_STUB (UINT64_C(1) << 62)
 
 static inline unsigned tp_hop_interface(tp_hop hop)
 {
@@ -50,6 +53,13 @@ void tp_neighbors_destroy(struct tp_neighbors *neighbors);
 /* Finds or adds the next hop and counts a reference. TP_NO_HOP means that the table is full. */
 tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
 			       struct tp_address address);
+
+tp_hop_id tp_neighbors_acquire_stub(struct tp_neighbors *neighbors, unsigned holder,
+				    unsigned interface);
+
+/* For housekeeping, but never from the room that is reserved for commits. */
+tp_hop_id tp_neighbors_acquire_learned(struct tp_neighbors *neighbors, unsigned interface,
+				       struct tp_address address);
 
 /* The same for a flow. Until the next hop answers, it counts towards the claimant's share. */
 tp_hop_id tp_neighbors_claim(struct tp_neighbors *neighbors, unsigned holder, unsigned interface,
@@ -92,6 +102,6 @@ struct tp_neighbor_facts {
 	bool is_static;
 };
 
-/* False if there is no such next hop. */
+/* False if there is no such next hop, or it is a stub. */
 bool tp_neighbors_describe(struct tp_neighbors *neighbors, tp_hop_id hop,
 			   struct tp_neighbor_facts *out);

@@ -4,53 +4,86 @@
 
 #include <stdlib.h>
 
-static struct tp_route *add_route(struct tp_routes *table, struct tp_prefix prefix,
-				  enum tp_route_kind kind, unsigned path_count)
+static struct tp_route *add_route(struct tp_routes *table)
 {
 	table->routes =
 		tp_grow(table->routes, &table->capacity, table->count + 1, sizeof(struct tp_route));
-	prefix.address.value = tp_prefix_first(prefix);
-	table->routes[table->count] = (struct tp_route){
-		prefix, kind, path_count, tp_allocate(path_count + 1, sizeof(struct tp_path))};
 	return &table->routes[table->count++];
+}
+
+static struct tp_route *add_own(struct tp_routes *table, struct tp_prefix prefix,
+				enum tp_route_kind kind)
+{
+	struct tp_route *route = add_route(table);
+
+	prefix.address.value = tp_prefix_first(prefix);
+	*route = (struct tp_route){prefix, kind, kind == TP_ROUTE_FORWARD,
+				   tp_allocate(1, sizeof(struct tp_path)), .origin = "connected"};
+	return route;
 }
 
 static void add_host_route(struct tp_routes *table, struct tp_address address,
 			   enum tp_route_kind kind)
 {
-	add_route(table, (struct tp_prefix){address, tp_family_bits(address.family)}, kind, 0);
+	add_own(table, (struct tp_prefix){address, tp_family_bits(address.family)}, kind);
 }
 
-static void add_connected(struct tp_routes *table, unsigned interface, struct tp_prefix own)
+static void add_connected(struct tp_routes *table, const struct tp_interface_config *interface,
+			  unsigned id)
 {
-	add_route(table, own, TP_ROUTE_FORWARD, 1)->paths[0].interface = (uint16_t)interface;
-	add_host_route(table, own.address, TP_ROUTE_LOCAL);
-	if (own.address.family == TP_IPV4 && own.length < 31)
-		add_host_route(table, (struct tp_address){tp_prefix_last(own), TP_IPV4},
-			       TP_ROUTE_BROADCAST);
+	bool has_link = interface->kind != TP_INTERFACE_LOOPBACK;
+
+	for (size_t i = 0; i < interface->address_count; i++) {
+		struct tp_prefix own = interface->addresses[i];
+
+		if (has_link)
+			add_own(table, own, TP_ROUTE_FORWARD)->paths->interface = (uint16_t)id;
+		else if (own.length < tp_family_bits(own.address.family))
+			add_own(table, own, TP_ROUTE_DISCARD);
+		add_host_route(table, own.address, TP_ROUTE_LOCAL);
+		if (has_link && own.address.family == TP_IPV4 && own.length < 31)
+			add_host_route(table, (struct tp_address){tp_prefix_last(own), TP_IPV4},
+				       TP_ROUTE_BROADCAST);
+	}
 }
 
-static bool add_static(struct tp_routes *table, const struct tp_route_config *config,
-		       const uint32_t *interface_ids, struct tp_neighbors *neighbors,
-		       unsigned holder)
+bool tp_route_build(struct tp_route *route, const struct tp_route_config *config,
+		    const struct tp_route_needs *needs)
 {
-	enum tp_route_kind kind = config->via_count > 0 ? TP_ROUTE_FORWARD : TP_ROUTE_DISCARD;
-	struct tp_route *route =
-		add_route(table, config->prefix, kind, (unsigned)config->via_count);
-
+	*route = (struct tp_route){
+		.prefix = config->prefix,
+		.kind = config->leads_to_router ? TP_ROUTE_ROUTER
+			: config->via_count > 0 ? TP_ROUTE_FORWARD
+						: TP_ROUTE_DISCARD,
+		.path_count = (unsigned)config->via_count,
+		.paths = tp_allocate(config->via_count + 1, sizeof(struct tp_path)),
+		.origin = "static",
+		.router = (uint16_t)config->router,
+		.preference = config->preference,
+	};
 	for (size_t i = 0; i < config->via_count; i++) {
 		const struct tp_via_config *via = &config->via[i];
 		struct tp_path *path = &route->paths[i];
 
-		path->interface = (uint16_t)interface_ids[via->interface];
+		path->interface = (uint16_t)needs->interface_ids[via->interface];
+		path->preference = via->preference;
 		if (!via->has_gateway)
 			continue;
-		path->gateway =
-			tp_neighbors_acquire(neighbors, holder, path->interface, via->gateway);
+		path->gateway = tp_neighbors_acquire(needs->neighbors, TP_HOUSEKEEPING_HOLDER,
+						     path->interface, via->gateway);
 		if (path->gateway == TP_NO_HOP)
 			return false;
 	}
 	return true;
+}
+
+void tp_route_clear(struct tp_route *route, struct tp_neighbors *neighbors)
+{
+	for (unsigned i = 0; i < route->path_count; i++)
+		if (route->paths[i].gateway != TP_NO_HOP)
+			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER,
+					     route->paths[i].gateway);
+	free(route->paths);
 }
 
 /* A prefix comes after those that contain it. Of equal ones, the later kind is the one to use. */
@@ -103,16 +136,18 @@ static void flatten(struct tp_routes *table, enum tp_family family)
 	free(nest.routes);
 }
 
-bool tp_routes_build(struct tp_routes *table, const struct tp_config *config,
-		     const uint32_t *interface_ids, struct tp_neighbors *neighbors, unsigned holder)
+bool tp_routes_build(struct tp_routes *table, unsigned router, const struct tp_route_needs *needs)
 {
+	const struct tp_config *config = needs->config;
+	const struct tp_router_config *own = &config->routers[router];
+
 	*table = (struct tp_routes){0};
-	add_route(table, (struct tp_prefix){0}, TP_ROUTE_NONE, 0);
+	add_own(table, (struct tp_prefix){0}, TP_ROUTE_NONE);
 	for (unsigned i = 0; i < config->interface_count; i++)
-		for (size_t j = 0; j < config->interfaces[i].address_count; j++)
-			add_connected(table, interface_ids[i], config->interfaces[i].addresses[j]);
-	for (size_t i = 0; i < config->route_count; i++)
-		if (!add_static(table, &config->routes[i], interface_ids, neighbors, holder))
+		if (config->zones[config->interfaces[i].zone].router == router)
+			add_connected(table, &config->interfaces[i], needs->interface_ids[i]);
+	for (size_t i = 0; i < own->route_count; i++)
+		if (!tp_route_build(add_route(table), &config->routes[own->first_route + i], needs))
 			return false;
 	qsort(table->routes + 1, table->count - 1, sizeof(struct tp_route), outermost_first);
 	flatten(table, TP_IPV4);
@@ -120,16 +155,10 @@ bool tp_routes_build(struct tp_routes *table, const struct tp_config *config,
 	return true;
 }
 
-void tp_routes_clear(struct tp_routes *table, struct tp_neighbors *neighbors, unsigned holder)
+void tp_routes_clear(struct tp_routes *table, struct tp_neighbors *neighbors)
 {
-	for (size_t i = 0; i < table->count; i++) {
-		const struct tp_route *route = &table->routes[i];
-
-		for (unsigned j = 0; j < route->path_count; j++)
-			if (route->paths[j].gateway != TP_NO_HOP)
-				tp_neighbors_release(neighbors, holder, route->paths[j].gateway);
-		free(route->paths);
-	}
+	for (size_t i = 0; i < table->count; i++)
+		tp_route_clear(&table->routes[i], neighbors);
 	free(table->routes);
 	tp_range_map_clear(&table->maps[TP_IPV4]);
 	tp_range_map_clear(&table->maps[TP_IPV6]);

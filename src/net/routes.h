@@ -1,4 +1,4 @@
-/* The routing table: the firewall's own addresses, connected subnets and static routes.
+/* What the configuration tells a router: its own addresses, connected subnets and static routes.
  *
  * Ownership: immutable once built. It holds a reference to each gateway's next hop. */
 #pragma once
@@ -11,6 +11,7 @@ enum tp_route_kind {
 	TP_ROUTE_NONE,
 	TP_ROUTE_FORWARD,
 	TP_ROUTE_DISCARD,
+	TP_ROUTE_ROUTER, /* The search goes on in another. */
 	TP_ROUTE_LOCAL, /* One of the firewall's own addresses. */
 	TP_ROUTE_BROADCAST,
 };
@@ -18,13 +19,17 @@ enum tp_route_kind {
 struct tp_path {
 	uint16_t interface; /* Its identifier. */
 	tp_hop_id gateway; /* TP_NO_HOP: the destination is itself the next hop. */
+	uint8_t preference; /* The lowest is the best. A connected subnet has 0. */
 };
 
 struct tp_route {
-	struct tp_prefix prefix;
+	struct tp_prefix prefix; /* Learned ones have none, as many prefixes share each. */
 	enum tp_route_kind kind;
 	unsigned path_count;
 	struct tp_path *paths;
+	const char *origin; /* Such as "static" or "bgp". It lives for ever. */
+	uint16_t router; /* Its index, for TP_ROUTE_ROUTER. */
+	uint8_t preference; /* Of one without paths. */
 };
 
 struct tp_routes {
@@ -33,12 +38,18 @@ struct tp_routes {
 	size_t count, capacity;
 };
 
-/* `interface_ids` is indexed like the configuration's interfaces. False means that the next hops do
- * not fit. Clear the table in either case. */
-bool tp_routes_build(struct tp_routes *table, const struct tp_config *config,
-		     const uint32_t *interface_ids, struct tp_neighbors *neighbors,
-		     unsigned holder);
-void tp_routes_clear(struct tp_routes *table, struct tp_neighbors *neighbors, unsigned holder);
+struct tp_route_needs {
+	const struct tp_config *config;
+	const uint32_t *interface_ids; /* Indexed like the configuration's interfaces. */
+	struct tp_neighbors *neighbors;
+};
+
+/* These are housekeeping's. False means that the next hops do not fit; clear in either case. */
+bool tp_routes_build(struct tp_routes *table, unsigned router, const struct tp_route_needs *needs);
+void tp_routes_clear(struct tp_routes *table, struct tp_neighbors *neighbors);
+bool tp_route_build(struct tp_route *route, const struct tp_route_config *config,
+		    const struct tp_route_needs *needs);
+void tp_route_clear(struct tp_route *route, struct tp_neighbors *neighbors);
 
 /* The longest match; never NULL. */
 static inline const struct tp_route *tp_routes_find(const struct tp_routes *table,

@@ -1,6 +1,8 @@
 #include "pipeline/commit.h"
 
 #include "pipeline/inspection/inspection.h"
+#include "pipeline/routing/routing.h"
+#include "pipeline/tenants.h"
 
 void tp_wait_for_readers(struct tp_pipeline *pipeline, struct tp_patience patience)
 {
@@ -8,6 +10,21 @@ void tp_wait_for_readers(struct tp_pipeline *pipeline, struct tp_patience patien
 
 	while (!rte_rcu_qsbr_check(pipeline->readers, token, false))
 		patience.wait(patience.context);
+}
+
+static bool has_room_for_sessions(struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
+				  struct tp_patience patience)
+{
+	struct tp_table *table = &pipeline->table;
+
+	if (snapshot->config->bridge_count > 0 && !tp_table_enable_headers(table))
+		return false;
+	if (!snapshot->has_ipv6 || table->wings6)
+		return true;
+	if (!tp_table_enable_ipv6(table))
+		return false;
+	tp_wait_for_readers(pipeline, patience);
+	return true;
 }
 
 struct tp_snapshot *tp_commit_prepare(struct tp_pipeline *pipeline, const struct tp_config *config,
@@ -21,16 +38,12 @@ struct tp_snapshot *tp_commit_prepare(struct tp_pipeline *pipeline, const struct
 		tp_snapshot_free(snapshot, pipeline->neighbors);
 		return NULL;
 	}
-	if (!snapshot || !snapshot->has_ipv6 || pipeline->table.wings6)
+	if (!snapshot || has_room_for_sessions(pipeline, snapshot, patience))
 		return snapshot;
-	if (!tp_table_enable_ipv6(&pipeline->table)) {
-		tp_snapshot_free(snapshot, pipeline->neighbors);
-		tp_fail(error, "no memory for the IPv6 addresses of %u sessions",
-			pipeline->table.capacity);
-		return NULL;
-	}
-	tp_wait_for_readers(pipeline, patience);
-	return snapshot;
+	tp_snapshot_free(snapshot, pipeline->neighbors);
+	tp_fail(error, "no memory for the IPv6 addresses or frame headers of %u sessions",
+		pipeline->table.capacity);
+	return NULL;
 }
 
 static void zero_interface_counters(struct tp_pipeline *pipeline, unsigned id)
@@ -70,7 +83,8 @@ static void forget_moved_neighbors(struct tp_pipeline *pipeline, const struct tp
 					  *now = &snapshot->interfaces[id];
 
 		moved[id] = before->config && (!now->config || before->port != now->port ||
-					       before->vlan != now->vlan);
+					       before->vlan != now->vlan ||
+					       before->config->kind != now->config->kind);
 	}
 	tp_neighbors_forget(pipeline->neighbors, moved);
 }
@@ -81,6 +95,7 @@ uint64_t tp_commit_activate(struct tp_pipeline *pipeline, struct tp_snapshot *sn
 	struct tp_snapshot *previous = pipeline->snapshot;
 
 	zero_new_counters(pipeline, snapshot);
+	tp_tenants_welcome(pipeline, snapshot);
 	tp_snapshot_set_neighbors(snapshot, pipeline->neighbors);
 	tp_publish(pipeline->snapshot, snapshot);
 	tp_wait_for_readers(pipeline, patience);
@@ -90,6 +105,7 @@ uint64_t tp_commit_activate(struct tp_pipeline *pipeline, struct tp_snapshot *sn
 
 	tp_wait_for_readers(pipeline, patience);
 	snapshot->previous = NULL;
+	tp_routing_prune(pipeline, previous);
 	tp_snapshot_free(previous, pipeline->neighbors);
 	return ended;
 }

@@ -9,6 +9,7 @@
 #include "pipeline/cluster/saved.h"
 #include "pipeline/heartbeat.h"
 #include "pipeline/query/query.h"
+#include "pipeline/routing/keeper.h"
 #include "pipeline/shields.h"
 #include "runtime/eal.h"
 #include "runtime/link.h"
@@ -257,6 +258,8 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	bool has_sessions = restore_sessions(daemon);
 
 	start_workers(daemon);
+	daemon->route_keeper =
+		tp_route_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
 
 	bool has_started = tp_membership_start(daemon, has_sessions, error);
 
@@ -266,6 +269,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	}
 	tp_membership_hand_over(daemon);
 	event_free(links);
+	tp_route_keeper_stop(daemon->route_keeper);
 	tp_query_release(daemon);
 	stop_workers(daemon);
 	tp_heartbeat_stop(heartbeat);

@@ -1,6 +1,7 @@
 #include "pipeline/decide.h"
 
 #include "pipeline/application/choice.h"
+#include "pipeline/routing/paths.h"
 #include "proto/icmp.h"
 
 static bool is_routable(struct tp_address address)
@@ -8,83 +9,11 @@ static bool is_routable(struct tp_address address)
 	return tp_is_unicast(address) && !tp_is_link_local(address);
 }
 
-/* Of equal paths, the one that the packet came by; failing that, one into the same zone. */
-static enum tp_drop choose_path_back(const struct tp_snapshot *snapshot,
-				     struct tp_decision *decision)
+static enum tp_drop verdict_of(const struct tp_policy_config *policy)
 {
-	const struct tp_route *route = tp_routes_find(&snapshot->routes, decision->original.source);
-	enum tp_drop verdict = TP_DROP_NO_RETURN_ROUTE;
-
-	decision->routes[TP_TO_CLIENT] = route;
-	if (route->kind == TP_ROUTE_LOCAL || route->kind == TP_ROUTE_BROADCAST)
-		return TP_DROP_BAD_ADDRESS;
-	for (unsigned i = 0; i < route->path_count; i++) {
-		const struct tp_interface *interface =
-			&snapshot->interfaces[route->paths[i].interface];
-
-		if (interface->scope != decision->ingress->scope)
-			continue;
-		decision->paths[TP_TO_CLIENT] = route->paths[i];
-		verdict = TP_PASS;
-		if (interface == decision->ingress)
-			break;
-	}
-	return verdict;
-}
-
-static unsigned path_by_hash(const struct tp_route *route, const struct tp_endpoints *ends)
-{
-	uint64_t client = tp_scatter(tp_hash_fold(ends->source.value)) + ends->source_port;
-
-	return tp_hash_pick(tp_scatter(client ^ tp_hash_fold(ends->destination.value)),
-			    route->path_count);
-}
-
-/* A path must have a port that runs. An open session would rather keep its gateway, or else its
- * interface, or else its zone. */
-static unsigned merit_of(const struct tp_snapshot *snapshot, struct tp_path path,
-			 const struct tp_precedent *precedent)
-{
-	const struct tp_interface *egress = &snapshot->interfaces[path.interface];
-
-	if (egress->port == TP_NO_PORT)
-		return 0;
-	if (!precedent)
-		return 1;
-	return 1 + (egress->scope == precedent->egress_scope) +
-	       (path.interface == precedent->path.interface) +
-	       (path.gateway == precedent->path.gateway);
-}
-
-static unsigned best_path(const struct tp_snapshot *snapshot, const struct tp_route *route,
-			  const struct tp_decision *decision)
-{
-	unsigned first = path_by_hash(route, &decision->original), best = first;
-
-	for (unsigned i = 1; i < route->path_count; i++) {
-		unsigned next = (first + i) % route->path_count;
-
-		if (merit_of(snapshot, route->paths[next], decision->precedent) >
-		    merit_of(snapshot, route->paths[best], decision->precedent))
-			best = next;
-	}
-	return best;
-}
-
-static enum tp_drop choose_path(const struct tp_snapshot *snapshot, const struct tp_route *route,
-				struct tp_decision *decision)
-{
-	unsigned choice = 0;
-
-	if (route->kind != TP_ROUTE_FORWARD)
-		return route->kind == TP_ROUTE_NONE      ? TP_DROP_NO_ROUTE
-		       : route->kind == TP_ROUTE_DISCARD ? TP_DROP_DISCARD_ROUTE
-							 : TP_DROP_BAD_ADDRESS;
-	if (route->path_count > 1)
-		choice = best_path(snapshot, route, decision);
-	decision->paths[TP_TO_SERVER] = route->paths[choice];
-	decision->egress = &snapshot->interfaces[route->paths[choice].interface];
-	return decision->egress->port != TP_NO_PORT ? TP_PASS : TP_DROP_NO_ROUTE;
+	return policy->action == TP_ACTION_PERMIT ? TP_PASS
+	       : policy->action == TP_ACTION_DENY ? TP_DROP_POLICY_DENY
+						  : TP_DROP_POLICY_REJECT;
 }
 
 static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struct tp_query *query,
@@ -96,8 +25,7 @@ static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struc
 				   : tp_classify(&snapshot->policies, query));
 	decision->policy = tp_snapshot_policy(snapshot, decision->policy_index);
 	if (decision->policy->action != TP_ACTION_PERMIT)
-		return decision->policy->action == TP_ACTION_DENY ? TP_DROP_POLICY_DENY
-								  : TP_DROP_POLICY_REJECT;
+		return verdict_of(decision->policy);
 
 	const struct tp_match_config *match = &decision->policy->rule.match;
 
@@ -109,15 +37,56 @@ static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struc
 	return TP_PASS;
 }
 
-static enum tp_drop apply_host_inbound(const struct tp_decision *decision)
+static bool names_its_zones(const struct tp_classifier_rule *rule, const void *unused)
+{
+	(void)unused;
+	return rule->match->to != NULL;
+}
+
+TP_RARE enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot,
+					struct tp_decision *decision)
+{
+	const struct tp_classifier *policies = &snapshot->policies;
+	struct tp_query query = {&decision->translation.endpoints, decision->protocol,
+				 decision->ingress->config->zone, TP_SELF_ZONE, &snapshot->lists};
+	size_t found = tp_classify_among(
+		policies, &query,
+		(struct tp_rule_filter){policies->rule_count, names_its_zones, NULL});
+
+	if (found == policies->rule_count)
+		return TP_PASS;
+	decision->policy_index = (uint32_t)found;
+	decision->policy = tp_snapshot_policy(snapshot, found);
+	return verdict_of(decision->policy);
+}
+
+static TP_RARE enum tp_drop apply_host_inbound(const struct tp_snapshot *snapshot,
+					       struct tp_decision *decision)
 {
 	enum tp_family family = decision->original.source.family;
 	bool is_ping = decision->protocol == tp_icmp_protocol(family) &&
 		       decision->original.destination_port == tp_icmp_echo_request(family);
 
+	decision->is_for_host = true;
 	return is_ping && decision->ingress->zone->host_inbound & TP_HOST_PING
-		       ? TP_PASS
+		       ? tp_decide_for_self(snapshot, decision)
 		       : TP_DROP_HOST_DENIED;
+}
+
+/* A next hop in another zone is no way round the policies to that zone. */
+static TP_RARE enum tp_drop apply_next_hop(const struct tp_snapshot *snapshot,
+					   struct tp_query query, struct tp_decision *decision)
+{
+	if (!tp_steer(snapshot, decision))
+		return TP_PASS;
+
+	enum tp_drop verdict = tp_choose_path(decision);
+
+	if (verdict != TP_PASS || decision->egress->config->zone == query.to_zone)
+		return verdict;
+	query.to_zone = decision->egress->config->zone;
+	decision->unsettled.awaits_application = false;
+	return apply_policy(snapshot, &query, decision);
 }
 
 /* The server would answer the client directly, and from an address that the client never used. */
@@ -156,6 +125,50 @@ static TP_RARE enum tp_drop decide_on_mirror(const struct tp_snapshot *snapshot,
 	return apply_policy(snapshot, &query, decision);
 }
 
+/* An open session keeps its member, or else its zone. */
+static const struct tp_interface *member_for(const struct tp_interface *ingress,
+					     const struct tp_precedent *precedent)
+{
+	const struct tp_bridge *bridge = ingress->bridge;
+	const struct tp_interface *best = bridge->members[bridge->members[0] == ingress];
+
+	for (unsigned i = 0; precedent && i < bridge->member_count; i++) {
+		const struct tp_interface *member = bridge->members[i];
+
+		if (member != ingress && member->id == precedent->path.interface)
+			return member;
+		if (member != ingress && member->scope == precedent->egress_scope)
+			best = member;
+	}
+	return best;
+}
+
+static enum tp_drop decide_on_bridge(const struct tp_snapshot *snapshot,
+				     const struct tp_interface *egress,
+				     struct tp_decision *decision)
+{
+	const struct tp_interface *ingress = decision->ingress;
+	struct tp_query query = {&decision->translation.endpoints, decision->protocol,
+				 ingress->config->zone, egress->config->zone, &snapshot->lists};
+
+	decision->egress = egress;
+	decision->paths[TP_TO_SERVER] =
+		(struct tp_path){.interface = egress->id, .gateway = egress->stub};
+	decision->paths[TP_TO_CLIENT] =
+		(struct tp_path){.interface = ingress->id, .gateway = ingress->stub};
+	if (tp_lists_blocks(query.lists, decision->original.source) ||
+	    tp_lists_blocks(query.lists, decision->original.destination))
+		return TP_DROP_BLOCKED;
+	return apply_policy(snapshot, &query, decision);
+}
+
+static TP_RARE enum tp_drop decide_on_likeliest_member(const struct tp_snapshot *snapshot,
+						       struct tp_decision *decision)
+{
+	return decide_on_bridge(snapshot, member_for(decision->ingress, decision->precedent),
+				decision);
+}
+
 static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decision *decision)
 {
 	const struct tp_endpoints *ends = &decision->translation.endpoints;
@@ -165,6 +178,8 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 
 	if (unlikely(decision->ingress->mirror_hop))
 		return decide_on_mirror(snapshot, query, decision);
+	if (unlikely(decision->ingress->bridge))
+		return decide_on_likeliest_member(snapshot, decision);
 	if (!tp_is_unicast(ends->source) || !tp_is_unicast(ends->destination))
 		return TP_DROP_BAD_ADDRESS;
 	if (tp_lists_blocks(query.lists, ends->source) ||
@@ -175,31 +190,32 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 	    tp_lists_blocks(query.lists, ends->destination))
 		return TP_DROP_BLOCKED;
 
-	const struct tp_route *route = tp_routes_find(&snapshot->routes, ends->destination);
-
-	decision->routes[TP_TO_SERVER] = route;
-	if (route->kind == TP_ROUTE_LOCAL ||
-	    tp_address_equal(ends->destination, decision->ingress->link_local)) {
-		decision->is_for_host = true;
-		return apply_host_inbound(decision);
-	}
+	decision->router = decision->ingress->router;
+	decision->routes[TP_TO_SERVER] =
+		tp_route_across(snapshot, ends->destination, &decision->router);
+	if (decision->routes[TP_TO_SERVER]->kind == TP_ROUTE_LOCAL ||
+	    tp_address_equal(ends->destination, decision->ingress->link_local))
+		return apply_host_inbound(snapshot, decision);
 	if (!is_routable(ends->source) || !is_routable(ends->destination))
 		return TP_DROP_BAD_ADDRESS;
 
-	enum tp_drop verdict = choose_path_back(snapshot, decision);
+	enum tp_drop verdict = tp_choose_path_back(decision);
 
 	if (verdict == TP_PASS)
-		verdict = choose_path(snapshot, route, decision);
+		verdict = tp_choose_path(decision);
 	if (verdict != TP_PASS)
 		return verdict;
 	query.to_zone = decision->egress->config->zone;
 	verdict = apply_policy(snapshot, &query, decision);
+	if (verdict == TP_PASS && unlikely(decision->policy->next_hop)) {
+		verdict = apply_next_hop(snapshot, query, decision);
+		query.to_zone = decision->egress->config->zone;
+	}
 	return verdict == TP_PASS ? translate_source(snapshot, &query, decision) : verdict;
 }
 
-TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
-				 const struct tp_interface *ingress, const struct tp_tuple *tuple,
-				 const struct tp_precedent *precedent, struct tp_decision *decision)
+static void begin(const struct tp_interface *ingress, const struct tp_tuple *tuple,
+		  const struct tp_precedent *precedent, struct tp_decision *decision)
 {
 	struct tp_translation *translation = &decision->translation;
 
@@ -216,7 +232,23 @@ TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
 	decision->protocol = tuple->key.protocol;
 	decision->is_for_host = false;
 	decision->unsettled.awaits_application = false;
-	decision->policy = NULL;
+	decision->policy = decision->steered_by = NULL;
 	decision->claim = NULL;
+}
+
+TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
+				 const struct tp_interface *ingress, const struct tp_tuple *tuple,
+				 const struct tp_precedent *precedent, struct tp_decision *decision)
+{
+	begin(ingress, tuple, precedent, decision);
 	decision->verdict = decide(snapshot, decision);
+}
+
+TP_INLINE_CALLEES void tp_decide_across(const struct tp_snapshot *snapshot,
+					const struct tp_interface *ingress,
+					const struct tp_interface *egress,
+					const struct tp_tuple *tuple, struct tp_decision *decision)
+{
+	begin(ingress, tuple, NULL, decision);
+	decision->verdict = decide_on_bridge(snapshot, egress, decision);
 }

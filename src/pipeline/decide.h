@@ -1,9 +1,10 @@
 /* What is to become of a new flow. This is the order of the first packet's steps:
  *
- *   addresses, static and destination NAT, route, route back, policy, source NAT
+ *   addresses, static and destination NAT, route, route back, policy and its next hop, source NAT
  *
- * Each address is checked against the blocks as soon as it is known.
- * It reads only the snapshot and changes nothing, so it can be asked about any flow. */
+ * A flow across a bridge has only its addresses and its policy. Each address is checked against the
+ * blocks as soon as it is known. It reads only the snapshot and changes nothing, so it can be asked
+ * about any flow. */
 #pragma once
 
 #include "config/gateway.h"
@@ -34,7 +35,10 @@ struct tp_decision {
 	const struct tp_interface *ingress;
 	uint8_t protocol;
 	enum tp_drop verdict;
-	bool is_for_host; /* If so, or if the verdict came earlier, what follows is not set. */
+	bool is_for_host; /* If so, it has no path, and a policy only if one names the zone "self".
+			   */
+	const struct tp_router *router; /* The one that has the route to the server. */
+	const struct tp_policy_config *steered_by; /* NULL unless that route is a policy's. */
 	const struct tp_route *routes[TP_DIRECTIONS]; /* NULL until looked up, like the policy. */
 	struct tp_path paths[TP_DIRECTIONS];
 	const struct tp_interface *egress;
@@ -56,6 +60,14 @@ struct tp_decision {
 void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
 	       const struct tp_tuple *tuple, const struct tp_precedent *precedent,
 	       struct tp_decision *decision);
+/* For a new flow from one member of a bridge to another. */
+void tp_decide_across(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
+		      const struct tp_interface *egress, const struct tp_tuple *tuple,
+		      struct tp_decision *decision);
+
+/* For traffic that its zone admits to the firewall itself: lets the policies to "self" narrow that.
+ */
+enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot, struct tp_decision *decision);
 
 /* The tuple of a permitted flow's replies, if it gets its first choice of source. */
 static inline void tp_decision_reply(const struct tp_decision *decision, struct tp_tuple *reply)

@@ -61,20 +61,29 @@ bool tp_emit_begin(struct tp_slow *core, unsigned express_core, struct tp_packet
 	return out->mbuf != NULL;
 }
 
+static rte_be16_t ethertype_of(const struct tp_packet *packet)
+{
+	if (likely(!(packet->traits & TP_TRAIT_ARP)))
+		return tp_ethertype(tp_packet_family(packet));
+	return packet->traits & TP_TRAIT_FOREIGN ? tp_get16(packet->network - sizeof(rte_be16_t))
+						 : RTE_BE16(RTE_ETHER_TYPE_ARP);
+}
+
 static void send_whole(struct tp_slow *core, const struct tp_packet *packet,
 		       const struct tp_interface *egress, uint64_t destination)
 {
-	rte_be16_t ethertype = packet->traits & TP_TRAIT_ARP
-				       ? RTE_BE16(RTE_ETHER_TYPE_ARP)
-				       : tp_ethertype(tp_packet_family(packet));
-
 	if (unlikely(egress->mirror_hop)) {
 		tp_emit_return(core, packet->mbuf, TP_OUTCOME_FREE);
 		return;
 	}
-	tp_step_frame(core->role.counters, egress, packet, destination, ethertype);
+	tp_step_frame(core->role.counters, egress, packet, destination, ethertype_of(packet));
 	packet->mbuf->port = egress->port;
 	tp_emit_return(core, packet->mbuf, TP_OUTCOME_TRANSMIT);
+}
+
+static unsigned room_in_a_buffer(const struct tp_slow *core)
+{
+	return rte_pktmbuf_data_room_size(core->role.pipeline->buffers) - RTE_PKTMBUF_HEADROOM;
 }
 
 /* As large as they came, so that the sender's path MTU discovery holds. */
@@ -82,12 +91,11 @@ static unsigned piece_size_for(const struct tp_slow *core, const struct tp_packe
 			       unsigned mtu)
 {
 	const struct tp_pieces *pieces = &tp_ticket_of(packet->mbuf)->pieces;
-	unsigned room =
-		rte_pktmbuf_data_room_size(core->role.pipeline->buffers) - RTE_PKTMBUF_HEADROOM;
 	unsigned as_they_came =
 		RTE_MAX((unsigned)pieces->largest, tp_minimum_mtu(tp_packet_family(packet)));
 
-	return RTE_MIN(RTE_MIN(mtu, room), pieces->count > 0 ? as_they_came : mtu);
+	return RTE_MIN(RTE_MIN(mtu, room_in_a_buffer(core)),
+		       pieces->count > 0 ? as_they_came : mtu);
 }
 
 /* Makes all of the pieces or none. */
@@ -110,30 +118,70 @@ static enum tp_drop split(struct tp_slow *core, const struct tp_packet *packet, 
 	return *count == TP_REASSEMBLY_PIECES ? TP_DROP_FRAGMENT_INVALID : TP_DROP_NO_BUFFER;
 }
 
-static TP_RARE bool send_in_pieces(struct tp_slow *core, const struct tp_packet *packet,
+static enum tp_drop send_pieces_of(struct tp_slow *core, const struct tp_packet *packet,
 				   const struct tp_interface *egress, uint64_t destination)
 {
 	struct tp_packet pieces[TP_REASSEMBLY_PIECES];
 	unsigned count;
 	enum tp_drop verdict = split(core, packet, egress->mtu, pieces, &count);
 
-	if (verdict != TP_PASS) {
-		tp_emit_drop(core, packet->mbuf, verdict);
-		return false;
-	}
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; verdict == TP_PASS && i < count; i++)
 		send_whole(core, &pieces[i], egress, destination);
-	tp_emit_return(core, packet->mbuf, TP_OUTCOME_FREE);
-	return true;
+	return verdict;
+}
+
+static TP_RARE bool send_in_pieces(struct tp_slow *core, const struct tp_packet *packet,
+				   const struct tp_interface *egress, uint64_t destination)
+{
+	enum tp_drop verdict = send_pieces_of(core, packet, egress, destination);
+
+	if (verdict != TP_PASS)
+		tp_emit_drop(core, packet->mbuf, verdict);
+	else
+		tp_emit_return(core, packet->mbuf, TP_OUTCOME_FREE);
+	return verdict == TP_PASS;
+}
+
+static bool needs_pieces(const struct tp_packet *packet, const struct tp_interface *egress)
+{
+	return tp_ticket_of(packet->mbuf)->pieces.count > 0 || packet->length > egress->mtu;
 }
 
 bool tp_emit_send(struct tp_slow *core, const struct tp_packet *packet,
 		  const struct tp_interface *egress, uint64_t destination)
 {
-	if (tp_ticket_of(packet->mbuf)->pieces.count > 0 || packet->length > egress->mtu)
+	if (needs_pieces(packet, egress))
 		return send_in_pieces(core, packet, egress, destination);
 	send_whole(core, packet, egress, destination);
 	return true;
+}
+
+enum tp_drop tp_emit_copy(struct tp_slow *core, const struct tp_packet *packet,
+			  const struct tp_interface *egress, uint64_t destination)
+{
+	const uint8_t *frame = rte_pktmbuf_mtod(packet->mbuf, uint8_t *);
+	unsigned link_size = tp_packet_link_size(packet), size = link_size + packet->length;
+	struct tp_packet copy = *packet;
+
+	if (needs_pieces(packet, egress))
+		return send_pieces_of(core, packet, egress, destination);
+	if (size > RTE_MIN(room_in_a_buffer(core), (unsigned)packet->mbuf->data_len))
+		return TP_DROP_TOO_BIG;
+	if (!tp_emit_begin(core, tp_ticket_of(packet->mbuf)->origin, &copy))
+		return TP_DROP_NO_BUFFER;
+	copy.network =
+		(uint8_t *)memcpy(rte_pktmbuf_append(copy.mbuf, (uint16_t)size), frame, size) +
+		link_size;
+	send_whole(core, &copy, egress, destination);
+	return TP_PASS;
+}
+
+void tp_emit_answer(struct tp_slow *core, const struct tp_packet *out,
+		    const struct tp_packet *about)
+{
+	struct tp_interface guise;
+
+	tp_emit_send(core, out, tp_way_back(&guise, about), tp_mac_word(tp_packet_sender(about)));
 }
 
 enum tp_drop tp_emit_check(const struct tp_packet *packet, const struct tp_interface *egress)
@@ -141,7 +189,7 @@ enum tp_drop tp_emit_check(const struct tp_packet *packet, const struct tp_inter
 	const struct tp_pieces *pieces = &tp_ticket_of(packet->mbuf)->pieces;
 	uint32_t size = pieces->count > 0 ? pieces->largest : packet->length;
 
-	if (!tp_step_has_hops_left(packet))
+	if (!tp_step_has_hops_left(packet) && !egress->bridge)
 		return TP_DROP_TTL_EXPIRED;
 	return size <= egress->mtu || tp_may_fragment(packet) ? TP_PASS : TP_DROP_TOO_BIG;
 }
@@ -165,11 +213,13 @@ static bool take_error_credit(struct tp_slow *core)
 static void send_error(struct tp_slow *core, const struct tp_packet *about,
 		       enum tp_icmp_error error, unsigned mtu)
 {
-	struct tp_address source;
+	/* A bridge has no address, and speaks with that of the destination. */
+	struct tp_address source = tp_packet_destination(about);
 	struct tp_packet out;
 
 	if (about->traits & TP_TRAIT_ICMP_ERROR ||
-	    !tp_interface_address_for(about->ingress, tp_packet_source(about), &source))
+	    !(about->ingress->bridge ||
+	      tp_interface_address_for(about->ingress, tp_packet_source(about), &source)))
 		return;
 	if (!take_error_credit(core) ||
 	    !tp_emit_begin(core, tp_ticket_of(about->mbuf)->origin, &out)) {
@@ -177,7 +227,7 @@ static void send_error(struct tp_slow *core, const struct tp_packet *about,
 		return;
 	}
 	tp_build_icmp_error(&out, about, source, error, mtu);
-	send_whole(core, &out, about->ingress, tp_mac_word(tp_packet_sender(about)));
+	tp_emit_answer(core, &out, about);
 	core->role.counters->icmp_errors_sent++;
 }
 
@@ -193,7 +243,7 @@ void tp_emit_rejection(struct tp_slow *core, const struct tp_packet *about)
 			   0);
 	} else if (tp_emit_begin(core, ticket->origin, &out)) {
 		tp_build_tcp_reset(&out, about, ticket->has_cookie ? ticket->cookie + 1 : 0);
-		send_whole(core, &out, about->ingress, tp_mac_word(tp_packet_sender(about)));
+		tp_emit_answer(core, &out, about);
 	}
 }
 

@@ -20,6 +20,12 @@ enum tp_drop tp_emit_check(const struct tp_packet *packet, const struct tp_inter
 /* Sends a packet, in fragments if it came so or is too large. False: it was dropped and counted. */
 bool tp_emit_send(struct tp_slow *core, const struct tp_packet *packet,
 		  const struct tp_interface *egress, uint64_t destination);
+/* The same for a copy. It does not take the packet, and counts no drop. */
+enum tp_drop tp_emit_copy(struct tp_slow *core, const struct tp_packet *packet,
+			  const struct tp_interface *egress, uint64_t destination);
+/* Sends `out` to where `about` came from. */
+void tp_emit_answer(struct tp_slow *core, const struct tp_packet *out,
+		    const struct tp_packet *about);
 
 /* Gives `out` an empty buffer for a packet that this express core is to transmit, if there is one.
  */

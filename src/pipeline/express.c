@@ -5,6 +5,7 @@
 #include "pipeline/detour.h"
 #include "pipeline/forward.h"
 #include "pipeline/intake.h"
+#include "pipeline/loop.h"
 #include "pipeline/screen/arrival.h"
 #include "pipeline/wiretap.h"
 #include "proto/parse_avx2.h"
@@ -56,7 +57,8 @@ static TP_INLINE_CALLEES void look_up(const struct tp_express *core, struct tp_f
 static __rte_always_inline bool take_shortcut(struct tp_express *core,
 					      const struct tp_flight *flight, enum tp_shape shape)
 {
-	const struct tp_burst burst = tp_burst_begin(core);
+	struct tp_crossing crossing;
+	const struct tp_burst burst = tp_burst_begin(core, tp_crossing_begin(&crossing));
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
 
 	return (packet.traits != 0 || !(tp_observe(flight->line->flags) & TP_WING_EXPRESS)) &&
@@ -120,14 +122,31 @@ static __rte_always_inline bool land_plain(const struct tp_burst *burst,
 	return flight->shape == TP_SHAPE_TCP6 && land_as(burst, flight, TP_SHAPE_TCP6);
 }
 
-static TP_INLINE_CALLEES void land(struct tp_express *core, unsigned port,
-				   const struct tp_flight *flights, const struct tp_flight *end)
+static __rte_always_inline void land_all(struct tp_express *core, unsigned port,
+					 const struct tp_flight *flights,
+					 const struct tp_flight *end, struct tp_crossing *crossing)
 {
-	const struct tp_burst burst = tp_burst_begin(core);
+	const struct tp_burst burst = tp_burst_begin(core, crossing);
 
 	for (const struct tp_flight *flight = flights; flight < end; flight++)
 		if (unlikely(!land_plain(&burst, flight)))
 			land_anyhow(core, port, flight);
+}
+
+/* Compiled twice, so that a port without a bridge pays for none. */
+static TP_INLINE_CALLEES void land(struct tp_express *core, unsigned port,
+				   const struct tp_flight *flights, const struct tp_flight *end)
+{
+	land_all(core, port, flights, end, NULL);
+}
+
+static TP_INLINE_CALLEES void land_or_cross(struct tp_express *core, unsigned port,
+					    const struct tp_flight *flights,
+					    const struct tp_flight *end)
+{
+	struct tp_crossing crossing;
+
+	land_all(core, port, flights, end, tp_crossing_begin(&crossing));
 }
 
 static void flush(struct tp_express *core)
@@ -151,7 +170,10 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 	look_up(core, flights, end);
 	if (core->role.snapshot->screened_ports >> port & 1)
 		tp_screen_burst(core, flights, end);
-	land(core, port, flights, end);
+	if (core->role.snapshot->bridged_ports >> port & 1)
+		land_or_cross(core, port, flights, end);
+	else
+		land(core, port, flights, end);
 	core->expects_detours = core->has_departures;
 	flush(core);
 }
@@ -159,7 +181,8 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 TP_RARE bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet,
 				tp_wing_id wing)
 {
-	const struct tp_burst burst = tp_burst_begin(core);
+	struct tp_crossing crossing;
+	const struct tp_burst burst = tp_burst_begin(core, tp_crossing_begin(&crossing));
 	struct tp_wing *line = &burst.table.wings[wing];
 	bool is_spliced = tp_observe(line->flags) & TP_WING_SPLICED;
 
@@ -182,7 +205,11 @@ bool tp_express_turn(struct tp_express *core, uint64_t now_ms)
 	bool busy = tp_detour_collect(core);
 
 	flush(core);
-	return busy;
+	if (likely(core->looped_count == 0))
+		return busy;
+	tp_loop_collect(core);
+	flush(core);
+	return true;
 }
 
 static size_t size_with(unsigned link_count)
@@ -202,7 +229,7 @@ struct tp_express *tp_express_create(struct tp_role role, const struct tp_core_p
 	core->link_count = plan->slow_count;
 	core->own_slow_core = TP_MAX_CORES;
 	core->has_avx2 = tp_processor_has_avx2();
-	core->role.recorder = tp_recorder_create();
+	tp_role_equip(&core->role);
 	if (tp_detour_init(core, plan))
 		return core;
 	tp_express_destroy(core);
@@ -214,6 +241,7 @@ void tp_express_destroy(struct tp_express *core)
 	if (!core)
 		return;
 	tp_detour_clear(core);
-	free(core->role.recorder);
+	rte_pktmbuf_free_bulk(core->looped, core->looped_count);
+	tp_role_clear(&core->role);
 	tp_memory_unmap(core, size_with(core->link_count));
 }

@@ -13,6 +13,7 @@ enum {
 	TP_AWAY_SLOTS = 1 << 14,
 	TP_WAITING_ROOM = 2048,
 	TP_HANDOVER_RING = 1024,
+	TP_LOOP_ROOM = 2048,
 };
 
 struct tp_batch {
@@ -56,7 +57,7 @@ struct tp_express {
 	uint64_t filled_ports; /* A bit for each outbox that may have packets. */
 	unsigned link_count, peer_count, opener_count;
 	uint8_t openers[TP_MAX_CORES]; /* The slow cores that its new flows go to. */
-	unsigned waiter_count, waiter_weight;
+	unsigned waiter_count, waiter_weight, looped_count;
 
 	bool has_avx2;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
@@ -68,11 +69,12 @@ struct tp_express {
 	/* Of the slow core on this same CPU. Without one they are NULL and TP_MAX_CORES. */
 	struct tp_keeper *own_keeper;
 	unsigned own_slow_core;
-	unsigned outbox_counts[TP_NO_PORT + 1];
-	_Alignas(64) struct rte_mbuf *outboxes[TP_NO_PORT + 1][TP_BURST];
+	unsigned outbox_counts[TP_PORT_PLACES];
+	_Alignas(64) struct rte_mbuf *outboxes[TP_PORT_PLACES][TP_BURST];
 	struct tp_sampler sampler;
 	struct tp_handover handovers[TP_MAX_CORES]; /* From each other express core. */
 	struct tp_waiter waiters[TP_WAITING_ROOM];
+	struct rte_mbuf *looped[TP_LOOP_ROOM];
 	struct tp_link links[]; /* By slow core. */
 };
 

@@ -26,6 +26,16 @@ static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_
 	return tp_step_checksum_holds(&core->role, packet) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
 }
 
+enum tp_drop tp_check_first_packet(struct tp_slow *core, const struct tp_packet *packet,
+				   const struct tp_decision *decision)
+{
+	enum tp_drop verdict = check_beginning(core, packet, decision);
+
+	return verdict == TP_PASS && packet->ingress->screens != 0
+		       ? tp_screen_opening(&core->role, packet, decision)
+		       : verdict;
+}
+
 static void open_and_forward(struct tp_slow *core, struct tp_packet *packet, uint64_t hash,
 			     const struct tp_decision *decision)
 {
@@ -46,9 +56,12 @@ static void open_and_forward(struct tp_slow *core, struct tp_packet *packet, uin
 		tp_emit_refusal(core, packet, verdict, decision->egress->mtu);
 }
 
-static void note_denial(struct tp_slow *core, const struct tp_packet *packet,
-			const struct tp_decision *decision)
+void tp_note_sessionless(struct tp_slow *core, const struct tp_packet *packet,
+			 const struct tp_decision *decision)
 {
+	if (!decision->policy)
+		return;
+
 	struct tp_policy_use *use =
 		tp_slow_policy_use(core, core->role.snapshot, decision->policy_index);
 
@@ -56,26 +69,25 @@ static void note_denial(struct tp_slow *core, const struct tp_packet *packet,
 	use->last_ms = core->role.now_ms;
 	use->traffic.packets++;
 	use->traffic.bytes += packet->length;
-	if (decision->policy->log & TP_LOG_DENY)
+	if (decision->policy->action != TP_ACTION_PERMIT && decision->policy->log & TP_LOG_DENY)
 		tp_report_denial(&core->role, decision, packet->length);
 }
 
 TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *packet,
 				       uint64_t hash, const struct tp_decision *decision)
 {
-	enum tp_drop verdict = check_beginning(core, packet, decision);
+	enum tp_drop verdict = tp_check_first_packet(core, packet, decision);
 
-	if (verdict == TP_PASS && packet->ingress->screens != 0)
-		verdict = tp_screen_opening(&core->role, packet, decision);
 	if (verdict != TP_PASS) {
 		tp_emit_refusal(core, packet, verdict, 0);
 	} else if (decision->verdict == TP_PASS && decision->is_for_host) {
+		tp_note_sessionless(core, packet, decision);
 		tp_host_answer_ping(core, packet);
 	} else if (decision->verdict == TP_PASS) {
 		open_and_forward(core, packet, hash, decision);
 	} else {
 		if (decision->policy && decision->policy->action != TP_ACTION_PERMIT)
-			note_denial(core, packet, decision);
+			tp_note_sessionless(core, packet, decision);
 		tp_emit_refusal(core, packet, decision->verdict, 0);
 	}
 }

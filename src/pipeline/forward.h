@@ -3,6 +3,7 @@
 #pragma once
 
 #include "flow/tcp_window.h"
+#include "pipeline/bridge/crossing.h"
 #include "pipeline/outbox.h"
 #include "pipeline/steps.h"
 
@@ -13,11 +14,13 @@ struct tp_burst {
 	const tp_hop *hops;
 	const struct tp_interface *interfaces;
 	struct tp_core_counters *counters;
+	struct tp_crossing *crossing; /* NULL if no packet comes from a bridge. */
 	uint64_t now_ms;
 	uint8_t self;
 };
 
-static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *core)
+static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *core,
+							  struct tp_crossing *crossing)
 {
 	const struct tp_role *role = &core->role;
 
@@ -27,6 +30,7 @@ static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *cor
 		.hops = role->pipeline->neighbors->hops,
 		.interfaces = role->snapshot->interfaces,
 		.counters = role->counters,
+		.crossing = crossing,
 		.now_ms = role->now_ms,
 		.self = (uint8_t)role->index,
 	};
@@ -35,7 +39,19 @@ static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *cor
 struct tp_exit {
 	tp_hop hop;
 	const struct tp_interface *interface;
+	bool is_bridged;
 };
+
+/* A session on a bridge is bound to its zones, and each frame chooses its own member. */
+static __rte_always_inline bool
+tp_find_crossing(const struct tp_burst *burst, const struct tp_packet *packet, struct tp_exit *exit)
+{
+	unsigned scope = exit->interface->scope;
+
+	exit->interface = tp_crossing_egress(burst->crossing, packet, burst->now_ms);
+	return likely(exit->interface && exit->interface->scope == scope &&
+		      packet->length <= exit->interface->mtu);
+}
 
 /* False means that the packet cannot leave as it is now, and that the slow path knows what to do.
  */
@@ -45,6 +61,9 @@ static __rte_always_inline bool tp_find_exit(const struct tp_burst *burst,
 {
 	exit->hop = tp_load(burst->hops[tp_load(wing->hop)]);
 	exit->interface = &burst->interfaces[tp_hop_interface(exit->hop)];
+	exit->is_bridged = burst->crossing && packet->ingress->bridge;
+	if (exit->is_bridged)
+		return tp_find_crossing(burst, packet, exit);
 	return likely(exit->hop & TP_HOP_RESOLVED && tp_step_has_hops_left(packet) &&
 		      packet->length <= exit->interface->mtu);
 }
@@ -53,9 +72,15 @@ static __rte_always_inline void tp_take_exit(const struct tp_burst *burst,
 					     const struct tp_packet *packet, struct tp_wing *wing,
 					     tp_wing_id id, struct tp_exit exit)
 {
-	tp_step_translate(&burst->table, wing, id, packet, burst->now_ms);
-	tp_step_frame(burst->counters, exit.interface, packet, exit.hop,
-		      tp_ethertype(tp_packet_family(packet)));
+	if (exit.is_bridged) {
+		tp_wing_count(&burst->table, wing, packet->length, burst->now_ms);
+		tp_traffic_add(&burst->counters->interfaces[exit.interface->id].sent,
+			       packet->length);
+	} else {
+		tp_step_translate(&burst->table, wing, id, packet, 1, burst->now_ms);
+		tp_step_frame(burst->counters, exit.interface, packet, exit.hop,
+			      tp_ethertype(tp_packet_family(packet)));
+	}
 	tp_outbox_put(burst->core, exit.interface->port, packet->mbuf);
 }
 

@@ -12,7 +12,9 @@ static void send_discovery(struct tp_slow *core, unsigned express_core,
 {
 	struct tp_packet out;
 
-	if (!tp_emit_begin(core, express_core, &out))
+	/* An interface without a port has only the address that members share. */
+	if ((interface->port == TP_LOOP_PORT && tp_is_standby(core->role.pipeline)) ||
+	    !tp_emit_begin(core, express_core, &out))
 		return;
 	tp_discovery_build(&out, message, &destination);
 	tp_emit_send(core, &out, interface, tp_mac_word(destination));
@@ -26,8 +28,9 @@ static bool is_master(const struct tp_slow *core)
 
 static struct tp_mac mac_on(const struct tp_slow *core, const struct tp_interface *interface)
 {
-	return is_master(core) ? interface->mac
-			       : core->role.pipeline->cluster->own_macs[interface->port];
+	return is_master(core) || interface->port == TP_LOOP_PORT
+		       ? interface->mac
+		       : core->role.pipeline->cluster->own_macs[interface->port];
 }
 
 /* An interface without an address of the family asks as a host that has none yet. */

@@ -40,7 +40,7 @@ static __rte_always_inline bool take_from_link(const struct intake *intake, stru
 					       uint8_t *frame, struct tp_link_header link,
 					       struct tp_flight *flight)
 {
-	if (unlikely(!link.interface || !tp_step_is_ours(link.interface, frame)))
+	if (unlikely(!link.interface || !tp_step_takes(&link, frame)))
 		return false;
 
 	struct tp_packet packet = {

@@ -59,7 +59,7 @@ TP_AVX2_STEP bool take_group(const struct tp_role *role, unsigned port, struct r
 	for (unsigned i = 0; i < TP_INTAKE_GROUP; i++)
 		networks[i] = frames[i] + link.size;
 	if (link.ethertype != tp_ethertype(TP_IPV4) || !link.interface ||
-	    !tp_step_is_ours(link.interface, frames[0]) || !share_a_link(frames, is_tagged) ||
+	    !tp_step_takes(&link, frames[0]) || !share_a_link(frames, is_tagged) ||
 	    !tp_parse_eight_ipv4(networks, room_in(mbufs, link), link.interface->scope, &packets))
 		return false;
 

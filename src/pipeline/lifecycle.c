@@ -8,6 +8,7 @@
 #include "pipeline/report.h"
 #include "pipeline/screen/opening.h"
 #include "pipeline/screen/syn_proxy.h"
+#include "pipeline/tenants.h"
 
 /* `first` is NULL for a session that is open already, and so has had its share. */
 static tp_hop_id acquire_hop(struct tp_slow *core, struct tp_path path,
@@ -209,12 +210,20 @@ static void launch(struct tp_slow *core, tp_session_id id, const struct tp_decis
 enum tp_drop tp_session_open(struct tp_slow *core, const struct tp_packet *first, uint64_t hash,
 			     const struct tp_decision *decision, tp_session_id *id)
 {
-	enum tp_drop verdict = unlikely(tp_is_standby(core->role.pipeline))
-				       ? TP_DROP_STANDBY
-				       : install(core, &first->tuple, hash, first, decision, id);
+	if (unlikely(tp_is_standby(core->role.pipeline)))
+		return TP_DROP_STANDBY;
+
+	enum tp_drop verdict = likely(decision->ingress->tenant == 0)
+				       ? TP_PASS
+				       : tp_tenant_admit(&core->role, decision->ingress);
 
 	if (verdict != TP_PASS)
 		return verdict;
+	verdict = install(core, &first->tuple, hash, first, decision, id);
+	if (verdict != TP_PASS) {
+		tp_tenant_count(core->role.pipeline, decision->ingress, -1);
+		return verdict;
+	}
 	launch(core, *id, decision);
 	if (likely(!decision->unsettled.awaits_application))
 		announce(core, *id);
@@ -235,6 +244,7 @@ TP_RARE tp_session_id tp_session_adopt(struct tp_slow *core, const struct tp_ado
 	exact.translation.choices = (struct tp_nat_choices){0};
 	if (install(core, &adoptee->request, hash, NULL, &exact, &id) != TP_PASS)
 		return 0;
+	tp_tenant_count(core->role.pipeline, decision->ingress, +1);
 	if (adoptee->is_inspected)
 		tp_inspection_resume(core, id, adoptee->satisfied, adoptee->application);
 	launch(core, id, decision);
@@ -264,6 +274,10 @@ TP_RARE void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_
 		tp_follower_lose(core, id);
 	tp_keeper_end(&core->keeper, id);
 	tp_screen_set_quotas(pipeline, id, 0);
+	tp_tenant_count(pipeline,
+			&tp_snapshot_of_epoch(core->role.snapshot, session->epoch)
+				 ->interfaces[session->ingress],
+			-1);
 	settle_with(core, id, policy_use_of(core, session));
 	release_port(pipeline, id);
 	release_hops(core, &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)]);
@@ -290,6 +304,55 @@ static bool reroute(struct tp_slow *core, struct tp_wing *wing, struct tp_path p
 	return true;
 }
 
+/* A wing's key has the zone that its packets come from. */
+static bool rescope(struct tp_slow *core, tp_session_id id, const struct tp_decision *decision)
+{
+	struct tp_table *table = &core->role.pipeline->table;
+	const uint16_t scopes[TP_DIRECTIONS] = {decision->ingress->scope, decision->egress->scope};
+
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++) {
+		if (table->wings[tp_wing_of(id, i)].key.scope == scopes[i])
+			continue;
+		tp_screen_set_quotas(core->role.pipeline, id, 0);
+		tp_changes_mark(table->changes, id);
+		if (i == TP_TO_CLIENT)
+			release_port(core->role.pipeline, id);
+		if (!tp_table_rescope(table, tp_wing_of(id, i), scopes[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool move(struct tp_slow *core, tp_session_id id, const struct tp_decision *decision)
+{
+	struct tp_wing *wings = &core->role.pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)];
+
+	return reroute(core, &wings[TP_TO_SERVER], decision->paths[TP_TO_SERVER],
+		       decision->translation.endpoints.destination) &&
+	       reroute(core, &wings[TP_TO_CLIENT], decision->paths[TP_TO_CLIENT],
+		       decision->original.source) &&
+	       rescope(core, id, decision);
+}
+
+/* Drops the session's packets until it has a route again, or times out. */
+static bool park(struct tp_slow *core, struct tp_wing *wings)
+{
+	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
+
+	for (struct tp_wing *wing = wings; wing < wings + TP_DIRECTIONS; wing++) {
+		tp_hop_id before = wing->hop;
+		tp_hop_id stub = tp_neighbors_acquire_stub(
+			neighbors, core->holder,
+			tp_hop_interface(tp_load(neighbors->hops[before])));
+
+		if (stub == TP_NO_HOP)
+			return false;
+		tp_store(wing->hop, stub);
+		tp_neighbors_release(neighbors, core->holder, before);
+	}
+	return true;
+}
+
 TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason)
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
@@ -298,12 +361,14 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_
 	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)];
 	struct tp_recheck recheck;
 	const struct tp_decision *decision = &recheck.decision;
+	enum tp_fate fate = reason == TP_END_ROUTE
+				    ? tp_recheck_route(pipeline, snapshot, id, &recheck)
+			    : tp_recheck(pipeline, snapshot, id, &recheck) == NULL ? TP_GOES_ON
+										   : TP_ENDS;
 
-	if (tp_recheck(pipeline, snapshot, id, &recheck) != NULL ||
-	    !reroute(core, &wings[TP_TO_SERVER], decision->paths[TP_TO_SERVER],
-		     decision->translation.endpoints.destination) ||
-	    !reroute(core, &wings[TP_TO_CLIENT], decision->paths[TP_TO_CLIENT],
-		     decision->original.source)) {
+	if (fate == TP_WAITS_FOR_ROUTE && park(core, wings))
+		return true;
+	if (fate != TP_GOES_ON || !move(core, id, decision)) {
 		tp_session_end(core, id, reason);
 		core->sweep.ended++;
 		return false;

@@ -16,6 +16,7 @@ pipeline_sources = files(
   'list_change.c',
   'list_files.c',
   'list_keeper.c',
+  'loop.c',
   'numbering.c',
   'offline.c',
   'outbox.c',
@@ -35,6 +36,7 @@ pipeline_sources = files(
   'query/ports.c',
   'query/preview.c',
   'query/query.c',
+  'query/routes.c',
   'query/rules.c',
   'query/ruleset_view.c',
   'query/screens.c',
@@ -60,11 +62,12 @@ pipeline_sources = files(
   'snapshot.c',
   'steps.c',
   'sweep.c',
+  'tenants.c',
   'ticket.c',
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

@@ -1,8 +1,9 @@
 #include "pipeline/outbox.h"
 
+#include "pipeline/loop.h"
 #include "pipeline/wiretap.h"
 
-_Static_assert(TP_NO_PORT < 64, "filled_ports has a bit for each");
+_Static_assert(TP_PORT_PLACES <= 64, "filled_ports has a bit for each");
 
 static void empty_outbox(struct tp_express *core, unsigned port)
 {
@@ -12,8 +13,10 @@ static void empty_outbox(struct tp_express *core, unsigned port)
 
 	if (unlikely(core->wiretap))
 		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_OUT, mbufs, count);
-	if (likely(port != TP_NO_PORT))
+	if (likely(port < TP_NO_PORT))
 		sent = outlets->transmit(outlets->context, port, core->role.index, mbufs, count);
+	else if (port == TP_LOOP_PORT)
+		sent = tp_loop_send(core, mbufs, count);
 	for (; unlikely(sent < count); sent++) {
 		tp_role_note_drop(&core->role, mbufs[sent], port, TP_DROP_TRANSMIT_FULL, 1);
 		rte_pktmbuf_free(mbufs[sent]);

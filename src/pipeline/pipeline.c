@@ -5,9 +5,11 @@
 #include "pipeline/express.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
+#include "pipeline/routing/routing.h"
 #include "pipeline/screen/alarm.h"
 #include "pipeline/shields.h"
 #include "pipeline/slow.h"
+#include "pipeline/tenants.h"
 
 #include <stdlib.h>
 
@@ -17,7 +19,7 @@ static const size_t fixed_heap_size = 48 << 20;
 unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 {
 	unsigned per_express = plan->slow_count * TP_RETURN_RING + TP_WAITING_ROOM +
-			       TP_REASSEMBLY_BUFFERS +
+			       TP_REASSEMBLY_BUFFERS + TP_LOOP_ROOM +
 			       (plan->express_count - 1) * TP_HANDOVER_RING + TP_BURST;
 
 	return plan->express_count * per_express + plan->count * 2 * RTE_MEMPOOL_CACHE_MAX_SIZE;
@@ -30,6 +32,18 @@ size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessi
 					       plan->express_count * 2 * TP_HANDOVER_RING);
 
 	return fixed_heap_size + ring_slots * sizeof(void *) + tp_table_heap_size(max_sessions);
+}
+
+void tp_role_equip(struct tp_role *role)
+{
+	role->recorder = tp_recorder_create();
+	role->tenant_drops = tp_allocate(TP_TENANT_IDS, sizeof(*role->tenant_drops));
+}
+
+void tp_role_clear(struct tp_role *role)
+{
+	free(role->recorder);
+	free(role->tenant_drops);
 }
 
 static void create_readers(struct tp_pipeline *pipeline)
@@ -76,15 +90,19 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 	if (!pipeline->neighbors || !tp_tickets_register())
 		return tp_fail(error, "out of memory");
 
+	pipeline->routing = tp_routing_create(pipeline->neighbors);
+	pipeline->tenants = tp_allocate_lines(TP_TENANT_IDS * sizeof(*pipeline->tenants));
 	pipeline->hardware =
-		(struct tp_hardware){needs->config, needs->port_macs, needs->ignore_links};
+		(struct tp_hardware){needs->config, needs->port_macs, needs->ignore_links,
+				     tp_routing_reach(pipeline->routing), secret};
 	pipeline->snapshot = tp_snapshot_build(needs->config, NULL, &pipeline->hardware,
 					       pipeline->neighbors, error);
 	if (!pipeline->snapshot)
 		return false;
 	tp_snapshot_set_neighbors(pipeline->snapshot, pipeline->neighbors);
 	if (!tp_table_init(&pipeline->table, max_sessions, &secret, tp_cores_nodes(needs->plan)) ||
-	    (pipeline->snapshot->has_ipv6 && !tp_table_enable_ipv6(&pipeline->table)))
+	    (pipeline->snapshot->has_ipv6 && !tp_table_enable_ipv6(&pipeline->table)) ||
+	    (needs->config->bridge_count > 0 && !tp_table_enable_headers(&pipeline->table)))
 		return tp_fail(error, "dataplane.max-sessions: no memory for %u sessions",
 			       max_sessions);
 	pipeline->screens.cookie_key = needs->cookie_key;
@@ -126,6 +144,8 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 		tp_express_destroy(pipeline->express[i]);
 	tp_shields_free(pipeline->shields);
 	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors);
+	tp_routing_destroy(pipeline->routing);
+	free(pipeline->tenants);
 	tp_neighbors_destroy(pipeline->neighbors);
 	tp_screen_state_clear(pipeline);
 	tp_table_clear(&pipeline->table);

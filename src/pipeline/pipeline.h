@@ -53,6 +53,8 @@ struct tp_sweep {
 struct tp_pipeline {
 	struct tp_table table;
 	struct tp_neighbors *neighbors;
+	struct tp_routing *routing;
+	struct tp_tenant_use *tenants; /* By an interface's `tenant`. */
 	struct tp_snapshot *snapshot;
 	struct tp_wiretap *wiretap; /* NULL unless someone captures. */
 	struct tp_sweep sweep;
@@ -94,6 +96,7 @@ struct tp_role {
 	struct tp_core_counters *counters;
 	uint64_t now_ms; /* Above 0, and never going back. */
 	struct tp_recorder *recorder;
+	uint64_t (*tenant_drops)[TP_DROPS]; /* By an interface's `tenant`. */
 	unsigned index; /* Among the cores with this role. */
 	unsigned core; /* Its place in the plan. */
 };
@@ -101,6 +104,10 @@ struct tp_role {
 /* Raises the alarm of the screen, if any, whose drop this is. In screen/alarm.c. */
 void tp_alarm_on_drop(const struct tp_role *role, const struct rte_mbuf *mbuf, unsigned port,
 		      enum tp_drop reason);
+
+/* Counts it for the tenant, if any, whose frame it is. In tenants.c. */
+void tp_tenant_note_drop(const struct tp_role *role, const struct rte_mbuf *mbuf, unsigned port,
+			 enum tp_drop reason, unsigned weight);
 
 /* Counts and records a dropped frame, which stands for `weight` received ones. It does not free it.
  */
@@ -111,7 +118,13 @@ static inline void tp_role_note_drop(const struct tp_role *role, const struct rt
 	tp_record(role->recorder, mbuf, port, reason, role->now_ms);
 	if (role->snapshot->screened_ports >> port & 1)
 		tp_alarm_on_drop(role, mbuf, port, reason);
+	if (unlikely(role->snapshot->tenant_ports >> port & 1))
+		tp_tenant_note_drop(role, mbuf, port, reason, weight);
 }
+
+/* Gives a role what it has for itself, and takes that away again. */
+void tp_role_equip(struct tp_role *role);
+void tp_role_clear(struct tp_role *role);
 
 /* How many packet buffers the pipeline can hold on to, and how much of DPDK's heap it needs. */
 unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan);

@@ -2,22 +2,43 @@
 
 #include "pipeline/gateway/arrival.h"
 
-/* A wing's key has its zone, so a session can move only between interfaces of that zone. */
+/* The best interface that leads to the source: in the request's zone, or else in any. */
+static const struct tp_interface *way_to_source(const struct tp_router *router,
+						const struct tp_tuple *request, bool keeps_zone)
+{
+	const struct tp_interface *best = NULL;
+	unsigned best_rank = 0;
+	struct tp_endpoints ends;
+
+	tp_tuple_to_endpoints(request, &ends);
+
+	const struct tp_route *back = tp_router_find(router, ends.source);
+
+	for (unsigned i = 0; i < back->path_count; i++) {
+		const struct tp_interface *interface = tp_router_egress(router, back->paths[i]);
+		unsigned rank = 1 + tp_router_rank(router, back->paths[i]);
+
+		if (interface && rank > best_rank &&
+		    (!keeps_zone || interface->scope == request->key.scope)) {
+			best = interface;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+/* A commit moves a session only between interfaces of the zone that it came from. */
 static const struct tp_interface *ingress_in(const struct tp_snapshot *snapshot, unsigned id,
 					     const struct tp_tuple *request)
 {
 	const struct tp_interface *interface = &snapshot->interfaces[id];
-	struct tp_endpoints ends;
 
 	if (interface->config && interface->scope == request->key.scope)
 		return interface;
-	tp_tuple_to_endpoints(request, &ends);
-
-	const struct tp_route *back = tp_routes_find(&snapshot->routes, ends.source);
-
-	for (unsigned i = 0; i < back->path_count; i++)
-		if (snapshot->interfaces[back->paths[i].interface].scope == request->key.scope)
-			return &snapshot->interfaces[back->paths[i].interface];
+	for (size_t i = 0; i < snapshot->config->zone_count; i++)
+		if (snapshot->zone_numbers.ids[i] == request->key.scope)
+			return way_to_source(&snapshot->routers[snapshot->config->zones[i].router],
+					     request, true);
 	return NULL;
 }
 
@@ -34,9 +55,9 @@ const char *tp_recheck_flow(const struct tp_snapshot *snapshot, const struct tp_
 	if (ingress->zone->screens.dropping & TP_SCREEN_BIT(LAND) &&
 	    tp_address_equal(out->decision.original.source, out->decision.original.destination))
 		return tp_drop_name(TP_DROP_LAND);
-	if (out->decision.is_for_host || !tp_nat_allows_precedent(&out->decision.translation))
-		return "nat-changed";
-	return out->decision.egress->scope == out->precedent.egress_scope ? NULL : "zone-changed";
+	return out->decision.is_for_host || !tp_nat_allows_precedent(&out->decision.translation)
+		       ? "nat-changed"
+		       : NULL;
 }
 
 const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
@@ -67,4 +88,32 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 	if (ingress && tp_arrival_recheck(pipeline, snapshot, id, ingress, out))
 		return NULL;
 	return tp_recheck_flow(snapshot, &request, table->sessions[id].ingress, out);
+}
+
+enum tp_fate tp_recheck_route(const struct tp_pipeline *pipeline,
+			      const struct tp_snapshot *snapshot, tp_session_id id,
+			      struct tp_recheck *out)
+{
+	const struct tp_interface *before =
+		&snapshot->interfaces[pipeline->table.sessions[id].ingress];
+	struct tp_tuple request;
+
+	out->decision.verdict = TP_PASS;
+	if (tp_recheck(pipeline, snapshot, id, out) == NULL)
+		return TP_GOES_ON;
+	if (out->decision.verdict == TP_DROP_NO_ROUTE ||
+	    out->decision.verdict == TP_DROP_DISCARD_ROUTE)
+		return TP_WAITS_FOR_ROUTE;
+	if (out->decision.verdict != TP_DROP_NO_RETURN_ROUTE)
+		return TP_ENDS;
+	tp_wing_tuple(&pipeline->table, tp_wing_of(id, TP_TO_SERVER), &request);
+
+	const struct tp_interface *ingress = way_to_source(before->router, &request, false);
+
+	/* The client may have moved, or a default route may only cover for its own a while. */
+	if (!ingress)
+		return TP_WAITS_FOR_ROUTE;
+	request.key.scope = ingress->scope;
+	return tp_recheck_flow(snapshot, &request, ingress->id, out) == NULL ? TP_GOES_ON
+									     : TP_WAITS_FOR_ROUTE;
 }

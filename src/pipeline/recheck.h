@@ -16,3 +16,14 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 /* The same for a flow that need not have a session any more, given `out->precedent`. */
 const char *tp_recheck_flow(const struct tp_snapshot *snapshot, const struct tp_tuple *request,
 			    unsigned ingress_id, struct tp_recheck *out);
+
+enum tp_fate {
+	TP_GOES_ON,
+	TP_WAITS_FOR_ROUTE,
+	TP_ENDS,
+};
+
+/* For an up-to-date session whose routes have changed. Its client may move to another zone too. */
+enum tp_fate tp_recheck_route(const struct tp_pipeline *pipeline,
+			      const struct tp_snapshot *snapshot, tp_session_id id,
+			      struct tp_recheck *out);

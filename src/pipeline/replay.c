@@ -58,8 +58,8 @@ static enum tp_drop find_ingress(const struct tp_snapshot *snapshot,
 	if (captured->size < tp_ip_header_size(captured->family))
 		return TP_DROP_MALFORMED;
 
-	const struct tp_route *route = tp_routes_find(
-		&snapshot->routes,
+	const struct tp_route *route = tp_router_find(
+		snapshot->routers,
 		tp_address_read(captured->family,
 				captured->network + tp_source_offset(captured->family)));
 
@@ -114,7 +114,11 @@ static enum tp_drop play(struct replay *replay, const struct tp_captured *captur
 	if (!packet.mbuf)
 		return TP_DROP_NO_BUFFER;
 	packet.network = rte_pktmbuf_mtod(packet.mbuf, uint8_t *);
-	tp_interface_frame(ingress, &packet, tp_mac_word(ingress->mac),
+
+	struct tp_interface sender = *ingress;
+
+	sender.vlan = ingress->slot ?: ingress->vlan;
+	tp_interface_frame(&sender, &packet, tp_mac_word(ingress->mac),
 			   tp_ethertype(captured->family));
 	tp_express_receive(pipeline->express[0], ingress->port, &packet.mbuf, 1);
 	tp_pipeline_settle(pipeline, replay->now_ms);

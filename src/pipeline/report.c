@@ -12,13 +12,21 @@ enum {
 _Static_assert(TP_MAX_SESSIONS < 1 << SESSION_ID_BITS,
 	       "a flow's number has room for its session's");
 
+void tp_event_name_zone(struct tp_event *event, const struct tp_zone_config *zone)
+{
+	rte_strscpy(event->tenant, zone->tenant ? zone->tenant->name : "", TP_NAME_SIZE);
+	rte_strscpy(event->from_zone, tp_local_name(zone->name), TP_NAME_SIZE);
+}
+
+/* Without `egress`, it is for the firewall itself. */
 static void name_places(struct tp_event *event, const struct tp_policy_config *policy,
 			const struct tp_interface *ingress, const struct tp_interface *egress)
 {
-	rte_strscpy(event->policy, policy->rule.name, TP_NAME_SIZE);
-	rte_strscpy(event->interface, ingress->config->name, TP_NAME_SIZE);
-	rte_strscpy(event->from_zone, ingress->zone->name, TP_NAME_SIZE);
-	rte_strscpy(event->to_zone, egress->zone->name, TP_NAME_SIZE);
+	tp_event_name_zone(event, ingress->zone);
+	rte_strscpy(event->policy, tp_local_name(policy->rule.name), TP_NAME_SIZE);
+	rte_strscpy(event->interface, tp_local_name(ingress->config->name), TP_NAME_SIZE);
+	rte_strscpy(event->to_zone, egress ? tp_local_name(egress->zone->name) : "self",
+		    TP_NAME_SIZE);
 }
 
 static void name_application(struct tp_event *event, tp_application_id application)

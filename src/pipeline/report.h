@@ -18,3 +18,6 @@ const struct tp_interface *tp_session_egress(const struct tp_pipeline *pipeline,
 					     const struct tp_snapshot *snapshot, tp_session_id id);
 /* Gives an event the time, and sends it. */
 void tp_report_event(const struct tp_role *role, struct tp_event *event);
+
+/* The zone that it comes from, and so its tenant. */
+void tp_event_name_zone(struct tp_event *event, const struct tp_zone_config *zone);

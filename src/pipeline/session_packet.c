@@ -1,6 +1,7 @@
 #include "pipeline/session_packet.h"
 
 #include "flow/tcp.h"
+#include "pipeline/bridge/member.h"
 #include "pipeline/cluster/recovery.h"
 #include "pipeline/emit.h"
 #include "pipeline/gateway/segment.h"
@@ -41,6 +42,17 @@ static __rte_always_inline struct passage passage_of(struct tp_slow *core, struc
 	};
 }
 
+/* On a bridge, the frame brings its own next hop. */
+static void cross_to(struct passage *passage, const struct tp_interface *egress)
+{
+	struct tp_frame_header header = tp_packet_frame_header(passage->packet);
+
+	if (!(passage->packet->traits & TP_TRAIT_ICMP_ERROR))
+		tp_bridge_remember(passage->core, passage->packet, passage->id, egress);
+	passage->egress = tp_bridge_guise(&passage->core->guise, egress, header);
+	passage->hop = tp_mac_word(header.destination) | TP_HOP_RESOLVED;
+}
+
 static TP_RARE void hold(const struct passage *passage)
 {
 	struct tp_slow *core = passage->core;
@@ -63,6 +75,12 @@ static bool clear_to_leave(const struct passage *passage)
 {
 	if (unlikely(passage->egress->mirror_hop))
 		return true;
+
+	if (unlikely(passage->hop & TP_HOP_STUB)) {
+		/* An ICMP error would end a connection that can outlast this. */
+		tp_emit_drop(passage->core, passage->packet->mbuf, TP_DROP_NO_ROUTE);
+		return false;
+	}
 
 	enum tp_drop verdict = tp_emit_check(passage->packet, passage->egress);
 
@@ -173,7 +191,8 @@ static TP_RARE bool recover(const struct passage *passage, enum tp_tcp_verdict *
 		return false;
 	tp_turn_into_window_probe(passage->packet);
 	if (adapt_to_send(passage)) {
-		tp_step_rewrite(passage->table, passage->wing, passage->id, passage->packet);
+		tp_step_rewrite(passage->table, passage->wing, passage->id, passage->packet,
+				tp_step_hops(passage->egress));
 		send_on(passage);
 	}
 	return true;
@@ -199,7 +218,7 @@ static bool forward(const struct passage *passage)
 		if (!inspect(passage) || !adapt_to_send(passage))
 			break;
 		tp_step_translate(passage->table, passage->wing, passage->id, packet,
-				  core->role.now_ms);
+				  tp_step_hops(passage->egress), core->role.now_ms);
 		send_on(passage);
 		break;
 	case TP_TCP_WRONG_STATE:
@@ -260,7 +279,7 @@ static TP_RARE void forward_icmp_error(const struct passage *passage)
 		if (packet->tuple.key.protocol == IPPROTO_TCP)
 			tp_put32(number, rte_cpu_to_be_32(sequence));
 		tp_wing_rewritten(passage->table, passage->id, &rewritten);
-		tp_rewrite_icmp_error(packet, &rewritten);
+		tp_rewrite_icmp_error(packet, &rewritten, tp_step_hops(passage->egress));
 		send_on(passage);
 	}
 }
@@ -284,6 +303,22 @@ static bool belongs_elsewhere(const struct tp_slow *core, const struct tp_packet
 	       (!(packet->traits & TP_TRAIT_ICMP_ERROR) && tp_wing_claim(wing, origin) != origin);
 }
 
+/* For a bridged packet that would go back, or with NULL to another zone. Then it is a new flow, but
+ * only a packet that can begin one takes the session's place. Returns whether it has been taken. */
+static TP_RARE bool go_astray(const struct passage *passage, const struct tp_interface *egress)
+{
+	const struct tp_packet *packet = passage->packet;
+
+	if (egress || tp_direction_of(passage->id) == TP_TO_CLIENT ||
+	    packet->traits & TP_TRAIT_ICMP_ERROR ||
+	    (packet->tuple.key.protocol == IPPROTO_TCP && !tp_tcp_may_open(packet, 0))) {
+		tp_emit_drop(passage->core, packet->mbuf, TP_DROP_OTHER_MAC);
+		return true;
+	}
+	tp_session_end(passage->core, tp_session_of(passage->id), TP_END_ROUTE);
+	return false;
+}
+
 bool tp_session_packet(struct tp_slow *core, struct tp_packet *packet, tp_wing_id wing)
 {
 	if (belongs_elsewhere(core, packet, &core->role.pipeline->table.wings[wing])) {
@@ -295,6 +330,14 @@ bool tp_session_packet(struct tp_slow *core, struct tp_packet *packet, tp_wing_i
 
 	struct passage passage = passage_of(core, packet, wing);
 
+	if (unlikely(packet->ingress->bridge)) {
+		const struct tp_interface *egress =
+			tp_bridge_way_of_packet(&core->role, packet, wing);
+
+		if (!egress || egress == packet->ingress)
+			return go_astray(&passage, egress);
+		cross_to(&passage, egress);
+	}
 	if (is_acted_on(&passage) && !tp_step_checksum_holds(&core->role, packet))
 		tp_emit_drop(core, packet->mbuf, TP_DROP_BAD_CHECKSUM);
 	else if (packet->traits & TP_TRAIT_ICMP_ERROR)
@@ -308,5 +351,7 @@ void tp_session_first_packet(struct tp_slow *core, struct tp_packet *packet, tp_
 {
 	struct passage passage = passage_of(core, packet, wing);
 
+	if (unlikely(packet->ingress->bridge))
+		cross_to(&passage, passage.egress);
 	forward(&passage);
 }

@@ -1,6 +1,8 @@
 #include "pipeline/slow.h"
 
 #include "base/heap.h"
+#include "pipeline/bridge/flood.h"
+#include "pipeline/bridge/member.h"
 #include "pipeline/cluster/member.h"
 #include "pipeline/emit.h"
 #include "pipeline/expiry.h"
@@ -44,25 +46,42 @@ static TP_RARE bool find_again(struct tp_slow *core, struct rte_mbuf *mbuf)
 /* False means that the packet needs nothing more. */
 static bool begin(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
 {
+	struct tp_packet *packet = &tp_findings_of(mbuf)->packet;
+
 	job->found = tp_findings_of(mbuf);
 	job->is_decided = false;
 	if (unlikely(job->found->epoch != core->role.snapshot->epoch) && !find_again(core, mbuf))
 		return false;
-	if (unlikely(job->found->packet.traits & (TP_TRAIT_ARP | TP_TRAIT_ND))) {
-		tp_host_discovery(core, &job->found->packet);
-		return false;
-	}
-	return true;
+	if (unlikely(core->role.snapshot->bridged_ports >> mbuf->port & 1))
+		tp_bridge_learn(&core->role, packet);
+	if (likely(!(packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))))
+		return true;
+	if (packet->ingress->bridge)
+		tp_bridge_pass(core, packet);
+	else
+		tp_host_discovery(core, packet);
+	return false;
 }
 
-static void decide(struct tp_slow *core, struct job *job)
+/* False means that the packet is on a bridge, and has no one member to go to. */
+static bool decide(struct tp_slow *core, struct job *job)
 {
 	const struct tp_packet *packet = &job->found->packet;
+	const struct tp_interface *ingress = packet->ingress;
 
-	if (!job->is_decided)
-		tp_decide(core->role.snapshot, packet->ingress, &packet->tuple, NULL,
-			  &job->decision);
-	job->is_decided = true;
+	if (job->is_decided)
+		return true;
+	if (likely(!ingress->bridge)) {
+		tp_decide(core->role.snapshot, ingress, &packet->tuple, NULL, &job->decision);
+		return job->is_decided = true;
+	}
+
+	const struct tp_interface *egress = tp_bridge_way_of_flow(&core->role, packet);
+
+	if (egress)
+		tp_decide_across(core->role.snapshot, ingress, egress, &packet->tuple,
+				 &job->decision);
+	return job->is_decided = egress != NULL;
 }
 
 static TP_INLINE_CALLEES void prefetch_lists(const struct tp_lists *lists, const struct job *jobs,
@@ -93,7 +112,8 @@ static void look_ahead(struct tp_slow *core, struct job *job)
 		rte_prefetch0(&table->sessions[tp_session_of(wing)]);
 		return;
 	}
-	decide(core, job);
+	if (!decide(core, job))
+		return;
 	if (job->decision.ingress->screens != 0)
 		tp_screen_prefetch(&core->role, &job->decision);
 	job->reply_hash = job->found->hash;
@@ -132,8 +152,10 @@ static void finish(struct tp_slow *core, struct job *job)
 	if (unlikely(tp_arrival_is_possible(&core->role)) &&
 	    tp_arrival_receive(core, packet, job->found->hash))
 		return;
-	decide(core, job);
-	tp_first_packet(core, packet, job->found->hash, &job->decision);
+	if (decide(core, job))
+		tp_first_packet(core, packet, job->found->hash, &job->decision);
+	else
+		tp_bridge_flood(core, packet);
 }
 
 static TP_INLINE_CALLEES void serve(struct tp_slow *core, struct rte_mbuf **mbufs, unsigned count)
@@ -262,7 +284,7 @@ struct tp_slow *tp_slow_create(struct tp_role role, unsigned node)
 		return NULL;
 
 	core->role = role;
-	core->role.recorder = tp_recorder_create();
+	tp_role_equip(&core->role);
 	core->policy_uses = tp_allocate(TP_POLICY_IDS, sizeof(*core->policy_uses));
 	core->holder = TP_HOUSEKEEPING_HOLDER + 1 + role.index;
 	core->keeper.table = &role.pipeline->table;
@@ -292,6 +314,6 @@ void tp_slow_destroy(struct tp_slow *core)
 	for (unsigned i = 0; i < core->hold.count; i++)
 		rte_pktmbuf_free(core->hold.held[i].mbuf);
 	free(core->policy_uses);
-	free(core->role.recorder);
+	tp_role_clear(&core->role);
 	tp_memory_unmap(core, sizeof(*core));
 }

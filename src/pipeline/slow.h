@@ -43,6 +43,7 @@ struct tp_slow {
 	struct tp_keeper keeper;
 	struct tp_hold_queue hold;
 	struct tp_budget budget;
+	struct tp_interface guise; /* Of the member that the packet in hand leaves by. */
 	/* For inspection: a payload that lies in several buffers, and one with its context. */
 	uint8_t payload[UINT16_MAX], glimpse[UINT16_MAX + 2 * TP_STREAM_CONTEXT];
 };

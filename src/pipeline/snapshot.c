@@ -2,6 +2,9 @@
 
 #include "base/heap.h"
 #include "inspect/engine/ruleset.h"
+#include "pipeline/bridge/build.h"
+#include "pipeline/loop.h"
+#include "pipeline/routing/build.h"
 #include "policy/nat_proxy.h"
 #include "runtime/ports.h"
 #include "sync/record.h"
@@ -19,6 +22,9 @@ static unsigned port_with_device(const struct tp_config *config, const char *dev
 unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_config *config,
 			  size_t port)
 {
+	if (port == TP_PORTLESS)
+		return TP_NO_PORT;
+
 	const struct tp_config *started = hardware->started_with;
 	unsigned running = port_with_device(started, config->ports[port].device);
 
@@ -29,7 +35,21 @@ unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_co
 	return running;
 }
 
-/* A renamed interface is known by its port and VLAN, and a renamed zone by its interfaces. */
+static bool have_one_owner(const struct tp_zone_config *a, const struct tp_zone_config *b)
+{
+	return a->tenant && b->tenant ? strcmp(a->tenant->name, b->tenant->name) == 0
+				      : a->tenant == b->tenant;
+}
+
+#define NUMBER_BY_NAME(numbers, array, count) \
+	do { \
+		tp_numbering_begin(&snapshot->numbers, TP_NAMES(now->array, now->count), \
+				   TP_NAMES(before->array, before->count), 0); \
+		tp_numbering_finish(&snapshot->numbers, &previous->numbers); \
+	} while (0)
+
+/* A renamed interface is known by its port and VLAN, and a renamed zone by its interfaces. Nothing
+ * passes from one tenant to another. */
 static void number_everything(struct tp_snapshot *snapshot, const struct tp_snapshot *previous,
 			      const struct tp_hardware *hardware)
 {
@@ -48,7 +68,8 @@ static void number_everything(struct tp_snapshot *snapshot, const struct tp_snap
 			previous->ports[tp_hardware_port(hardware, now, own->port)]
 				.by_vlan[own->vlan];
 
-		if (in_its_place && in_its_place->vlan == own->vlan)
+		if (in_its_place && in_its_place->vlan == own->vlan &&
+		    have_one_owner(in_its_place->zone, &now->zones[own->zone]))
 			tp_numbering_adopt(interfaces, i,
 					   (size_t)(in_its_place->config - before->interfaces));
 		if (interfaces->ancestors[i] != TP_NO_ANCESTOR)
@@ -58,6 +79,9 @@ static void number_everything(struct tp_snapshot *snapshot, const struct tp_snap
 	tp_numbering_finish(interfaces, &previous->interface_numbers);
 	tp_numbering_finish(&snapshot->zone_numbers, &previous->zone_numbers);
 	tp_numbering_finish(&snapshot->policy_numbers, &previous->policy_numbers);
+	NUMBER_BY_NAME(router_numbers, routers, router_count);
+	NUMBER_BY_NAME(bridge_numbers, bridges, bridge_count);
+	NUMBER_BY_NAME(tenant_numbers, tenants, tenant_count);
 }
 
 static void build_interface(struct tp_snapshot *snapshot, unsigned index,
@@ -76,9 +100,14 @@ static void build_interface(struct tp_snapshot *snapshot, unsigned index,
 	snapshot->by_tag[index] = interface;
 	interface->port = (uint16_t)port;
 	interface->scope = (uint16_t)snapshot->zone_numbers.ids[own->zone];
+	interface->router = &snapshot->routers[interface->zone->router];
+	if (interface->zone->tenant)
+		interface->tenant =
+			(uint16_t)(1 + snapshot->tenant_numbers
+					       .ids[interface->zone->tenant - config->tenants]);
 	if (hardware->ignore_mtus)
 		interface->mtu = interface->receive_limit = INT32_MAX;
-	else if (interface->mtu > RTE_ETHER_MTU)
+	else if (interface->mtu > RTE_ETHER_MTU && own->port != TP_PORTLESS)
 		interface->mtu = RTE_MIN(interface->mtu, tp_port_mtu(hardware->started_with, port));
 	if (port != TP_NO_PORT)
 		snapshot->ports[port].by_vlan[own->vlan] = interface;
@@ -107,6 +136,15 @@ const struct tp_interface *tp_snapshot_tagged(const struct tp_snapshot *snapshot
 	return NULL;
 }
 
+static void note_tenant_ports(struct tp_snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->config->interface_count; i++) {
+		const struct tp_interface *interface = tp_snapshot_interface(snapshot, i);
+
+		snapshot->tenant_ports |= (uint64_t)(interface->tenant != 0) << interface->port;
+	}
+}
+
 static void note_disabled_ports(struct tp_snapshot *snapshot, const struct tp_hardware *hardware)
 {
 	const struct tp_config *config = snapshot->config;
@@ -128,8 +166,7 @@ static void apply_screens(struct tp_snapshot *snapshot)
 	for (size_t i = 0; i < config->interface_count; i++)
 		members[config->interfaces[i].zone]++;
 	for (size_t i = 0; i < config->interface_count; i++) {
-		struct tp_interface *interface =
-			&snapshot->interfaces[snapshot->interface_numbers.ids[i]];
+		struct tp_interface *interface = tp_snapshot_draft(snapshot, i);
 
 		interface->screens = interface->zone->screens.enabled;
 		interface->checks_each_source = interface->screens & TP_SCREEN_BIT(SPOOFING) &&
@@ -137,46 +174,14 @@ static void apply_screens(struct tp_snapshot *snapshot)
 		snapshot->screens |= interface->screens;
 		snapshot->screened_ports |= (uint64_t)(interface->screens != 0) << interface->port;
 		snapshot->least_mtu = RTE_MIN(snapshot->least_mtu, interface->mtu);
+		/* A routed interface gets its frames from the ports of its bridge. */
+		for (unsigned j = 0; interface->routes_for && interface->screens != 0 &&
+				     j < interface->routes_for->member_count;
+		     j++)
+			snapshot->screened_ports |= UINT64_C(1)
+						    << interface->routes_for->members[j]->port;
 	}
 	free(members);
-}
-
-static bool is_in_service(const struct tp_snapshot *snapshot, struct tp_path path)
-{
-	unsigned port = snapshot->interfaces[path.interface].port;
-
-	return port != TP_NO_PORT && !tp_snapshot_disables(snapshot, port);
-}
-
-/* A route that has no path in service keeps them all, so that its sessions outlast the pause. */
-static void withdraw_disabled_paths(const struct tp_snapshot *snapshot, struct tp_route *route,
-				    struct tp_neighbors *neighbors)
-{
-	bool has_way_out = false;
-	unsigned kept = 0;
-
-	for (unsigned i = 0; i < route->path_count; i++)
-		has_way_out |= is_in_service(snapshot, route->paths[i]);
-	if (!has_way_out)
-		return;
-	for (unsigned i = 0; i < route->path_count; i++) {
-		struct tp_path path = route->paths[i];
-
-		if (!tp_snapshot_disables(snapshot, snapshot->interfaces[path.interface].port))
-			route->paths[kept++] = path;
-		else if (path.gateway != TP_NO_HOP)
-			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER, path.gateway);
-	}
-	route->path_count = kept;
-}
-
-static bool routes_ipv6(const struct tp_routes *table)
-{
-	for (size_t i = 0; i < table->count; i++)
-		if (table->routes[i].kind == TP_ROUTE_FORWARD &&
-		    table->routes[i].prefix.address.family == TP_IPV6)
-			return true;
-	return false;
 }
 
 static void build_policies(struct tp_snapshot *snapshot)
@@ -207,17 +212,18 @@ static bool acquire_static_hops(struct tp_snapshot *snapshot, struct tp_neighbor
 	return true;
 }
 
-/* A mirror's untagged interface takes every VLAN that has none of its own. */
+static bool is_mirror(const struct tp_config *config, const struct tp_interface *interface)
+{
+	return interface->config->port != TP_PORTLESS &&
+	       config->ports[interface->config->port].is_mirror;
+}
+
 static bool set_up_mirrors(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors)
 {
-	const struct tp_config *config = snapshot->config;
+	for (size_t i = 0; i < snapshot->config->interface_count; i++) {
+		struct tp_interface *interface = tp_snapshot_draft(snapshot, i);
 
-	for (size_t i = 0; i < config->interface_count; i++) {
-		struct tp_interface *interface =
-			&snapshot->interfaces[snapshot->interface_numbers.ids[i]];
-		const struct tp_interface **by_vlan = snapshot->ports[interface->port].by_vlan;
-
-		if (!config->ports[config->interfaces[i].port].is_mirror)
+		if (!is_mirror(snapshot->config, interface))
 			continue;
 		snapshot->has_ipv6 = true; /* Its sessions need no route. */
 		interface->receive_limit = INT32_MAX;
@@ -225,11 +231,22 @@ static bool set_up_mirrors(struct tp_snapshot *snapshot, struct tp_neighbors *ne
 							     interface->id, (struct tp_address){0});
 		if (interface->mirror_hop == TP_NO_HOP)
 			return false;
-		for (unsigned vlan = 1; by_vlan[0] == interface && vlan <= RTE_ETHER_MAX_VLAN_ID;
-		     vlan++)
-			by_vlan[vlan] = by_vlan[vlan] ?: interface;
 	}
 	return true;
+}
+
+/* An untagged mirror or member of a bridge takes every VLAN that has no interface of its own. */
+static void spread_trunks(struct tp_snapshot *snapshot)
+{
+	for (unsigned port = 0; port < TP_MAX_PORTS; port++) {
+		const struct tp_interface **by_vlan = snapshot->ports[port].by_vlan,
+					  *trunk = by_vlan[0];
+
+		if (!trunk || !(trunk->mirror_hop || trunk->bridge))
+			continue;
+		for (unsigned vlan = 1; vlan <= RTE_ETHER_MAX_VLAN_ID; vlan++)
+			by_vlan[vlan] = by_vlan[vlan] ?: trunk;
+	}
 }
 
 struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
@@ -243,7 +260,8 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	snapshot->config = config;
 	snapshot->previous = previous;
 	snapshot->epoch = previous ? previous->epoch + 1 : 0;
-	snapshot->ports = tp_allocate(TP_NO_PORT + 1, sizeof(*snapshot->ports));
+	snapshot->ports = tp_allocate(TP_PORT_PLACES, sizeof(*snapshot->ports));
+	snapshot->routers = tp_allocate(config->router_count, sizeof(*snapshot->routers));
 	snapshot->interfaces = tp_allocate_lines(TP_INTERFACE_IDS * sizeof(*snapshot->interfaces));
 	snapshot->proxied = tp_allocate(config->interface_count, sizeof(*snapshot->proxied));
 	snapshot->by_tag = tp_allocate(config->interface_count, sizeof(void *));
@@ -253,21 +271,21 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	for (unsigned i = 0; i < config->interface_count; i++)
 		build_interface(snapshot, i, hardware);
 	qsort(snapshot->by_tag, config->interface_count, sizeof(void *), compare_tags);
+	tp_loop_connect(snapshot, hardware);
 	note_disabled_ports(snapshot, hardware);
-	apply_screens(snapshot);
+	note_tenant_ports(snapshot);
 	build_policies(snapshot);
 	tp_lists_init(&snapshot->lists, config, previous ? &previous->lists : NULL);
 	tp_nat_build(&snapshot->nat, &config->nat);
-	if (!tp_routes_build(&snapshot->routes, config, snapshot->interface_numbers.ids, neighbors,
-			     TP_HOUSEKEEPING_HOLDER) ||
+	if (!tp_bridges_build(snapshot, hardware, neighbors) ||
+	    !tp_routers_build(snapshot, hardware, neighbors) ||
 	    !acquire_static_hops(snapshot, neighbors) || !set_up_mirrors(snapshot, neighbors)) {
 		tp_snapshot_free(snapshot, neighbors);
 		tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
 		return NULL;
 	}
-	for (size_t i = 0; i < snapshot->routes.count; i++)
-		withdraw_disabled_paths(snapshot, &snapshot->routes.routes[i], neighbors);
-	snapshot->has_ipv6 |= routes_ipv6(&snapshot->routes);
+	spread_trunks(snapshot);
+	apply_screens(snapshot);
 	return snapshot;
 }
 
@@ -302,7 +320,8 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 		if (snapshot->interfaces[id].mirror_hop != TP_NO_HOP)
 			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER,
 					     snapshot->interfaces[id].mirror_hop);
-	tp_routes_clear(&snapshot->routes, neighbors, TP_HOUSEKEEPING_HOLDER);
+	tp_routers_clear(snapshot, neighbors);
+	tp_bridges_clear(snapshot, neighbors);
 	tp_classifier_clear(&snapshot->policies);
 	tp_lists_clear(&snapshot->lists);
 	tp_nat_clear(&snapshot->nat);
@@ -310,6 +329,10 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 	tp_numbering_clear(&snapshot->zone_numbers);
 	tp_numbering_clear(&snapshot->interface_numbers);
 	tp_numbering_clear(&snapshot->policy_numbers);
+	tp_numbering_clear(&snapshot->router_numbers);
+	tp_numbering_clear(&snapshot->bridge_numbers);
+	tp_numbering_clear(&snapshot->tenant_numbers);
+	free(snapshot->routers);
 	free(snapshot->by_tag);
 	free(snapshot->static_hops);
 	free(snapshot->proxied);

@@ -6,14 +6,13 @@
 
 #include "base/error.h"
 #include "config/bounds.h"
-#include "net/interface.h"
-#include "net/routes.h"
+#include "net/bridge.h"
+#include "net/router.h"
 #include "pipeline/inspection/state.h"
 #include "pipeline/numbering.h"
 #include "policy/nat.h"
 
 enum {
-	TP_NO_PORT = TP_MAX_PORTS, /* For interfaces whose port will start with the next restart. */
 	TP_POLICY_IDS = 2 * (TP_MAX_RULES + 1),
 };
 
@@ -22,6 +21,8 @@ struct tp_hardware {
 	const struct tp_config *started_with;
 	const struct tp_mac *port_macs;
 	bool ignore_mtus;
+	const struct tp_reach *reach;
+	struct tp_hash_secret secret;
 };
 
 struct tp_port_interfaces {
@@ -35,18 +36,23 @@ struct tp_snapshot {
 	const struct tp_config *config;
 	uint64_t disabled_ports; /* A bit for each running port. */
 	uint64_t screened_ports; /* Likewise, for those that carry a zone with screens. */
+	uint64_t bridged_ports,
+		tenant_ports; /* And a member of a bridge, or a tenant's interface. */
 	tp_screen_set screens; /* Of all zones. */
 	uint32_t least_mtu;
 	uint8_t epoch;
 	bool has_ipv6;
 	tp_inspector_set inspectors; /* Those that some flow may be of interest to. */
-	struct tp_routes routes;
+	struct tp_router *routers; /* Indexed like the configuration's, as are the next two. */
+	struct tp_bridge *bridges;
+	struct tp_route *next_hops; /* By policy. NULL if none has one. */
 	struct tp_classifier policies;
 	struct tp_nat nat;
 	struct tp_lists lists;
 	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */
 	struct tp_numbering zone_numbers, interface_numbers, policy_numbers;
+	struct tp_numbering router_numbers, bridge_numbers, tenant_numbers;
 	const struct tp_interface **by_tag; /* Ascending. */
 	struct tp_ruleset *rules; /* NULL without the `ips` key, or if they cannot be read. */
 	struct tp_error rules_failure; /* Empty unless the files could not be read. */
@@ -64,7 +70,7 @@ void tp_snapshot_set_neighbors(const struct tp_snapshot *snapshot, struct tp_nei
 void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors);
 
 /* The running port that a configured one is, or TP_NO_PORT: the one with its device, or else the
- * one with its name, which goes on serving until the restart. */
+ * one with its name, which goes on serving until the restart. TP_PORTLESS has none. */
 unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_config *config,
 			  size_t port);
 
@@ -85,6 +91,12 @@ static inline const struct tp_snapshot *tp_snapshot_of_epoch(const struct tp_sna
 /* `index` is the configuration's. */
 static inline const struct tp_interface *tp_snapshot_interface(const struct tp_snapshot *snapshot,
 							       size_t index)
+{
+	return &snapshot->interfaces[snapshot->interface_numbers.ids[index]];
+}
+
+/* The same, for those who build the snapshot. */
+static inline struct tp_interface *tp_snapshot_draft(struct tp_snapshot *snapshot, size_t index)
 {
 	return &snapshot->interfaces[snapshot->interface_numbers.ids[index]];
 }

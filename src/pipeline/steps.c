@@ -3,6 +3,18 @@
 #include "pipeline/ticket.h"
 #include "proto/discovery.h"
 
+static enum tp_drop take_foreign(struct tp_packet *packet, struct tp_extent extent)
+{
+	const struct tp_bridge *bridge = packet->ingress->bridge;
+
+	packet->traits |= TP_TRAIT_FOREIGN;
+	packet->length = extent.contiguous;
+	return bridge && bridge->config->passes & tp_frame_kind_of(packet) &&
+			       extent.contiguous == extent.total
+		       ? TP_PASS
+		       : TP_DROP_NOT_IP;
+}
+
 static enum tp_drop parse_network(struct tp_packet *packet, rte_be16_t ethertype,
 				  struct tp_extent extent, bool ignore_checksums)
 {
@@ -12,10 +24,10 @@ static enum tp_drop parse_network(struct tp_packet *packet, rte_be16_t ethertype
 		return tp_parse(packet, TP_IPV4, extent, scope, ignore_checksums);
 	if (ethertype == tp_ethertype(TP_IPV6))
 		return tp_parse(packet, TP_IPV6, extent, scope, ignore_checksums);
-	if (ethertype != RTE_BE16(RTE_ETHER_TYPE_ARP))
-		return TP_DROP_NOT_IP;
 	tp_key_set(&packet->tuple.key, 0, 0, scope, 0, 0);
 	packet->traits = TP_TRAIT_ARP;
+	if (ethertype != RTE_BE16(RTE_ETHER_TYPE_ARP))
+		return take_foreign(packet, extent);
 	packet->length = TP_ARP_SIZE;
 	return extent.contiguous >= TP_ARP_SIZE ? TP_PASS : TP_DROP_MALFORMED;
 }
@@ -32,7 +44,7 @@ TP_RARE enum tp_drop tp_step_parse(const struct tp_role *role, unsigned port, st
 	if (!link.interface)
 		return TP_DROP_NO_INTERFACE;
 
-	bool is_ours = tp_step_is_ours(link.interface, frame) || link.interface->mirror_hop;
+	bool is_ours = tp_step_takes(&link, frame) || link.interface->mirror_hop;
 
 	if (!is_ours && !(frame[0] & RTE_ETHER_GROUP_ADDR))
 		return TP_DROP_OTHER_MAC;

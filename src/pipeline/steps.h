@@ -38,6 +38,18 @@ static __rte_always_inline bool tp_step_is_ours(const struct tp_interface *inter
 	return (tp_get64(frame) ^ tp_get64(&interface->mac)) << 16 == 0;
 }
 
+/* Whether the link's interface takes a frame that has one destination. A member of a bridge takes
+ * any, and the link becomes that of the bridge's routed interface if the frame is for that. */
+static __rte_always_inline bool tp_step_takes(struct tp_link_header *link, const uint8_t *frame)
+{
+	if (likely(tp_step_is_ours(link->interface, frame)))
+		return true;
+	if (!link->interface->bridge)
+		return false;
+	link->interface = tp_bridge_receiver(link->interface, frame);
+	return true;
+}
+
 /* Finds the interface that a frame came in by, and checks the frame's headers. */
 enum tp_drop tp_step_parse(const struct tp_role *role, unsigned port, struct rte_mbuf *mbuf,
 			   struct tp_packet *packet);
@@ -62,15 +74,21 @@ enum tp_tcp_verdict tp_step_track(const struct tp_role *role, struct tp_keeper *
 				  const struct tp_packet *packet, tp_wing_id id,
 				  const struct tp_interface *egress);
 
+/* What leaving by this interface takes off the TTL. */
+static inline unsigned tp_step_hops(const struct tp_interface *egress)
+{
+	return egress->bridge ? 0 : 1;
+}
+
 /* Gives a session's packet its new addresses, ports and TTL. */
 static __rte_always_inline void tp_step_rewrite(const struct tp_table *table,
 						const struct tp_wing *wing, tp_wing_id id,
-						const struct tp_packet *packet)
+						const struct tp_packet *packet, unsigned hops)
 {
 	tp_sum_gain change =
 		tp_packet_family(packet) == TP_IPV4
-			? tp_rewrite_ipv4(packet->network, &wing->rewritten, 1)
-			: tp_rewrite_ipv6(packet->network, &table->wings6[id].rewritten, 1);
+			? tp_rewrite_ipv4(packet->network, &wing->rewritten, hops)
+			: tp_rewrite_ipv6(packet->network, &table->wings6[id].rewritten, hops);
 
 	tp_rewrite_transport(tp_packet_transport(packet), &packet->tuple.key, &wing->rewritten,
 			     change);
@@ -79,9 +97,10 @@ static __rte_always_inline void tp_step_rewrite(const struct tp_table *table,
 /* The same, and counts it. */
 static __rte_always_inline void tp_step_translate(const struct tp_table *table,
 						  struct tp_wing *wing, tp_wing_id id,
-						  const struct tp_packet *packet, uint64_t now_ms)
+						  const struct tp_packet *packet, unsigned hops,
+						  uint64_t now_ms)
 {
-	tp_step_rewrite(table, wing, id, packet);
+	tp_step_rewrite(table, wing, id, packet, hops);
 	tp_wing_count(table, wing, packet->length, now_ms);
 }
 

@@ -14,10 +14,9 @@ tp_screen_set tp_screens_of_headers(const struct tp_packet *packet)
 	       (found.has_routing_type_0 ? TP_SCREEN_BIT(SOURCE_ROUTE) : 0);
 }
 
-static bool comes_by_its_route(const struct tp_routes *routes, const struct tp_interface *ingress,
-			       struct tp_address source)
+static bool comes_by_its_route(const struct tp_interface *ingress, struct tp_address source)
 {
-	const struct tp_route *route = tp_routes_find(routes, source);
+	const struct tp_route *route = tp_router_find(ingress->router, source);
 
 	for (unsigned i = 0; route->kind == TP_ROUTE_FORWARD && i < route->path_count; i++)
 		if (route->paths[i].interface == ingress->id)
@@ -25,14 +24,12 @@ static bool comes_by_its_route(const struct tp_routes *routes, const struct tp_i
 	return tp_is_link_local(source);
 }
 
-tp_screen_set tp_screens_of_addresses(const struct tp_routes *routes,
-				      const struct tp_interface *ingress, struct tp_address source,
+tp_screen_set tp_screens_of_addresses(const struct tp_interface *ingress, struct tp_address source,
 				      struct tp_address destination)
 {
 	tp_screen_set tripped = tp_address_equal(source, destination) ? TP_SCREEN_BIT(LAND) : 0;
 
-	if (ingress->screens & TP_SCREEN_BIT(SPOOFING) &&
-	    !comes_by_its_route(routes, ingress, source))
+	if (ingress->screens & TP_SCREEN_BIT(SPOOFING) && !comes_by_its_route(ingress, source))
 		tripped |= TP_SCREEN_BIT(SPOOFING);
 	return tripped;
 }

@@ -3,14 +3,13 @@
 #pragma once
 
 #include "net/interface.h"
-#include "net/routes.h"
+#include "net/router.h"
 #include "turnpike/drops.h"
 
 /* For a packet with TP_TRAIT_OPTIONS. */
 tp_screen_set tp_screens_of_headers(const struct tp_packet *packet);
 /* Spoofing and land. */
-tp_screen_set tp_screens_of_addresses(const struct tp_routes *routes,
-				      const struct tp_interface *ingress, struct tp_address source,
+tp_screen_set tp_screens_of_addresses(const struct tp_interface *ingress, struct tp_address source,
 				      struct tp_address destination);
 
 /* What a screen's drops are counted as. */

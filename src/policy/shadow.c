@@ -137,7 +137,8 @@ static bool covers(const struct tp_classifier_rule *earlier, const void *context
 		if (matches_family(later, family) &&
 		    !(matches_family(earlier, family) && covers_family(wide, narrow, family)))
 			return false;
-	return covers_set(wide->from, narrow->from, TP_MAX_ZONES) &&
+	return (wide->to || !tp_zones_have_self(narrow->to)) &&
+	       covers_set(wide->from, narrow->from, TP_MAX_ZONES) &&
 	       covers_set(wide->to, narrow->to, TP_MAX_ZONES) && covers_services(wide, narrow) &&
 	       covers_set(wide->applications, narrow->applications, tp_application_count - 1);
 }

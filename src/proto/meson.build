@@ -5,6 +5,7 @@ proto_sources = files(
   'checksum.c',
   'discovery.c',
   'fragment.c',
+  'frame.c',
   'icmp.c',
   'packet.c',
   'parse.c',

@@ -18,6 +18,7 @@ enum tp_trait {
 	TP_TRAIT_ICMP_ERROR = 1 << 4, /* The tuple is that of answers to the quoted packet. */
 	TP_TRAIT_ARP = 1 << 5, /* There is no tuple. */
 	TP_TRAIT_ND = 1 << 6,
+	TP_TRAIT_FOREIGN = 1 << 7, /* With TP_TRAIT_ARP: any other frame that is not IP. */
 };
 
 struct tp_packet {

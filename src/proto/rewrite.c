@@ -45,7 +45,7 @@ static void rewrite_quote(const struct tp_packet *packet, const struct tp_tuple 
 		tp_rewrite_transport(transport, &from.key, &to.key.ends, change);
 }
 
-void tp_rewrite_icmp_error(const struct tp_packet *packet, const struct tp_tuple *to)
+void tp_rewrite_icmp_error(const struct tp_packet *packet, const struct tp_tuple *to, unsigned hops)
 {
 	struct tp_endpoints flow, outer;
 	struct tp_tuple outer_tuple;
@@ -57,6 +57,6 @@ void tp_rewrite_icmp_error(const struct tp_packet *packet, const struct tp_tuple
 		outer.source = tp_packet_source(packet);
 	tp_tuple_from_endpoints(&outer_tuple, &outer, 0, 0);
 	rewrite_quote(packet, to);
-	rewrite_network(packet->network, &outer_tuple, 1);
+	rewrite_network(packet->network, &outer_tuple, hops);
 	tp_packet_set_icmp_checksum(packet);
 }

@@ -71,4 +71,5 @@ static __rte_always_inline void tp_rewrite_transport(uint8_t *transport, const u
 }
 
 /* Makes an ICMP error, and the packet that it quotes, fit a flow whose packets become `to`. */
-void tp_rewrite_icmp_error(const struct tp_packet *packet, const struct tp_tuple *to);
+void tp_rewrite_icmp_error(const struct tp_packet *packet, const struct tp_tuple *to,
+			   unsigned hops);

@@ -123,6 +123,16 @@ static void code_expectation(struct tp_codec *codec, struct tp_portable_expectat
 			flow->direction < TP_DIRECTIONS && flow->parent.gateway < TP_GATEWAYS);
 }
 
+static void code_header(struct tp_codec *codec, struct tp_frame_header *header)
+{
+	TP_CODE(codec, header->destination);
+	TP_CODE(codec, header->source);
+	TP_CODE(codec, header->tag);
+	TP_CODE(codec, header->size);
+	tp_code_require(codec, header->size == RTE_ETHER_HDR_LEN ||
+				       header->size == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN);
+}
+
 static void code_record(struct tp_codec *codec, struct tp_record *record)
 {
 	TP_CODE(codec, record->kind);
@@ -134,6 +144,8 @@ static void code_record(struct tp_codec *codec, struct tp_record *record)
 	if (tp_record_has_replica(record) ? record->replica.parts & TP_PART_EXPECTATION
 					  : record->kind == TP_RECORD_EXPECTED)
 		code_expectation(codec, &record->expectation);
+	if (tp_record_has_replica(record) && record->replica.parts & TP_PART_BRIDGED)
+		code_header(codec, &record->replica.header);
 }
 
 /* Inlined whole, each of these two keeps only its own half of the codec. */

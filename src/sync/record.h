@@ -15,6 +15,7 @@
 #include "flow/session.h"
 #include "flow/splice.h"
 #include "inspect/gateway/expectations.h"
+#include "proto/frame.h"
 #include "turnpike/counters.h"
 
 enum tp_record_kind {
@@ -32,6 +33,7 @@ enum tp_replica_part {
 	TP_PART_SPLICE = 1 << 2,
 	TP_PART_INSPECTION = 1 << 3,
 	TP_PART_EXPECTATION = 1 << 4, /* The one that let it in. */
+	TP_PART_BRIDGED = 1 << 5,
 };
 
 enum {
@@ -67,6 +69,8 @@ struct tp_replica {
 	uint8_t satisfied; /* The inspectors that have seen enough. */
 	uint8_t is_at_rest; /* Its gateway is between messages. */
 	char application[TP_RECORD_NAME_SIZE]; /* Empty until it is identified. */
+
+	struct tp_frame_header header;
 };
 
 /* Only what the kind and the replica's parts call for is set. */

@@ -12,16 +12,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The pages that have tables of keys. */
 static char *read_manual(void)
 {
-	FILE *file = fopen("docs/configuration.md", "r");
-	char *text = NULL;
-	size_t capacity = 0;
+	static const char *const pages[] = {"docs/configuration.md", "docs/routing.md",
+					    "docs/bridges.md",       "docs/bundles.md",
+					    "docs/host.md",          "docs/tenants.md"};
+	char *manual = tp_allocate(1, 1);
 
-	assert_non_null(file);
-	assert_true(getdelim(&text, &capacity, '\0', file) > 0);
-	fclose(file);
-	return text;
+	for (size_t i = 0; i < TP_COUNT(pages); i++) {
+		FILE *file = fopen(pages[i], "r");
+		char *text = NULL, *before = manual;
+		size_t capacity = 0;
+
+		assert_non_null(file);
+		assert_true(getdelim(&text, &capacity, '\0', file) > 0);
+		fclose(file);
+		manual = tp_format("%s%s", before, text);
+		free(before);
+		free(text);
+	}
+	return manual;
 }
 
 static void assert_mentioned(const char *manual, const char *word)

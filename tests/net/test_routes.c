@@ -25,6 +25,12 @@ static int tear_down(void **state UNUSED)
 	return 0;
 }
 
+static void build(const struct tp_config *config)
+{
+	assert_true(tp_routes_build(&table, 0,
+				    &(struct tp_route_needs){config, interface_ids, neighbors}));
+}
+
 /* Near one of a few addresses, the first and the last among them, so that prefixes nest. */
 static struct tp_prefix random_prefix(void)
 {
@@ -58,11 +64,13 @@ static void the_longest_prefix_wins_on_both_sides_of_every_edge(void **state UNU
 {
 	for (unsigned round = 0; round < 100; round++) {
 		struct tp_route_config routes[ROUTES];
-		struct tp_config config = {.routes = routes, .route_count = ROUTES};
+		struct tp_config config = {
+			.routes = routes,
+			.routers = &(struct tp_router_config){.route_count = ROUTES}};
 
 		for (unsigned i = 0; i < ROUTES; i++)
 			routes[i] = (struct tp_route_config){.prefix = random_prefix()};
-		assert_true(tp_routes_build(&table, &config, interface_ids, neighbors, 0));
+		build(&config);
 		for (unsigned i = 0; i < 4 * ROUTES; i++) {
 			struct tp_prefix prefix = routes[i / 4].prefix;
 			tp_u128 first = tp_prefix_first(prefix), last = tp_prefix_last(prefix);
@@ -71,7 +79,7 @@ static void the_longest_prefix_wins_on_both_sides_of_every_edge(void **state UNU
 			prefix.address.value = edges[i % 4] & tp_family_last(prefix.address.family);
 			assert_longest_match(routes, prefix.address);
 		}
-		tp_routes_clear(&table, neighbors, 0);
+		tp_routes_clear(&table, neighbors);
 	}
 }
 
@@ -87,7 +95,7 @@ static void a_subnet_has_its_own_address_and_its_broadcast(void **state UNUSED)
 {
 	struct tp_config *config = load_document(document_with(""));
 
-	assert_true(tp_routes_build(&table, config, interface_ids, neighbors, 0));
+	build(config);
 	assert_int_equal(route_to("10.0.0.1")->kind, TP_ROUTE_LOCAL);
 	assert_int_equal(route_to("10.0.0.2")->kind, TP_ROUTE_FORWARD);
 	assert_int_equal(route_to("10.0.0.255")->kind, TP_ROUTE_BROADCAST);
@@ -95,7 +103,7 @@ static void a_subnet_has_its_own_address_and_its_broadcast(void **state UNUSED)
 	assert_int_equal(route_to("2001:db8::ffff:ffff:ffff:ffff")->kind, TP_ROUTE_FORWARD);
 	assert_int_equal(route_to("203.0.113.9")->paths[0].interface, 1);
 	assert_int_equal(route_to("203.0.113.9")->paths[0].gateway, TP_NO_HOP);
-	tp_routes_clear(&table, neighbors, 0);
+	tp_routes_clear(&table, neighbors);
 	tp_config_free(config);
 }
 
@@ -105,13 +113,13 @@ static void routes_share_a_gateway_and_give_it_back(void **state UNUSED)
 		document_with("'routes': [{'prefix': '0.0.0.0/0', 'via': '203.0.113.9'},"
 			      " {'prefix': '192.0.2.0/24', 'via': ['10.0.0.9', '203.0.113.9']}]"));
 
-	assert_true(tp_routes_build(&table, config, interface_ids, neighbors, 0));
+	build(config);
 
 	tp_hop_id gateway = route_to("198.51.100.1")->paths[0].gateway;
 
 	assert_int_equal(route_to("192.0.2.1")->paths[1].gateway, gateway);
 	assert_int_equal(neighbors->references[0][gateway], 2);
-	tp_routes_clear(&table, neighbors, 0);
+	tp_routes_clear(&table, neighbors);
 	assert_int_equal(neighbors->references[0][gateway], 0);
 	tp_config_free(config);
 }

@@ -28,7 +28,7 @@ static void use(const struct tp_packet *packet)
 	}
 	tp_packet_checksum_holds(packet);
 	if (packet->traits & TP_TRAIT_ICMP_ERROR) {
-		tp_rewrite_icmp_error(packet, &packet->tuple);
+		tp_rewrite_icmp_error(packet, &packet->tuple, 1);
 		return;
 	}
 	if (packet->traits & TP_TRAIT_ND)

@@ -139,7 +139,7 @@ static void an_error_comes_to_quote_the_packet_as_it_was_sent(void **state UNUSE
 		struct tp_tuple to = tuple_of(&sent);
 
 		tp_tuple_reverse(&to);
-		tp_rewrite_icmp_error(&packet, &to);
+		tp_rewrite_icmp_error(&packet, &to, 1);
 		error = error_about(&sent, cut, 8);
 		assert_made_from(&packet, &error);
 	}

@@ -78,40 +78,23 @@ enum tp_exit tp_command_show_nat(const struct tp_invocation *invocation)
 	return show(invocation, "pools.list", print_pools);
 }
 
-static void add_paths(struct tp_table *table, const json_t *route)
-{
-	char *text = tp_format("-");
-	const json_t *path;
-	size_t index;
-
-	json_array_foreach (json_object_get(route, "via"), index, path) {
-		const char *gateway = json_string_value(json_object_get(path, "gateway"));
-		char *longer =
-			tp_format("%s%s%s on %s", index > 0 ? text : "", index > 0 ? ", " : "",
-				  gateway ? gateway : "directly", tp_text_at(path, "interface"));
-
-		free(text);
-		text = longer;
-	}
-	tp_table_add(table, "%s", text);
-	free(text);
-}
-
-static void print_routes(const json_t *result)
+static void print_stations(const json_t *result)
 {
 	static const struct tp_field fields[] = {
-		{{"PREFIX", TP_LEFT}, .key = "prefix"},
-		{{"KIND", TP_LEFT}, .key = "kind"},
-		{{"VIA", TP_LEFT}, .add = add_paths},
+		{{"BRIDGE", TP_LEFT}, .key = "bridge"},
+		{{"MAC", TP_LEFT}, .key = "mac"},
+		{{"VLAN", TP_RIGHT}, .key = "vlan"},
+		{{"INTERFACE", TP_LEFT}, .key = "interface"},
+		{{"SILENT-SECONDS", TP_RIGHT}, .key = "silent-seconds"},
 		{.key = NULL},
 	};
 
-	tp_print_rows(json_object_get(result, "routes"), fields, "There is no route.");
+	tp_print_rows(json_object_get(result, "stations"), fields, "No station is known.");
 }
 
-enum tp_exit tp_command_show_routes(const struct tp_invocation *invocation)
+enum tp_exit tp_command_show_stations(const struct tp_invocation *invocation)
 {
-	return show(invocation, "routes.list", print_routes);
+	return show(invocation, "stations.list", print_stations);
 }
 
 static void print_neighbors(const json_t *result)

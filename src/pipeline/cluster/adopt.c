@@ -103,6 +103,25 @@ static void take_tcp(struct tp_table *table, tp_session_id id, const struct tp_r
 	tp_tcp_set_holds(session);
 }
 
+static void take_header(struct tp_slow *core, tp_session_id id, const struct tp_replica *replica)
+{
+	struct tp_frame_header header = replica->header;
+	const struct tp_mac senders[TP_DIRECTIONS] = {header.source, header.destination};
+
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++) {
+		const struct tp_interface *member =
+			tp_snapshot_tagged(core->role.snapshot, replica->interfaces[i]);
+
+		if (!member || !member->bridge)
+			continue;
+		core->role.pipeline->table.headers[id] = header;
+		if (!tp_mac_is_group(senders[i]))
+			tp_stations_learn(member->bridge->stations,
+					  tp_station_key(senders[i], tp_header_vlan(header)),
+					  member->id, core->role.now_ms);
+	}
+}
+
 /* All that packets have made of a session that is live. */
 static void take_state(struct tp_slow *core, tp_session_id id, const struct tp_replica *replica)
 {
@@ -124,6 +143,8 @@ static void take_state(struct tp_slow *core, tp_session_id id, const struct tp_r
 		if (!(tp_load(pipeline->neighbors->hops[wings[i].hop]) & TP_HOP_RESOLVED))
 			tp_host_want(core, wings[i].hop);
 	}
+	if (replica->parts & TP_PART_BRIDGED)
+		take_header(core, id, replica);
 	if (replica->parts & TP_PART_TCP)
 		take_tcp(table, id, replica, (uint32_t)(now_ms - idle_ms));
 	tp_session_set_flags(session, wings);
@@ -172,7 +193,8 @@ tp_session_id tp_adopt(struct tp_slow *core, const struct tp_record *record)
 	struct tp_claim claim = {0};
 	struct tp_gateway_state *gateways = tp_observe(core->role.pipeline->inspection.gateways);
 
-	if (!ingress || !egress || (replica->parts & TP_PART_IPV6 && !snapshot->has_ipv6))
+	if (!ingress || !egress ||
+	    (replica->parts & TP_PART_IPV6 && !tp_observe(core->role.pipeline->table.wings6)))
 		return 0;
 	adoptee.request.key.scope = ingress->scope;
 	if (replica->parts & TP_PART_INSPECTION) {

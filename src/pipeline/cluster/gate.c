@@ -39,6 +39,11 @@ TP_RARE unsigned tp_gate_admit(const struct tp_role *role, unsigned port, struct
 TP_RARE void tp_gate_sign(const struct tp_pipeline *pipeline, unsigned port,
 			  struct rte_mbuf **mbufs, unsigned count)
 {
-	for (unsigned i = 0; i < count; i++)
-		rte_pktmbuf_mtod(mbufs[i], struct tp_mac *)[1] = pipeline->cluster->own_macs[port];
+	for (unsigned i = 0; i < count; i++) {
+		struct tp_mac *source = rte_pktmbuf_mtod(mbufs[i], struct tp_mac *) + 1;
+
+		/* A bridged frame keeps its sender's. */
+		if (memcmp(source, &pipeline->hardware.port_macs[port], sizeof(*source)) == 0)
+			*source = pipeline->cluster->own_macs[port];
+	}
 }

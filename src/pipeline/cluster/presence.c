@@ -1,5 +1,6 @@
 #include "pipeline/cluster/presence.h"
 
+#include "pipeline/bridge/notice.h"
 #include "pipeline/host.h"
 #include "pipeline/report.h"
 
@@ -37,13 +38,14 @@ static bool announce_next(struct tp_slow *core, struct tp_announcing *round)
 	const struct tp_snapshot *snapshot = core->role.snapshot;
 
 	if (round->interface >= snapshot->config->interface_count)
-		return false;
+		return tp_bridge_give_notice(core, &round->station);
 
 	const struct tp_interface *interface = tp_snapshot_interface(snapshot, round->interface);
 	const struct tp_interface_config *config = interface->config;
 	size_t address = round->address++;
 
-	if (address > config->address_count || interface->mirror_hop) {
+	if (address > config->address_count || interface->mirror_hop || interface->bridge ||
+	    config->kind > TP_INTERFACE_GATEWAY) {
 		round->interface++;
 		round->address = 0;
 	} else {
@@ -61,7 +63,7 @@ static void announce(struct tp_slow *core, struct tp_announcing *round)
 			continue;
 		round->rounds_left--;
 		round->due_ms = core->role.now_ms + pauses_ms[round->rounds_left];
-		round->interface = 0;
+		round->interface = round->station = 0;
 		return;
 	}
 }

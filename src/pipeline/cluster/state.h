@@ -36,7 +36,7 @@ struct tp_cluster_state {
 	struct tp_announcing {
 		unsigned rounds_left;
 		uint64_t due_ms;
-		size_t interface, address;
+		size_t interface, address, station;
 	} announcing;
 	uint64_t probed_ms;
 	uint8_t unanswered[TP_MOST_WATCHED_HOPS];

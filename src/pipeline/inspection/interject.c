@@ -7,6 +7,7 @@
 
 #include "flow/tcp.h"
 #include "flow/tcp_window.h"
+#include "pipeline/bridge/member.h"
 #include "pipeline/emit.h"
 #include "pipeline/gateway/segment.h"
 #include "pipeline/inspection/work.h"
@@ -35,15 +36,14 @@ static bool begin(const struct tp_visit *visit, enum tp_direction direction, str
 static void send_to(const struct tp_visit *visit, enum tp_direction direction,
 		    const struct tp_packet *out)
 {
-	const struct tp_role *role = &visit->core->role;
-	tp_hop hop = tp_load(role->pipeline->neighbors->hops[tp_visit_wing(visit, direction)->hop]);
+	struct tp_way way;
 
-	if (direction == visit->direction)
-		tp_emit_send(visit->core, out, &role->snapshot->interfaces[tp_hop_interface(hop)],
-			     hop);
-	else
-		tp_emit_send(visit->core, out, visit->packet->ingress,
-			     tp_mac_word(tp_packet_sender(visit->packet)));
+	if (direction != visit->direction) {
+		tp_emit_answer(visit->core, out, visit->packet);
+		return;
+	}
+	tp_way_of_wing(&visit->core->role, tp_wing_of(visit->id, direction), &way);
+	tp_emit_send(visit->core, out, way.egress, way.hop);
 }
 
 /* TCP */

@@ -13,6 +13,7 @@
 #include "pipeline/query/session_view.h"
 #include "pipeline/query/views.h"
 #include "pipeline/screen/opening.h"
+#include "pipeline/tenants.h"
 #include "policy/screens.h"
 #include "proto/icmp.h"
 
@@ -30,6 +31,7 @@ struct story {
 	tp_application_id application; /* What the flow turns out to be, if that is given. */
 	const char *url; /* What it asks for, or NULL. */
 	const struct tp_interface *ingress;
+	const struct tp_interface *egress; /* On a bridge, if that is given. */
 	struct tp_decision decision;
 	json_t *steps, *result;
 };
@@ -85,37 +87,58 @@ static enum tp_drop tell_screens(const struct story *story, tp_screen_set trippe
 	return tp_screens_verdict(zone, tripped);
 }
 
+static void tell_path(const struct story *story, const char *step, const char *rule,
+		      struct tp_path path)
+{
+	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
+	const struct tp_interface *interface = &snapshot->interfaces[path.interface];
+	struct tp_neighbor_facts gateway;
+	bool has_gateway =
+		tp_neighbors_describe(story->pipeline->neighbors, path.gateway, &gateway);
+
+	if (!interface->config) {
+		tell(story, step, rule, "by an interface that is gone");
+		return;
+	}
+	tell(story, step, rule, "by %s in zone %s, %s%s%s", interface->config->name,
+	     interface->zone->name, has_gateway ? "via " : "directly",
+	     has_gateway ? tp_address_text(gateway.where.address).text : "",
+	     interface->port == TP_NO_PORT && interface->config->port == TP_PORTLESS
+		     ? ", whose link has no other end"
+	     : interface->port == TP_NO_PORT                   ? ", whose port waits for a restart"
+	     : tp_snapshot_disables(snapshot, interface->port) ? ", whose port is disabled"
+	     : has_gateway && !(gateway.hop & TP_HOP_RESOLVED) ? ", whose MAC address is not known"
+							       : "");
+}
+
 static void tell_route(const struct story *story, const char *step, enum tp_direction direction,
 		       bool is_chosen)
 {
-	const struct tp_route *route = story->decision.routes[direction];
-	const struct tp_path *path = is_chosen ? &story->decision.paths[direction] : route->paths;
-	struct tp_address_text prefix = tp_prefix_text(route->prefix);
-	struct tp_neighbor_facts gateway;
+	const struct tp_decision *decision = &story->decision;
+	const struct tp_route *route = decision->routes[direction];
+	bool is_out = direction == TP_TO_SERVER;
+	const struct tp_router *router = is_out ? decision->router : story->ingress->router;
+	struct tp_address_text prefix = tp_prefix_text(tp_router_match(
+		router, is_out ? decision->translation.endpoints.destination : story->ends.source));
+	const char *rule = prefix.text;
 
-	if (route->kind == TP_ROUTE_NONE) {
-		tell(story, step, NULL, "there is none");
-	} else if (route->kind != TP_ROUTE_FORWARD) {
-		tell(story, step, prefix.text, "%s",
-		     route->kind == TP_ROUTE_DISCARD ? "discard"
-		     : route->kind == TP_ROUTE_LOCAL ? "the firewall's own address"
-						     : "a broadcast address");
-	} else {
-		const struct tp_interface *interface =
-			&story->pipeline->snapshot->interfaces[path->interface];
-		bool has_gateway =
-			tp_neighbors_describe(story->pipeline->neighbors, path->gateway, &gateway);
-
-		tell(story, step, prefix.text, "by %s in zone %s, %s%s%s", interface->config->name,
-		     interface->zone->name, has_gateway ? "via " : "directly",
-		     has_gateway ? tp_address_text(gateway.where.address).text : "",
-		     interface->port == TP_NO_PORT ? ", whose port waits for a restart"
-		     : tp_snapshot_disables(story->pipeline->snapshot, interface->port)
-			     ? ", whose port is disabled"
-		     : has_gateway && !(gateway.hop & TP_HOP_RESOLVED)
-			     ? ", whose MAC address is not known"
-			     : "");
+	if (router != story->ingress->router)
+		tell(story, "router", router->config->name, "the search goes on there");
+	if (is_out && decision->steered_by) {
+		step = "next-hop";
+		rule = decision->steered_by->rule.name;
 	}
+	if (route->kind == TP_ROUTE_NONE)
+		tell(story, step, NULL, "there is none");
+	else if (route->kind == TP_ROUTE_FORWARD)
+		tell_path(story, step, rule,
+			  is_chosen ? decision->paths[direction] : *route->paths);
+	else
+		tell(story, step, rule, "%s",
+		     route->kind == TP_ROUTE_DISCARD  ? "discard"
+		     : route->kind == TP_ROUTE_LOCAL  ? "the firewall's own address"
+		     : route->kind == TP_ROUTE_ROUTER ? "it leads to another router"
+						      : "a broadcast address");
 }
 
 static void tell_translation(const struct story *story, const char *step,
@@ -190,7 +213,7 @@ static void tell_action(const struct story *story)
 
 	tell(story, "policy", rule->name, "%s from %s to %s%s%s%s%s%s",
 	     tp_action_name(decision->policy->action), story->ingress->zone->name,
-	     decision->egress->zone->name,
+	     decision->is_for_host ? "self" : decision->egress->zone->name,
 	     decision->unsettled.awaits_application ? ", until the application is known" : "",
 	     source ? "; " : "", source ?: "", destination ? "; " : "", destination ?: "");
 	free(source);
@@ -278,9 +301,11 @@ static void tell_policy(struct story *story)
 	tell_lists(story, story->ends.source);
 	tell_lists(story, decision->translation.endpoints.destination);
 	tell_action(story);
-	if (policy->action != TP_ACTION_PERMIT || decision->verdict == TP_DROP_BLOCKED)
+	if (decision->is_for_host ||
+	    (decision->verdict != TP_PASS && decision->verdict != TP_DROP_NAT_EXHAUSTED))
 		return;
-	tell_source(story);
+	if (!story->ingress->bridge)
+		tell_source(story);
 	if (decision->verdict != TP_PASS)
 		return;
 	json_object_set_new(story->result, "translated",
@@ -299,7 +324,17 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 	const struct tp_decision *decision = &story->decision;
 	const struct tp_endpoints *after = &decision->translation.endpoints;
 
-	tp_decide(story->pipeline->snapshot, story->ingress, tuple, NULL, &story->decision);
+	if (story->egress)
+		tp_decide_across(story->pipeline->snapshot, story->ingress, story->egress, tuple,
+				 &story->decision);
+	else
+		tp_decide(story->pipeline->snapshot, story->ingress, tuple, NULL, &story->decision);
+	if (story->ingress->bridge)
+		tell(story, "bridge", story->ingress->bridge->config->name, "%s %s in zone %s",
+		     story->egress || story->ingress->bridge->member_count == 2
+			     ? "by"
+			     : "if its destination is behind",
+		     decision->egress->config->name, decision->egress->zone->name);
 	if (story->application != TP_APPLICATION_PENDING)
 		tp_decision_suppose(story->pipeline->snapshot, story->application,
 				    &story->decision);
@@ -325,6 +360,8 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 	else if (decision->is_for_host)
 		tell(story, "host-inbound", story->ingress->zone->name, "%s",
 		     verdict == TP_PASS ? "answered" : "not answered");
+	else if (verdict == TP_PASS && tp_tenant_is_full(story->pipeline, story->ingress))
+		verdict = TP_DROP_TENANT_SESSIONS;
 	else if (verdict == TP_PASS && rte_ring_empty(story->pipeline->table.free))
 		verdict = TP_DROP_TABLE_FULL;
 	if (verdict == TP_PASS && story->ingress->mirror_hop)
@@ -414,20 +451,26 @@ static struct tp_tuple tuple_at(const struct story *story, const struct tp_inter
 }
 
 /* Of the interfaces that lead to the source, one where the packet has a session, or else the first.
- */
+ * NULL if there is none. */
 static const struct tp_interface *likeliest_ingress(const struct story *story,
+						    const struct tp_router *router,
 						    const struct tp_route *back)
 {
 	const struct tp_table *table = &story->pipeline->table;
+	const struct tp_interface *first = NULL;
 
-	for (unsigned i = back->path_count - 1;; i--) {
-		const struct tp_interface *interface =
-			&story->pipeline->snapshot->interfaces[back->paths[i].interface];
-		struct tp_tuple tuple = tuple_at(story, interface);
+	for (unsigned i = back->path_count; i-- > 0;) {
+		const struct tp_interface *interface = tp_router_egress(router, back->paths[i]);
 
-		if (i == 0 || tp_table_find(table, &tuple, tp_table_hash(table, &tuple)) != 0)
-			return interface;
+		if (!interface)
+			continue;
+
+		struct tp_tuple tuple = tuple_at(story, first = interface);
+
+		if (tp_table_find(table, &tuple, tp_table_hash(table, &tuple)) != 0)
+			break;
 	}
+	return first;
 }
 
 /* Returns whether the packet ends there. */
@@ -447,10 +490,13 @@ static bool tell_shield(const struct story *story)
 static void tell_all(struct story *story, uint64_t now_ms)
 {
 	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
-	const struct tp_route *back = tp_routes_find(&snapshot->routes, story->ends.source);
+	const struct tp_router *router = snapshot->routers;
+	const struct tp_route *back = tp_router_find(router, story->ends.source);
 	bool was_named = story->ingress != NULL;
 
-	if (!was_named && back->path_count == 0) {
+	if (!was_named)
+		story->ingress = likeliest_ingress(story, router, back);
+	if (!story->ingress) {
 		tell(story, "interface", NULL, "none routes to %s",
 		     tp_address_text(story->ends.source).text);
 		conclude(story,
@@ -459,17 +505,15 @@ static void tell_all(struct story *story, uint64_t now_ms)
 			 false);
 		return;
 	}
-	if (!was_named)
-		story->ingress = likeliest_ingress(story, back);
 	tell(story, "interface", story->ingress->config->name, "it enters zone %s%s",
 	     story->ingress->zone->name, was_named ? "" : ", where its source is");
 	if (tell_shield(story))
 		return;
 
 	struct tp_tuple tuple = tuple_at(story, story->ingress);
-	enum tp_drop verdict = tell_screens(
-		story, tp_screens_of_addresses(&snapshot->routes, story->ingress,
-					       story->ends.source, story->ends.destination));
+	enum tp_drop verdict =
+		tell_screens(story, tp_screens_of_addresses(story->ingress, story->ends.source,
+							    story->ends.destination));
 
 	if (verdict != TP_PASS) {
 		conclude(story, verdict, false);
@@ -500,6 +544,12 @@ static bool take_packet(struct story *story, struct tp_params *params)
 	struct tp_endpoints *ends = &story->ends;
 
 	story->ingress = tp_param_interface(params, "interface", story->pipeline->snapshot);
+	story->egress = tp_param_interface(params, "to-interface", story->pipeline->snapshot);
+	if (story->egress &&
+	    (!story->ingress || !story->ingress->bridge ||
+	     story->egress->bridge != story->ingress->bridge || story->egress == story->ingress))
+		tp_params_fault(params, "to-interface",
+				"another member of the bridge of \"interface\"");
 	if (!tp_param_protocol(params, "protocol", &story->protocol))
 		tp_params_fault(params, "protocol", "one, such as tcp");
 	if (!tp_param_address(params, "source", &ends->source))

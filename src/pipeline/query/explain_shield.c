@@ -48,6 +48,9 @@ struct tp_shield_story tp_explain_shield(const struct tp_snapshot *snapshot,
 					 const struct tp_interface *ingress, uint8_t protocol,
 					 const struct tp_endpoints *ends)
 {
+	if (ingress->config->port == TP_PORTLESS)
+		return (struct tp_shield_story){0};
+
 	const struct tp_xdp_config *xdp = &snapshot->config->ports[ingress->config->port].xdp;
 	const struct tp_xdp_management *management = xdp->management;
 

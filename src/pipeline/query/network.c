@@ -1,17 +1,30 @@
-/* Interfaces, routes and neighbours. */
+/* Interfaces, neighbours and the stations of bridges. */
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
 #include "runtime/link.h"
 
-static const char *link_name(struct tp_daemon *daemon, unsigned port)
+enum {
+	MOST_STATIONS_LISTED = 50000
+};
+
+static const char *const kinds[] = {
+	[TP_INTERFACE_ROUTED] = "routed",     [TP_INTERFACE_BRIDGED] = "bridged",
+	[TP_INTERFACE_GATEWAY] = "gateway",   [TP_INTERFACE_LINKED] = "link",
+	[TP_INTERFACE_LOOPBACK] = "loopback",
+};
+
+static bool has_link(struct tp_daemon *daemon, const struct tp_interface *interface)
 {
-	return port != TP_NO_PORT && tp_link_look(&daemon->ports, port).is_up ? "up" : "down";
+	if (interface->port < TP_NO_PORT)
+		return tp_link_look(&daemon->ports, interface->port).is_up;
+	return interface->port == TP_LOOP_PORT || interface->config->kind == TP_INTERFACE_LOOPBACK;
 }
 
 static json_t *interface_view(struct tp_daemon *daemon, const struct tp_interface *interface)
 {
 	const struct tp_counters *counters = tp_shared_counters(daemon->shared);
 	const struct tp_interface_config *config = interface->config;
+	const struct tp_bridge *bridge = interface->bridge ?: interface->routes_for;
 	struct tp_interface_counters total = {0};
 	json_t *addresses = json_array();
 
@@ -27,12 +40,17 @@ static json_t *interface_view(struct tp_daemon *daemon, const struct tp_interfac
 		total.sent.packets += tp_load(own->sent.packets);
 		total.sent.bytes += tp_load(own->sent.bytes);
 	}
-	return json_pack("{s:s, s:s, s:o, s:s, s:s, s:i, s:o, s:s, s:o, s:o}", "name", config->name,
-			 "port", daemon->pipeline->snapshot->config->ports[config->port].name,
+	return json_pack("{s:s, s:s, s:s?, s:s, s:s?, s:o, s:s, s:s, s:i, s:o, s:s, s:o, s:o}",
+			 "name", config->name, "kind", kinds[config->kind], "bridge",
+			 bridge ? bridge->config->name : NULL, "router",
+			 interface->router->config->name, "port",
+			 config->port != TP_PORTLESS
+				 ? daemon->pipeline->snapshot->config->ports[config->port].name
+				 : NULL,
 			 "vlan", config->vlan != 0 ? json_integer(config->vlan) : json_null(),
 			 "zone", interface->zone->name, "mac", tp_mac_text(interface->mac).text,
 			 "mtu", (int)interface->mtu, "addresses", addresses, "link",
-			 link_name(daemon, interface->port), "received",
+			 has_link(daemon, interface) ? "up" : "down", "received",
 			 tp_traffic_view(total.received), "sent", tp_traffic_view(total.sent));
 }
 
@@ -48,48 +66,6 @@ json_t *tp_query_interfaces(struct tp_daemon *daemon, struct tp_params *params)
 		json_array_append_new(interfaces,
 				      interface_view(daemon, tp_snapshot_interface(snapshot, i)));
 	return json_pack("{s:o}", "interfaces", interfaces);
-}
-
-static json_t *route_view(const struct tp_pipeline *pipeline, const struct tp_route *route)
-{
-	static const char *const kinds[] = {[TP_ROUTE_FORWARD] = "forward",
-					    [TP_ROUTE_DISCARD] = "discard",
-					    [TP_ROUTE_LOCAL] = "local",
-					    [TP_ROUTE_BROADCAST] = "broadcast"};
-	json_t *paths = json_array();
-
-	for (unsigned i = 0; i < route->path_count; i++) {
-		const struct tp_path *path = &route->paths[i];
-		struct tp_neighbor_facts gateway;
-		bool has_gateway =
-			tp_neighbors_describe(pipeline->neighbors, path->gateway, &gateway);
-
-		json_array_append_new(
-			paths,
-			json_pack("{s:s, s:s?}", "interface",
-				  pipeline->snapshot->interfaces[path->interface].config->name,
-				  "gateway",
-				  has_gateway ? tp_address_text(gateway.where.address).text
-					      : NULL));
-	}
-	return json_pack("{s:s, s:s, s:o}", "prefix", tp_prefix_text(route->prefix).text, "kind",
-			 kinds[route->kind], "via", paths);
-}
-
-json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
-{
-	if (!tp_params_done(params))
-		return NULL;
-
-	const struct tp_routes *table = &daemon->pipeline->snapshot->routes;
-	json_t *routes = json_array();
-
-	for (enum tp_family family = 0; family < TP_FAMILIES; family++)
-		for (size_t i = 1; i < table->count; i++)
-			if (table->routes[i].prefix.address.family == family)
-				json_array_append_new(
-					routes, route_view(daemon->pipeline, &table->routes[i]));
-	return json_pack("{s:o}", "routes", routes);
 }
 
 static json_t *neighbor_view(const struct tp_interface *interface,
@@ -124,4 +100,39 @@ json_t *tp_query_neighbors(struct tp_daemon *daemon, struct tp_params *params)
 				neighbors,
 				neighbor_view(&interfaces[facts.where.interface], &facts));
 	return json_pack("{s:o}", "neighbors", neighbors);
+}
+
+static void list_stations(json_t *stations, const struct tp_bridge *bridge, uint64_t now_ms)
+{
+	for (size_t i = 0; i < RTE_DIM(bridge->stations->places); i++) {
+		const struct tp_station *station = &bridge->stations->places[i];
+		uint64_t key = tp_observe(station->key);
+		unsigned vlan = tp_station_vlan(key);
+		const struct tp_interface *member =
+			key != 0 ? tp_bridge_find(bridge, tp_station_mac(key), vlan, now_ms) : NULL;
+
+		if (member && json_array_size(stations) < MOST_STATIONS_LISTED)
+			json_array_append_new(
+				stations,
+				json_pack("{s:s, s:s, s:o, s:s, s:i}", "bridge",
+					  bridge->config->name, "mac",
+					  tp_mac_text(tp_station_mac(key)).text, "vlan",
+					  vlan != 0 ? json_integer(vlan) : json_null(), "interface",
+					  member->config->name, "silent-seconds",
+					  (int)tp_station_silence_s(station, now_ms)));
+	}
+}
+
+json_t *tp_query_stations(struct tp_daemon *daemon, struct tp_params *params)
+{
+	if (!tp_params_done(params))
+		return NULL;
+
+	const struct tp_snapshot *snapshot = daemon->pipeline->snapshot;
+	json_t *stations = json_array();
+
+	for (size_t i = 0; i < snapshot->config->bridge_count; i++)
+		if (!snapshot->bridges[i].config->is_wire)
+			list_stations(stations, &snapshot->bridges[i], tp_clock_ms(daemon->clock));
+	return json_pack("{s:o}", "stations", stations);
 }

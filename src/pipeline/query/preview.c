@@ -66,7 +66,7 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 		const struct tp_interface_config *interface = &config->interfaces[i];
 
 		name_if(paths,
-			interface->mtu > RTE_ETHER_MTU &&
+			interface->mtu > RTE_ETHER_MTU && interface->port != TP_PORTLESS &&
 				interface->mtu >
 					tp_port_mtu(started, tp_hardware_port(hardware, config,
 									      interface->port)),

@@ -32,6 +32,7 @@ static const struct {
 	{"sessions.clear", tp_query_sessions_clear},
 	{"sessions.list", tp_query_sessions_list},
 	{"sessions.top", tp_query_sessions_top},
+	{"stations.list", tp_query_stations},
 };
 
 static void nap(void *unused)

@@ -125,8 +125,8 @@ static void tell(const struct tp_role *role, size_t zone, enum tp_screen screen)
 
 	if (event.alarm.packets == 0)
 		return;
-	rte_strscpy(event.from_zone, snapshot->config->zones[zone].name, TP_NAME_SIZE);
-	rte_strscpy(event.interface, interface ? interface->name : "", TP_NAME_SIZE);
+	tp_event_name_zone(&event, &snapshot->config->zones[zone]);
+	rte_strscpy(event.interface, interface ? tp_local_name(interface->name) : "", TP_NAME_SIZE);
 	tp_report_event(role, &event);
 	told->packets = totals.packets;
 	told->dropped = totals.dropped;

@@ -9,10 +9,10 @@ enum {
 	DISCOVERY = TP_TRAIT_ARP | TP_TRAIT_ND
 };
 
-static tp_screen_set of_addresses(const struct tp_express *core, const struct tp_packet *packet)
+static tp_screen_set of_addresses(const struct tp_packet *packet)
 {
-	return tp_screens_of_addresses(&core->role.snapshot->routes, packet->ingress,
-				       tp_packet_source(packet), tp_packet_destination(packet));
+	return tp_screens_of_addresses(packet->ingress, tp_packet_source(packet),
+				       tp_packet_destination(packet));
 }
 
 /* A session's packets count against the host that they really reach, and apart from those without
@@ -82,7 +82,7 @@ static tp_screen_set of_session(const struct tp_express *core, const struct tp_p
 	if (wing == 0)
 		return 0;
 	if (packet->ingress->checks_each_source || packet->traits & TP_TRAIT_ICMP_ERROR)
-		tripped = of_addresses(core, packet) & TP_SCREEN_BIT(SPOOFING);
+		tripped = of_addresses(packet) & TP_SCREEN_BIT(SPOOFING);
 	if (packet->ingress->screens & TP_SCREEN_BIT(SYN_FLOOD) &&
 	    packet->traits & TP_TRAIT_TCP_CONTROL && is_bare_syn(tp_packet_transport(packet)) &&
 	    tp_syn_comes_too_soon(&core->role, packet, wing))
@@ -166,7 +166,7 @@ static __rte_always_inline void answer_as(struct tp_express *core, struct tp_fli
 		__builtin_unreachable();
 	if (flight->ingress->screens & (TP_SCREEN_BIT(SPOOFING) | TP_SCREEN_BIT(LAND)) &&
 	    flight->ingress->screens &
-		    tp_screens_of_addresses(&core->role.snapshot->routes, flight->ingress,
+		    tp_screens_of_addresses(flight->ingress,
 					    tp_header_source(flight->network, family),
 					    tp_header_destination(flight->network, family)))
 		return;
@@ -239,7 +239,7 @@ TP_INLINE_CALLEES bool tp_screen_new_flow(struct tp_express *core, struct tp_pac
 {
 	if (packet->traits & DISCOVERY)
 		return true;
-	if (!survives(core, packet, of_addresses(core, packet), tp_ticket_weight(packet->mbuf)))
+	if (!survives(core, packet, of_addresses(packet), tp_ticket_weight(packet->mbuf)))
 		return false;
 	return !(packet->ingress->screens & TP_SCREEN_BIT(SYN_FLOOD)) ||
 	       packet->tuple.key.protocol != IPPROTO_TCP ||

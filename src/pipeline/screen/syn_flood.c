@@ -63,6 +63,16 @@ static enum tp_drop check_syn(const struct tp_role *role, const struct tp_packet
 	return tp_step_checksum_holds(role, syn) ? TP_PASS : TP_DROP_BAD_CHECKSUM;
 }
 
+/* The frame keeps its tag. */
+static TP_RARE void turn_frame_round(const struct tp_role *role, struct tp_packet packet)
+{
+	struct tp_interface guise;
+	uint64_t sender = tp_mac_word(tp_packet_sender(&packet));
+
+	tp_step_frame(role->counters, tp_way_back(&guise, &packet), &packet, sender,
+		      tp_ethertype(tp_packet_family(&packet)));
+}
+
 /* The window is closed, so the client sends no data before there is a server to take it. */
 static void send_cookie(struct tp_express *core, struct tp_packet *packet)
 {
@@ -88,7 +98,11 @@ static void send_cookie(struct tp_express *core, struct tp_packet *packet)
 
 	tp_tuple_reverse(&packet->tuple);
 	tp_turn_into_segment(packet, &fields);
-	tp_step_frame(role->counters, packet->ingress, packet, sender, tp_ethertype(family));
+	if (unlikely(packet->ingress->bridge))
+		turn_frame_round(role, *packet);
+	else
+		tp_step_frame(role->counters, packet->ingress, packet, sender,
+			      tp_ethertype(family));
 	role->counters->host++;
 	role->counters->cookies_sent++;
 	tp_outbox_put(core, packet->ingress->port, packet->mbuf);

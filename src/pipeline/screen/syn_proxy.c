@@ -1,5 +1,6 @@
 #include "pipeline/screen/syn_proxy.h"
 
+#include "pipeline/bridge/member.h"
 #include "pipeline/emit.h"
 #include "pipeline/host.h"
 #include "pipeline/steps.h"
@@ -64,8 +65,7 @@ static void speak(struct tp_slow *core, tp_wing_id id, const struct tp_tcp_field
 {
 	struct tp_pipeline *pipeline = core->role.pipeline;
 	struct tp_wing *wing = &pipeline->table.wings[id];
-	tp_hop hop = tp_load(pipeline->neighbors->hops[wing->hop]);
-	const struct tp_interface *egress = &core->role.snapshot->interfaces[tp_hop_interface(hop)];
+	struct tp_way way;
 	struct tp_packet out = {
 		.ingress =
 			&core->role.snapshot
@@ -74,17 +74,19 @@ static void speak(struct tp_slow *core, tp_wing_id id, const struct tp_tcp_field
 	/* Only the client's wing is sure to have an express core yet. */
 	const struct tp_wing *first = &pipeline->table.wings[id - tp_direction_of(id)];
 
-	if (!(hop & TP_HOP_RESOLVED))
+	tp_way_of_wing(&core->role, id, &way);
+	if (!(way.hop & TP_HOP_RESOLVED))
 		tp_host_want(core, wing->hop);
-	if (!(hop & TP_HOP_RESOLVED) || !egress->config ||
+	if (!(way.hop & TP_HOP_RESOLVED) || !way.egress->config ||
 	    !tp_emit_begin(core, tp_load(first->owner) & TP_OWNER_CORE, &out))
 		return;
 	tp_wing_tuple(&pipeline->table, id, &out.tuple);
 	tp_build_segment(&out, fields);
 	if (fields->flags != TP_TCP_RST)
-		tp_step_track(&core->role, &core->keeper, &out, id, egress);
-	tp_step_translate(&pipeline->table, wing, id, &out, core->role.now_ms);
-	tp_emit_send(core, &out, egress, hop);
+		tp_step_track(&core->role, &core->keeper, &out, id, way.egress);
+	tp_step_translate(&pipeline->table, wing, id, &out, tp_step_hops(way.egress),
+			  core->role.now_ms);
+	tp_emit_send(core, &out, way.egress, way.hop);
 }
 
 static void mark_as_spliced(struct tp_table *table, tp_session_id id)

@@ -1,0 +1,31 @@
+/* The keys of tenants. */
+#include "config/keys/vocabulary.h"
+
+/* clang-format off */
+
+#define VLANS EITHER(INTEGER(1, 4094, NO_DEFAULT), ANY_TEXT)
+
+static const struct tp_choice whole_port[] = {{"all", true}, {0}};
+
+static const struct tp_field quota[] = {
+	OPTIONAL("sessions", INTEGER(1, TP_MAX_SESSIONS, 0), "The most sessions."),
+	OPTIONAL("connections-per-second", INTEGER(1, 100000000, 0), "The most new ones."),
+	OPTIONAL("rules", INTEGER(1, TP_MAX_RULES, 2000),
+		 "The most policies, NAT rules, pools, static routes and neighbours, together."),
+	OPTIONAL("learned-routes", INTEGER(0, TP_MAX_LEARNED_ROUTES, 10000),
+		 "The most routes that each of its routers takes from the host."),
+	{0},
+};
+
+static const struct tp_field own[] = {NETWORK_KEYS, RULE_KEYS, {0}};
+
+const struct tp_field tp_tenant_keys[] = {
+	OPTIONAL("ports", MAP(EITHER(CHOICE(whole_port, NO_DEFAULT), LIST(VLANS, 1, 4094)), TP_MAX_PORTS),
+		 "For each port, the VLANs that it may use, or all."),
+	OPTIONAL("links", LIST(NAME, 0, TP_MAX_LOOPED_INTERFACES),
+		 "The links of which it may have one end."),
+	OPTIONAL("quota", RECORD(quota), "Its share of the firewall."),
+	OPTIONAL("config", RECORD(own), "What its own administrator may change."),
+	DESCRIPTION,
+	{0},
+};

@@ -1,0 +1,9 @@
+/* The routers of a snapshot whose interfaces have been built. */
+#pragma once
+
+#include "pipeline/snapshot.h"
+
+/* False means that the next hops do not fit. Clear them in either case. */
+bool tp_routers_build(struct tp_snapshot *snapshot, const struct tp_hardware *hardware,
+		      struct tp_neighbors *neighbors);
+void tp_routers_clear(struct tp_snapshot *snapshot, struct tp_neighbors *neighbors);

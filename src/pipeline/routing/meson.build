@@ -1,0 +1,1 @@
+pipeline_sources += files('build.c', 'keeper.c', 'paths.c', 'reroute.c', 'routing.c')
