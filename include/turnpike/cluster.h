@@ -72,4 +72,6 @@ struct tp_cluster_counters {
 	uint64_t records_sent, records_received;
 	uint64_t records_refused; /* By this member's policies, or for lack of room. */
 	uint64_t heartbeats_refused; /* Forged, replayed, or under another key. */
+	/* Those that reached a standby and went on to the master, or else were lost on the way. */
+	uint64_t packets_crossed_out, packets_crossed_in, packets_lost_crossing;
 };

@@ -2,6 +2,7 @@
  * wing, so a burst moves in stages and each stage prefetches for the next. */
 #include "pipeline/express.h"
 
+#include "pipeline/cluster/ferry.h"
 #include "pipeline/detour.h"
 #include "pipeline/forward.h"
 #include "pipeline/intake.h"
@@ -204,6 +205,8 @@ bool tp_express_turn(struct tp_express *core, uint64_t now_ms)
 
 	bool busy = tp_detour_collect(core);
 
+	if (unlikely(core->arrivals) && !rte_ring_empty(core->arrivals))
+		busy |= tp_ferry_land(core);
 	flush(core);
 	if (likely(core->looped_count == 0))
 		return busy;

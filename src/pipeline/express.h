@@ -66,6 +66,7 @@ struct tp_express {
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
 
 	struct tp_reassembly *reassembly;
+	struct rte_ring *arrivals; /* From a standby, for the first core of a cluster's member. */
 	/* Of the slow core on this same CPU. Without one they are NULL and TP_MAX_CORES. */
 	struct tp_keeper *own_keeper;
 	unsigned own_slow_core;

@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/heap.h"
+#include "pipeline/cluster/ferry.h"
 #include "pipeline/cluster/member.h"
 #include "pipeline/express.h"
 #include "pipeline/inspection/inspection.h"
@@ -22,7 +23,8 @@ unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 			       TP_REASSEMBLY_BUFFERS + TP_LOOP_ROOM +
 			       (plan->express_count - 1) * TP_HANDOVER_RING + TP_BURST;
 
-	return plan->express_count * per_express + plan->count * 2 * RTE_MEMPOOL_CACHE_MAX_SIZE;
+	return plan->express_count * per_express + TP_FERRY_ROOM +
+	       plan->count * 2 * RTE_MEMPOOL_CACHE_MAX_SIZE;
 }
 
 size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessions)

@@ -1,4 +1,5 @@
 /* A member as a host on its links. The fixture holds that only a master sends from a shared MAC. */
+#include "pipeline/cluster/ferry.h"
 #include "pipeline/cluster/gate.h"
 #include "pipeline/cluster/member.h"
 #include "pipeline/pair.h"
@@ -34,15 +35,49 @@ static void a_standby_forwards_nothing_and_answers_only_for_itself(UNUSED void *
 	struct end host = end_at("10.0.1.9", 1);
 
 	assert_false(takes(b, build(udp(host, servers[TP_IPV4])), false));
-	assert_false(takes(b, build(udp(host, servers[TP_IPV4])), true));
-	assert_false(takes(b, build(ping(host, end_at("10.0.1.1", 0))), true));
-	assert_only_drops(b, TP_DROP_STANDBY, 3);
+	assert_false(takes(b, build(udp(host, end_at("10.0.1.3", 53))), true));
+	assert_only_drops(b, TP_DROP_STANDBY, 2);
 	assert_true(takes(b, build(ping(host, end_at("10.0.1.3", 0))), true));
 	assert_int_equal(b->frame_count, 1);
 	assert_true(takes(b, build_discovery(true, host.address, host_mac, "10.0.1.1"), true));
 	assert_int_equal(b->frame_count, 0);
 	assert_true(takes(b, build_discovery(true, host.address, host_mac, "10.0.1.3"), true));
 	assert_int_equal(count_discoveries(b, false, "10.0.1.3"), 1);
+}
+
+static void what_is_routed_to_the_standby_crosses_to_the_master(UNUSED void **state)
+{
+	struct pair *pair = pair_start(NO_CHANGES);
+	struct firewall *a = pair->a.firewall, *b = pair->b.firewall;
+
+	for (enum tp_family family = 0; family < TP_FAMILIES; family++) {
+		struct packet packet = udp(clients[family], servers[family]);
+
+		firewall_forget(a);
+		takes(b, build(packet), true);
+		pair_run(pair, 2);
+		assert_true(has_sent_only(a, one_hop_on(packet)));
+		assert_int_equal(b->frame_count, 0);
+		assert_true(passes(a, answer_to(packet)));
+	}
+	assert_int_equal(pair->a.counters.packets_crossed_in, 2);
+	pair_connect(pair, false);
+	takes(b, build(udp(clients[TP_IPV4], servers[TP_IPV4])), true);
+	assert_only_drops(b, TP_DROP_STANDBY, 1);
+}
+
+static void what_crosses_meets_the_masters_policies_and_has_a_cap(UNUSED void **state)
+{
+	struct pair *pair = pair_start("'policies': []");
+
+	for (unsigned i = 0; i <= TP_FERRY_ROOM; i++)
+		takes(pair->b.firewall, build(udp(clients[TP_IPV4], servers[TP_IPV4])), true);
+	assert_only_drops(pair->b.firewall, TP_DROP_STANDBY, 1);
+	pair_run(pair, 100);
+	assert_only_drops(pair->a.firewall, TP_DROP_POLICY_DENY, TP_FERRY_ROOM);
+	assert_false(tp_replication_receive(pair->a.replication, TP_MESSAGE_PACKETS,
+					    TP_BYTES("a label that lies"),
+					    pair->a.firewall->now_ms));
 }
 
 static void a_new_master_announces_every_address_several_times(UNUSED void **state)
@@ -103,6 +138,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PAIR_TEST(a_standby_forwards_nothing_and_answers_only_for_itself),
+		PAIR_TEST(what_is_routed_to_the_standby_crosses_to_the_master),
+		PAIR_TEST(what_crosses_meets_the_masters_policies_and_has_a_cap),
 		PAIR_TEST(a_new_master_announces_every_address_several_times),
 		PAIR_TEST(a_standby_resolves_its_sessions_neighbors_ahead),
 		PAIR_TEST(a_next_hop_is_lost_after_three_probes),

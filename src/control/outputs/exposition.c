@@ -116,6 +116,8 @@ static const struct family families[] = {
 	 {{.path = "records", .each = "outcome"}}},
 	{"cluster_heartbeats_refused_total", "Heartbeats that were forged, old or under another key.",
 	 &cluster, ONLY("heartbeats-refused")},
+	{"cluster_crossed_packets_total", "Packets that went from a standby to the master.", &cluster,
+	 {{.path = "crossed", .each = "outcome"}}},
 
 	{"feed_entries", "Entries in a feed.", &feeds, ONLY("entries")},
 	{"feed_last_success_age_seconds", "Time since a feed last got a list.", &feeds, ONLY("age")},

@@ -214,17 +214,21 @@ static json_t *cluster_report(const struct tp_counters *live)
 	uint32_t stance = tp_load(cluster->stance);
 	bool is_in_step = tp_load(cluster->is_in_step) != 0;
 
-	return json_pack(
-		"{so ss so so so sb so s{so so so} so}", "id", number(tp_load(cluster->member)),
-		"role", stance < TP_STANCES ? tp_stance_name(stance) : "unknown", "role-changes",
-		number(tp_load(cluster->role_changes)), "faults", number(tp_load(cluster->faults)),
-		"paths-up", number(tp_load(cluster->paths_up)), "in-step", is_in_step,
-		"lag-seconds",
-		is_in_step ? json_real((double)tp_load(cluster->lag_ms) / 1000) : json_null(),
-		"records", "sent", number(tp_load(cluster->records_sent)), "received",
-		number(tp_load(cluster->records_received)), "refused",
-		number(tp_load(cluster->records_refused)), "heartbeats-refused",
-		number(tp_load(cluster->heartbeats_refused)));
+	return json_pack("{so ss so so so sb so s{so so so} so s{so so so}}", "id",
+			 number(tp_load(cluster->member)), "role",
+			 stance < TP_STANCES ? tp_stance_name(stance) : "unknown", "role-changes",
+			 number(tp_load(cluster->role_changes)), "faults",
+			 number(tp_load(cluster->faults)), "paths-up",
+			 number(tp_load(cluster->paths_up)), "in-step", is_in_step, "lag-seconds",
+			 is_in_step ? json_real((double)tp_load(cluster->lag_ms) / 1000)
+				    : json_null(),
+			 "records", "sent", number(tp_load(cluster->records_sent)), "received",
+			 number(tp_load(cluster->records_received)), "refused",
+			 number(tp_load(cluster->records_refused)), "heartbeats-refused",
+			 number(tp_load(cluster->heartbeats_refused)), "crossed", "sent",
+			 number(tp_load(cluster->packets_crossed_out)), "received",
+			 number(tp_load(cluster->packets_crossed_in)), "lost",
+			 number(tp_load(cluster->packets_lost_crossing)));
 }
 
 static json_t *events_report(json_t *outputs)

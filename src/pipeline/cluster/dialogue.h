@@ -21,6 +21,7 @@ enum tp_message_kind {
 	TP_MESSAGE_OFFER, /* Records of a former master's, which the new one may lack. */
 	TP_MESSAGE_VERIFY,
 	TP_MESSAGE_VERDICT, /* JSON. */
+	TP_MESSAGE_PACKETS, /* That have reached the standby; see ferry.c. */
 };
 
 /* Each message that is not described above is one of these. */

@@ -1,6 +1,7 @@
 #include "pipeline/cluster/member.h"
 
 #include "base/heap.h"
+#include "pipeline/cluster/ferry.h"
 #include "pipeline/cluster/follower.h"
 #include "pipeline/cluster/presence.h"
 
@@ -46,6 +47,10 @@ bool tp_cluster_enrol(struct tp_pipeline *pipeline)
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
 		if (!(pipeline->slow[i]->follower = tp_follower_create()))
 			return false;
+	state->ferry = tp_ferry_create();
+	if (!state->ferry)
+		return false;
+	pipeline->express[0]->arrivals = state->ferry->inbound;
 	return tp_cluster_allow_adoption(pipeline);
 }
 
@@ -55,6 +60,8 @@ void tp_cluster_clear(struct tp_pipeline *pipeline)
 		if (pipeline->slow[i])
 			tp_follower_destroy(pipeline->slow[i]->follower);
 	tp_changes_destroy(pipeline->table.changes);
+	if (pipeline->cluster)
+		tp_ferry_destroy(pipeline->cluster->ferry);
 	free(pipeline->cluster);
 	free(pipeline->lineages);
 }

@@ -4,6 +4,7 @@ pipeline_sources += files(
   'courier.c',
   'export.c',
   'feeder.c',
+  'ferry.c',
   'follower.c',
   'gate.c',
   'health.c',

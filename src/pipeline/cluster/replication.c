@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "ipc/json_text.h"
 #include "pipeline/cluster/feeder.h"
+#include "pipeline/cluster/ferry.h"
 #include "pipeline/cluster/receiver.h"
 
 #include <stdlib.h>
@@ -41,6 +42,7 @@ void tp_replication_destroy(struct tp_replication *replication)
 void tp_replication_connect(struct tp_replication *replication, bool is_connected)
 {
 	replication->is_connected = is_connected;
+	tp_store(replication->dialogue.pipeline->cluster->ferry->is_running, is_connected);
 	replication->is_to_verify = replication->peer_awaits_verdict = false;
 	tp_receiver_stop(&replication->receiver);
 	tp_feeder_stop(&replication->feeder);
@@ -118,6 +120,8 @@ static bool hear(struct tp_replication *replication, enum tp_message_kind kind,
 	case TP_MESSAGE_OFFER:
 		return tp_receiver_take(&replication->receiver, &replication->dialogue, kind,
 					message);
+	case TP_MESSAGE_PACKETS:
+		return tp_ferry_receive(&replication->dialogue, message);
 	case TP_MESSAGE_WANT:
 		tp_feeder_send_again(&replication->dialogue, message);
 		return true;
@@ -131,7 +135,7 @@ static bool hear(struct tp_replication *replication, enum tp_message_kind kind,
 		return replication->verdict != NULL;
 	default:
 		/* A later release may say more. */
-		return kind > TP_MESSAGE_VERDICT || hear_note(replication, kind, message);
+		return kind > TP_MESSAGE_PACKETS || hear_note(replication, kind, message);
 	}
 }
 
@@ -192,6 +196,7 @@ bool tp_replication_step(struct tp_replication *replication, uint64_t now_ms)
 				 ? step_as_standby(replication)
 				 : tp_feeder_step(&replication->feeder, &replication->dialogue));
 
+	has_more |= tp_ferry_send(&replication->dialogue);
 	end_call(replication);
 	return has_more;
 }
