@@ -1,4 +1,4 @@
-foreach name : ['reassembly', 'routes', 'neighbors', 'hold']
+foreach name : ['reassembly', 'routes', 'learned', 'neighbors', 'hold']
   test(
     name,
     executable(
@@ -8,7 +8,7 @@ foreach name : ['reassembly', 'routes', 'neighbors', 'hold']
       link_with: [config_fixture, packet_samples],
       dependencies: [net, cmocka],
     ),
-    suite: 'net',
+    suite: ['net'] + (name == 'learned' ? ['network'] : []),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

@@ -1,6 +1,6 @@
 #include "config/fixture.h"
-#include "dice.h"
 #include "eal.h"
+#include "net/prefixes.h"
 #include "net/routes.h"
 
 enum {
@@ -29,22 +29,6 @@ static void build(const struct tp_config *config)
 {
 	assert_true(tp_routes_build(&table, 0,
 				    &(struct tp_route_needs){config, interface_ids, neighbors}));
-}
-
-/* Near one of a few addresses, the first and the last among them, so that prefixes nest. */
-static struct tp_prefix random_prefix(void)
-{
-	const tp_u128 centres[] = {0, ~(tp_u128)0, ~(tp_u128)0 / 3};
-	enum tp_family family = roll_below(TP_FAMILIES);
-	unsigned bits = tp_family_bits(family);
-	tp_u128 value = centres[roll_below(3)];
-
-	value ^= (tp_u128)1 << roll_below(bits);
-
-	struct tp_prefix prefix = {{value & tp_family_last(family), family}, roll_below(bits + 1)};
-
-	prefix.address.value = tp_prefix_first(prefix);
-	return prefix;
 }
 
 static void assert_longest_match(const struct tp_route_config *routes, struct tp_address address)

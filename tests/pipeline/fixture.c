@@ -198,6 +198,7 @@ struct firewall *firewall_start_with(struct setup setup, const char *changes, ..
 
 	va_end(arguments);
 	firewall->member = setup.member;
+	firewall->has_own_links = setup.has_own_links;
 	firewall->config = load_config(setup.member, members);
 	free(members);
 	assemble(firewall, setup);
@@ -325,6 +326,17 @@ struct rte_mbuf *firewall_frame(struct firewall *firewall, enum link link,
 	return mbuf;
 }
 
+static void assert_left_by_a_link(const struct firewall *firewall, const struct frame *frame)
+{
+	assert_memory_equal(frame->source,
+			    firewall->pipeline->stance == TP_STANCE_MASTER
+				    ? &firewall->ports.macs[frame->port]
+				    : &firewall->pipeline->cluster->own_macs[frame->port],
+			    sizeof(struct tp_mac));
+	if (frame->tag != 0)
+		assert_true(frame->port == LAN && frame->tag == DMZ_VLAN);
+}
+
 void firewall_capture(struct firewall *firewall, unsigned port, struct rte_mbuf *mbuf)
 {
 	firewall->frames = tp_grow(firewall->frames, &firewall->frame_capacity,
@@ -336,13 +348,11 @@ void firewall_capture(struct firewall *firewall, unsigned port, struct rte_mbuf 
 	unsigned header = is_tagged ? 18 : 14;
 
 	assert_int_equal(mbuf->nb_segs, 1);
-	assert_memory_equal(bytes + 6,
-			    firewall->pipeline->stance == TP_STANCE_MASTER
-				    ? &firewall->ports.macs[port]
-				    : &firewall->pipeline->cluster->own_macs[port],
-			    sizeof(struct tp_mac));
-	if (is_tagged)
-		assert_true(port == LAN && (bytes[14] << 8 | bytes[15]) == DMZ_VLAN);
+	frame->port = port;
+	frame->tag = is_tagged ? bytes[14] << 8 | bytes[15] : 0;
+	memcpy(frame->source, bytes + 6, sizeof(frame->source));
+	if (!firewall->has_own_links)
+		assert_left_by_a_link(firewall, frame);
 	frame->link = port == WAN ? OUTSIDE : is_tagged ? DMZ : INSIDE;
 	memcpy(frame->destination, bytes, sizeof(frame->destination));
 	frame->datagram.ethertype = bytes[header - 2] << 8 | bytes[header - 1];

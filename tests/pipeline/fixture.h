@@ -42,13 +42,16 @@ struct setup {
 	bool has_ports; /* It starts the configured devices, and transmits on them. */
 	bool has_all_buffers; /* As many as the pipeline asks for; by default, a few thousand. */
 	unsigned mtu; /* Of the buffers. */
+	bool has_own_links; /* Frames may leave on other ports and VLANs, and from any address. */
 	const char
 		*member; /* "a" or "b": it is that member of a pair, and starts as the standby. */
 };
 
 struct frame {
 	enum link link;
-	uint8_t destination[6];
+	unsigned port;
+	uint8_t destination[6], source[6];
+	uint16_t tag; /* 0 if it has none. */
 	struct datagram datagram;
 };
 
@@ -66,7 +69,7 @@ struct firewall {
 	struct tp_ports ports;
 	struct tp_pipeline *pipeline;
 	uint64_t now_ms;
-	bool refuses_to_transmit;
+	bool refuses_to_transmit, has_own_links;
 	/* What has come out since firewall_forget. */
 	struct frame *frames;
 	struct tp_event *events;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-	TEXTS = 16,
+	TEXTS = 32,
 	LONGEST_TEXT = 4096,
 	MOST_ROUNDS = 10000,
 };

@@ -6,6 +6,7 @@ pipeline_fixture = static_library(
   'pair.c',
   'receiver.c',
   'rule_file.c',
+  'stations.c',
   'talk.c',
   include_directories: test_includes,
   dependencies: [pipeline, cmocka],
@@ -15,10 +16,12 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
+of_networks = ['bridges', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
   'applications',
+  'bridges',
   'commit',
   'drops',
   'express',
@@ -38,6 +41,7 @@ foreach name : [
   'overload',
   'relearning',
   'replication',
+  'routers',
   'routing',
   'saved',
   'screens',
@@ -46,6 +50,7 @@ foreach name : [
   'standby',
   'syn_cookies',
   'tcp',
+  'tenants',
   'worker',
 ]
   test(
@@ -57,7 +62,7 @@ foreach name : [
       link_with: pipeline_fixture,
       dependencies: [pipeline, cmocka, ring_driver],
     ),
-    suite: ['pipeline'] + (name in of_pairs ? ['ha'] : []),
+    suite: ['pipeline'] + (name in of_pairs ? ['ha'] : []) + (name in of_networks ? ['network'] : []),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

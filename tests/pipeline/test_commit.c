@@ -185,8 +185,13 @@ static void sessions_follow_a_route_to_another_interface_of_their_zone(UNUSED vo
 	assert_fate(send_packet(firewall, flow(0, 80)), TP_PASS);
 	assert_int_equal(firewall->frames[0].link, DMZ);
 	assert_fate(send_packet(firewall, large), TP_DROP_TOO_BIG);
-	/* In a zone of its own, replies would no longer find the session. */
-	assert_int_equal(firewall_commit(firewall, VIA("'10.0.2.254'")), 1);
+	/* In a zone of its own, it is a matter for the policies. */
+	assert_int_equal(firewall_commit(firewall, VIA("'10.0.2.254'")), 0);
+	assert_int_equal(
+		firewall_commit(firewall,
+				VIA("'203.0.113.254'") ", 'policies': [{'name': 'dmz', "
+						       "'to': ['dmz'], 'action': 'permit'}]"),
+		1);
 }
 
 static void renaming_and_reordering_end_nothing(UNUSED void **state)

@@ -39,6 +39,9 @@ static const struct misfit {
 
 /* The reasons that take more than one packet or a configuration, by the file that tests them. */
 static const enum tp_drop tested_elsewhere[] = {
+	TP_DROP_UNKNOWN_STATION,
+	TP_DROP_TENANT_SESSIONS,
+	TP_DROP_TENANT_RATE,
 	/* test_fragments.c */
 	TP_DROP_FRAGMENT_INVALID,
 	TP_DROP_FRAGMENT_TIMEOUT,
