@@ -32,6 +32,7 @@ class Instance:
 class Device:
     name: str
     is_firewall = True  # If not, it is a wire: it neither routes, translates nor refuses.
+    is_transparent = False  # A firewall that is not routed to, and leaves frames as they are.
 
     def view_of(self, case: Case) -> Case:
         """The case without what makes no difference to this device, to measure it only once."""

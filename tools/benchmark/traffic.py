@@ -87,7 +87,7 @@ def _block(network: IPv4Network) -> list[int]:
     return [int(network[0]), network.num_addresses]
 
 
-def _description(case: Case, routed: bool, ring: int) -> dict[str, Any]:
+def _description(case: Case, routed: bool, bridged: bool, ring: int) -> dict[str, Any]:
     return {
         "sessions": case.sessions,
         "watched": case.watched,
@@ -99,13 +99,18 @@ def _description(case: Case, routed: bool, ring: int) -> dict[str, Any]:
         "pool": _block(workload.POOL) if case.nat else [0, 0],
         "port": workload.SERVICE_PORT,
         "own-macs": [side.generator_mac for side in SIDES],
-        "device-macs": [side.device_mac for side in SIDES],
+        "device-macs": [
+            other.generator_mac if bridged else side.device_mac
+            for side, other in zip(SIDES, reversed(SIDES), strict=True)
+        ],
         **({"ipv6-prefix": str(workload.IPV6_PREFIX)} if case.ipv6 else {}),
     }
 
 
 @contextlib.contextmanager
-def generator(testbed: Testbed, case: Case, routed: bool) -> Iterator[Generator]:
+def generator(
+    testbed: Testbed, case: Case, routed: bool, bridged: bool = False
+) -> Iterator[Generator]:
     host, ports, cpus = testbed.generator_host, testbed.generator_ports, testbed.generator_cpus
     program = testbed.build / GENERATOR
     if not program.exists():
@@ -117,7 +122,7 @@ def generator(testbed: Testbed, case: Case, routed: bool) -> Iterator[Generator]
         *dpdk_options(host, ports, cpus, 32 + megabytes * len(cpus)),
         "--",
         *(port_name(port) for port in ports),
-        json.dumps(_description(case, routed, testbed.ring)),
+        json.dumps(_description(case, routed, bridged, testbed.ring)),
     ]
     pipe = subprocess.PIPE
     with (

@@ -194,9 +194,10 @@ class Run:
 @contextlib.contextmanager
 def start(testbed: Testbed, device: Device, case: Case) -> Iterator[Run]:
     """Starts both ends. When the block is over, a firewall must also pass the check for leaks."""
+    bridged = device.is_transparent
     with (
         device.running(testbed, case) as instance,
-        generator(testbed, case, routed=device.is_firewall) as source,
+        generator(testbed, case, device.is_firewall and not bridged, bridged) as source,
     ):
         run = Run(testbed, case, instance, source)
         run.await_forwarding()
