@@ -379,6 +379,60 @@ static void a_commit_ends_only_the_bridged_sessions_that_it_denies(UNUSED void *
 	assert_int_equal(firewall_commit(firewall, NO_CHANGES), 1);
 }
 
+static struct station random_station(uint64_t *seed)
+{
+	struct station station = {LEFT + random_below(seed, 3), 7 * random_below(seed, 2), {2}};
+
+	/* Now and then one has moved. */
+	station.mac[5] = random_below(seed, 20) > 0 ? station.port : LEFT + random_below(seed, 3);
+	return station;
+}
+
+static void assert_same_output(const struct firewall *a, const struct firewall *b)
+{
+	assert_int_equal(a->frame_count, b->frame_count);
+	for (size_t i = 0; i < a->frame_count; i++) {
+		const struct frame *frame = &a->frames[i];
+		struct station to = {frame->port, frame->tag, {0}};
+
+		memcpy(to.mac, frame->destination, sizeof(to.mac));
+		assert_true(station_has_got(b, to, frame->source, frame->datagram));
+	}
+}
+
+static void both_paths_agree_on_any_frames(UNUSED void **state)
+{
+	struct firewall *twins[2];
+	uint64_t seed = 8;
+
+	for (unsigned i = 0; i < 2; i++)
+		twins[i] = start((struct plan){
+			.bridge = "'ageing': 10",
+			.more_interfaces = THIRD_MEMBER,
+			.policies = text(
+				"{'name': 'out', 'to': ['right', 'middle'], 'action': 'permit',"
+				" 'express': '%s'}",
+				i == 0 ? "both" : "off")});
+	for (unsigned round = 0; round < 5000; round++) {
+		struct station from = random_station(&seed), to = random_station(&seed);
+		enum tp_family family = random_below(&seed, TP_FAMILIES);
+		struct packet packet = udp(end_at(anns[family].address, from.mac[5]),
+					   end_at(anns[family].address, to.mac[5]));
+		unsigned pause_ms = random_below(&seed, 200) == 0 ? 6000 : 0;
+		enum tp_drop fates[2];
+
+		packet.ttl = 1 + random_below(&seed, 2);
+		for (unsigned i = 0; i < 2; i++) {
+			firewall_wait(twins[i], pause_ms);
+			fates[i] = station_sends(twins[i], from, to.mac, build(packet));
+		}
+		assert_fate(fates[0], fates[1]);
+		assert_same_output(twins[0], twins[1]);
+	}
+	assert_in_range(totals_of(twins[0]).express, 500, 5000);
+	assert_int_equal(totals_of(twins[1]).express, 0);
+}
+
 static void after_a_takeover_sessions_go_on_and_switches_are_told(UNUSED void **state)
 {
 	const char *changes = changes_for((struct plan){.bridge = WIRE});
@@ -422,6 +476,7 @@ int main(void)
 		FIREWALL_TEST(a_flood_of_addresses_displaces_none_that_is_in_use),
 		FIREWALL_TEST(a_bridges_routed_interface_leads_to_the_routed_ones),
 		FIREWALL_TEST(a_commit_ends_only_the_bridged_sessions_that_it_denies),
+		FIREWALL_TEST(both_paths_agree_on_any_frames),
 		PAIR_TEST(after_a_takeover_sessions_go_on_and_switches_are_told),
 	};
 
