@@ -86,6 +86,18 @@ static bool add_end(struct tp_grants *grants, const struct tp_node *link, unsign
 	return true;
 }
 
+static void note_granted_vlans(const struct tp_loader *loader, const struct tp_grants *grants)
+{
+	for (size_t port = 0; port < loader->config->port_count; port++) {
+		struct tp_range_set *granted = &loader->config->granted_vlans[port];
+
+		for (unsigned vlan = 1; vlan <= LAST_VLAN; vlan++)
+			if (grants->owners[port][vlan] != 0)
+				tp_range_set_add(granted, vlan, vlan);
+		tp_storage_seal(loader->storage, granted);
+	}
+}
+
 struct tp_grants *tp_grants_read(const struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_grants *grants = tp_allocate(1, sizeof(*grants));
@@ -106,6 +118,7 @@ struct tp_grants *tp_grants_read(const struct tp_loader *loader, const struct tp
 						  tp_node_text(&link), tenant.key))
 				add_end(grants, &link, number);
 	}
+	note_granted_vlans(loader, grants);
 	return grants;
 }
 

@@ -104,10 +104,12 @@ static struct tp_config *build_model(const struct tp_node *root, const char *nam
 	loader.member = &member;
 	loader.member_ports = &member_ports;
 	loader.links = json_object();
+	loader.tags = json_object();
 	load_parts(&loader, root, extent);
 	tp_loader_clear(&loader);
 	tp_grants_free(loader.grants);
 	json_decref(loader.links);
+	json_decref(loader.tags);
 	if (member.value != NULL)
 		config->cluster.self = &config->cluster.members[member.index];
 	for (size_t i = 0; i < config->port_count; i++)

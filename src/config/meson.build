@@ -39,6 +39,7 @@ config_library = static_library(
     'load.c',
     'loader.c',
     'mirrors.c',
+    'name_tag.c',
     'names.c',
     'nat.c',
     'nearest.c',

@@ -341,6 +341,7 @@ struct tp_config {
 	struct tp_bridge_config *bridges;
 	struct tp_tenant_config *tenants;
 	size_t router_count, bridge_count, tenant_count;
+	struct tp_range_set granted_vlans[TP_MAX_PORTS]; /* To any tenant, by port. */
 	size_t looped_count; /* Of interfaces that are linked, or route for a bridge. */
 	struct tp_host_config host;
 	struct tp_feed_config *feeds;

@@ -1,8 +1,10 @@
 /* Routers, zones and interfaces. */
 #include "config/bounds.h"
 #include "config/literal.h"
+#include "config/name_tag.h"
 #include "config/subnets.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -40,6 +42,18 @@ bool tp_resolve_router(const struct tp_loader *loader, const struct tp_node *nod
 	       tp_names_resolve(&loader->routers, node, name, router);
 }
 
+/* A tenant that chose a name with another's tag would get that one's sessions after a takeover. */
+static void claim_tag(const struct tp_loader *loader, const struct tp_node *node, char kind,
+		      const char *name)
+{
+	char key[16];
+
+	snprintf(key, sizeof(key), "%c%08x", kind, tp_name_tag(name));
+	if (loader->tenant != NULL && json_object_get(loader->tags, key) != NULL)
+		tp_complain(node, "this name has the checksum of another; choose a different one");
+	json_object_set_new_nocheck(loader->tags, key, json_true());
+}
+
 /* With tenants, a rule that names no zone must still keep to its owner's. */
 static void note_own_zones(struct tp_loader *loader)
 {
@@ -64,6 +78,7 @@ static void load_zones(struct tp_loader *loader, const struct tp_node *root)
 
 		zone->name = tp_qualified_name(loader, node.key);
 		zone->tenant = loader->tenant;
+		claim_tag(loader, &node, 'z', zone->name);
 		zone->host_inbound = tp_node_setting(&node, "host-inbound");
 		loader->lost_address |=
 			!tp_resolve_router(loader, &router, tp_node_text(&router), &zone->router);
@@ -158,6 +173,7 @@ static void load_interfaces(struct tp_loader *loader, const struct tp_node *root
 			&config->interfaces[config->interface_count++];
 
 		interface->name = tp_qualified_name(loader, node.key);
+		claim_tag(loader, &node, 'i', interface->name);
 		interface->proxy_arp = tp_node_setting(&node, "proxy-arp");
 		interface->zone = TP_UNKNOWN_ZONE;
 		tp_names_resolve_key(&loader->zones, &node, "zone", &interface->zone);

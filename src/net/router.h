@@ -30,7 +30,7 @@ static inline const struct tp_interface *tp_router_egress(const struct tp_router
 {
 	const struct tp_interface *egress = &router->interfaces[path.interface];
 
-	return egress->router == router ? egress : NULL;
+	return egress->router == router && !egress->bridge && !egress->mirror_hop ? egress : NULL;
 }
 
 /* The higher is the better. 0 is of no use, and any whose link is up beats any whose link is not.

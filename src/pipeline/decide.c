@@ -73,11 +73,17 @@ static TP_RARE enum tp_drop apply_host_inbound(const struct tp_snapshot *snapsho
 		       : TP_DROP_HOST_DENIED;
 }
 
-/* A next hop in another zone is no way round the policies to that zone. */
+/* A session keeps its next hop when its application becomes known, so those play no part in it.
+ * One in another zone is no way round the policies to that zone. */
 static TP_RARE enum tp_drop apply_next_hop(const struct tp_snapshot *snapshot,
 					   struct tp_query query, struct tp_decision *decision)
 {
-	if (!tp_steer(snapshot, decision))
+	size_t steering = snapshot->inspectors & TP_INSPECTOR_BIT(APPLICATION)
+				  ? tp_policy_for_any_application(snapshot, &query)
+				  : decision->policy_index;
+
+	if (!tp_snapshot_policy(snapshot, steering)->next_hop ||
+	    !tp_steer(snapshot, steering, decision))
 		return TP_PASS;
 
 	enum tp_drop verdict = tp_choose_path(decision);
@@ -207,7 +213,7 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 		return verdict;
 	query.to_zone = decision->egress->config->zone;
 	verdict = apply_policy(snapshot, &query, decision);
-	if (verdict == TP_PASS && unlikely(decision->policy->next_hop)) {
+	if (verdict == TP_PASS && unlikely(snapshot->next_hops)) {
 		verdict = apply_next_hop(snapshot, query, decision);
 		query.to_zone = decision->egress->config->zone;
 	}
@@ -251,4 +257,23 @@ TP_INLINE_CALLEES void tp_decide_across(const struct tp_snapshot *snapshot,
 {
 	begin(ingress, tuple, NULL, decision);
 	decision->verdict = decide_on_bridge(snapshot, egress, decision);
+}
+
+TP_RARE void tp_decide_without_routes(const struct tp_snapshot *snapshot,
+				      const struct tp_interface *ingress,
+				      const struct tp_tuple *tuple,
+				      const struct tp_precedent *precedent,
+				      struct tp_decision *decision)
+{
+	const struct tp_interface *egress = &snapshot->interfaces[precedent->path.interface];
+	struct tp_query query = {&decision->translation.endpoints, tuple->key.protocol,
+				 ingress->config->zone, egress->config->zone, &snapshot->lists};
+
+	begin(ingress, tuple, precedent, decision);
+	decision->egress = egress;
+	tp_nat_destination(&snapshot->nat, &query, &decision->translation);
+	decision->verdict = apply_policy(snapshot, &query, decision);
+	if (decision->verdict == TP_PASS &&
+	    !tp_nat_source(&snapshot->nat, &query, egress, &decision->translation))
+		decision->verdict = TP_DROP_NAT_EXHAUSTED;
 }

@@ -65,6 +65,12 @@ void tp_decide_across(const struct tp_snapshot *snapshot, const struct tp_interf
 		      const struct tp_interface *egress, const struct tp_tuple *tuple,
 		      struct tp_decision *decision);
 
+/* For a session whose routes have yet to be learned, and which has failed for no other reason. It
+ * takes the precedent's word for the egress, and sets no paths. */
+void tp_decide_without_routes(const struct tp_snapshot *snapshot,
+			      const struct tp_interface *ingress, const struct tp_tuple *tuple,
+			      const struct tp_precedent *precedent, struct tp_decision *decision);
+
 /* For traffic that its zone admits to the firewall itself: lets the policies to "self" narrow that.
  */
 enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot, struct tp_decision *decision);

@@ -58,7 +58,7 @@ static TP_INLINE_CALLEES void look_up(const struct tp_express *core, struct tp_f
 static __rte_always_inline bool take_shortcut(struct tp_express *core,
 					      const struct tp_flight *flight, enum tp_shape shape)
 {
-	struct tp_crossing crossing;
+	struct tp_last_crossing crossing;
 	const struct tp_burst burst = tp_burst_begin(core, tp_crossing_begin(&crossing));
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
 
@@ -125,7 +125,8 @@ static __rte_always_inline bool land_plain(const struct tp_burst *burst,
 
 static __rte_always_inline void land_all(struct tp_express *core, unsigned port,
 					 const struct tp_flight *flights,
-					 const struct tp_flight *end, struct tp_crossing *crossing)
+					 const struct tp_flight *end,
+					 struct tp_last_crossing *crossing)
 {
 	const struct tp_burst burst = tp_burst_begin(core, crossing);
 
@@ -145,7 +146,7 @@ static TP_INLINE_CALLEES void land_or_cross(struct tp_express *core, unsigned po
 					    const struct tp_flight *flights,
 					    const struct tp_flight *end)
 {
-	struct tp_crossing crossing;
+	struct tp_last_crossing crossing;
 
 	land_all(core, port, flights, end, tp_crossing_begin(&crossing));
 }
@@ -162,6 +163,7 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 {
 	struct tp_flight flights[TP_BURST];
 
+	core->port = port;
 	core->role.counters->received += count;
 	if (unlikely(core->wiretap))
 		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_IN, mbufs, count);
@@ -182,7 +184,7 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 TP_RARE bool tp_express_forward(struct tp_express *core, const struct tp_packet *packet,
 				tp_wing_id wing)
 {
-	struct tp_crossing crossing;
+	struct tp_last_crossing crossing;
 	const struct tp_burst burst = tp_burst_begin(core, tp_crossing_begin(&crossing));
 	struct tp_wing *line = &burst.table.wings[wing];
 	bool is_spliced = tp_observe(line->flags) & TP_WING_SPLICED;

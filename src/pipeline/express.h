@@ -55,6 +55,7 @@ struct tp_express {
 	struct tp_role role;
 	struct tp_wiretap *wiretap; /* Renewed with the snapshot. */
 	uint64_t filled_ports; /* A bit for each outbox that may have packets. */
+	unsigned port; /* Of the burst in hand. */
 	unsigned link_count, peer_count, opener_count;
 	uint8_t openers[TP_MAX_CORES]; /* The slow cores that its new flows go to. */
 	unsigned waiter_count, waiter_weight, looped_count;

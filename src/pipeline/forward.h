@@ -14,13 +14,13 @@ struct tp_burst {
 	const tp_hop *hops;
 	const struct tp_interface *interfaces;
 	struct tp_core_counters *counters;
-	struct tp_crossing *crossing; /* NULL if no packet comes from a bridge. */
+	struct tp_last_crossing *crossing; /* NULL if no packet comes from a bridge. */
 	uint64_t now_ms;
 	uint8_t self;
 };
 
 static __rte_always_inline struct tp_burst tp_burst_begin(struct tp_express *core,
-							  struct tp_crossing *crossing)
+							  struct tp_last_crossing *crossing)
 {
 	const struct tp_role *role = &core->role;
 
@@ -73,6 +73,7 @@ static __rte_always_inline void tp_take_exit(const struct tp_burst *burst,
 					     tp_wing_id id, struct tp_exit exit)
 {
 	if (exit.is_bridged) {
+		tp_packet_cut_padding(packet);
 		tp_wing_count(&burst->table, wing, packet->length, burst->now_ms);
 		tp_traffic_add(&burst->counters->interfaces[exit.interface->id].sent,
 			       packet->length);

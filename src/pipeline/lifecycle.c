@@ -165,6 +165,8 @@ static enum tp_drop install(struct tp_slow *core, const struct tp_tuple *request
 	struct tp_session *session = &pipeline->table.sessions[*id];
 	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(*id, TP_TO_SERVER)];
 
+	if (unlikely(pipeline->table.headers))
+		pipeline->table.headers[*id].size = 0;
 	if (first)
 		wings[TP_TO_SERVER].owner = tp_ticket_of(first->mbuf)->origin | TP_OWNER_NEW;
 	wings[TP_TO_SERVER].slow_core = wings[TP_TO_CLIENT].slow_core = (uint8_t)core->role.index;

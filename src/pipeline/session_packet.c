@@ -351,6 +351,15 @@ void tp_session_first_packet(struct tp_slow *core, struct tp_packet *packet, tp_
 {
 	struct passage passage = passage_of(core, packet, wing);
 
+	if (unlikely(packet->ingress->bridge) && passage.session->is_expected) {
+		/* It was decided for the member of its parent, which need not be its own. */
+		passage.egress = tp_bridge_way_of_packet(&core->role, packet, wing);
+		if (!passage.egress || passage.egress == packet->ingress) {
+			tp_session_end(core, tp_session_of(wing), TP_END_ROUTE);
+			tp_emit_drop(core, packet->mbuf, TP_DROP_OTHER_MAC);
+			return;
+		}
+	}
 	if (unlikely(packet->ingress->bridge))
 		cross_to(&passage, passage.egress);
 	forward(&passage);

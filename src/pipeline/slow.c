@@ -52,8 +52,11 @@ static bool begin(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
 	job->is_decided = false;
 	if (unlikely(job->found->epoch != core->role.snapshot->epoch) && !find_again(core, mbuf))
 		return false;
-	if (unlikely(core->role.snapshot->bridged_ports >> mbuf->port & 1))
-		tp_bridge_learn(&core->role, packet);
+	if (unlikely(core->role.snapshot->bridged_ports >> mbuf->port & 1) &&
+	    !tp_bridge_learn(&core->role, packet)) {
+		tp_emit_drop(core, mbuf, TP_DROP_BAD_ADDRESS);
+		return false;
+	}
 	if (likely(!(packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))))
 		return true;
 	if (packet->ingress->bridge)

@@ -1,13 +1,13 @@
 #include "pipeline/snapshot.h"
 
 #include "base/heap.h"
+#include "config/name_tag.h"
 #include "inspect/engine/ruleset.h"
 #include "pipeline/bridge/build.h"
 #include "pipeline/loop.h"
 #include "pipeline/routing/build.h"
 #include "policy/nat_proxy.h"
 #include "runtime/ports.h"
-#include "sync/record.h"
 
 #include <stdlib.h>
 
@@ -136,6 +136,17 @@ const struct tp_interface *tp_snapshot_tagged(const struct tp_snapshot *snapshot
 	return NULL;
 }
 
+const struct tp_interface *tp_snapshot_receiver(const struct tp_snapshot *snapshot, unsigned port,
+						const uint8_t *frame, size_t size)
+{
+	const struct tp_interface *interface =
+		snapshot->ports[port].by_vlan[tp_frame_vlan(frame, size)];
+
+	return interface && interface->bridge && size >= RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN
+		       ? tp_bridge_receiver(interface, frame)
+		       : interface;
+}
+
 static void note_tenant_ports(struct tp_snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->config->interface_count; i++) {
@@ -235,17 +246,15 @@ static bool set_up_mirrors(struct tp_snapshot *snapshot, struct tp_neighbors *ne
 	return true;
 }
 
-/* An untagged mirror or member of a bridge takes every VLAN that has no interface of its own. */
-static void spread_trunks(struct tp_snapshot *snapshot)
+/* An untagged mirror takes every VLAN that has no interface of its own. */
+static void spread_mirrors(struct tp_snapshot *snapshot)
 {
 	for (unsigned port = 0; port < TP_MAX_PORTS; port++) {
-		const struct tp_interface **by_vlan = snapshot->ports[port].by_vlan,
-					  *trunk = by_vlan[0];
+		const struct tp_interface **by_vlan = snapshot->ports[port].by_vlan;
 
-		if (!trunk || !(trunk->mirror_hop || trunk->bridge))
-			continue;
-		for (unsigned vlan = 1; vlan <= RTE_ETHER_MAX_VLAN_ID; vlan++)
-			by_vlan[vlan] = by_vlan[vlan] ?: trunk;
+		for (unsigned vlan = 1;
+		     by_vlan[0] && by_vlan[0]->mirror_hop && vlan <= RTE_ETHER_MAX_VLAN_ID; vlan++)
+			by_vlan[vlan] = by_vlan[vlan] ?: by_vlan[0];
 	}
 }
 
@@ -284,7 +293,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 		tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
 		return NULL;
 	}
-	spread_trunks(snapshot);
+	spread_mirrors(snapshot);
 	apply_screens(snapshot);
 	return snapshot;
 }

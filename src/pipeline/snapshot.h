@@ -77,6 +77,10 @@ unsigned tp_hardware_port(const struct tp_hardware *hardware, const struct tp_co
 /* The interface with this `tag`, or NULL. */
 const struct tp_interface *tp_snapshot_tagged(const struct tp_snapshot *snapshot, uint32_t tag);
 
+/* The interface that takes a frame of any size from a port, or NULL. */
+const struct tp_interface *tp_snapshot_receiver(const struct tp_snapshot *snapshot, unsigned port,
+						const uint8_t *frame, size_t size);
+
 static inline bool tp_snapshot_disables(const struct tp_snapshot *snapshot, unsigned port)
 {
 	return snapshot->disabled_ports >> port & 1;

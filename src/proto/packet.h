@@ -84,3 +84,14 @@ void tp_packet_set_icmp_checksum(const struct tp_packet *packet);
 void tp_packet_set_transport_checksum(const struct tp_packet *packet);
 /* Cuts a chain of buffers down to its first `size` bytes. */
 void tp_chain_trim(struct rte_mbuf *head, uint32_t size);
+
+static inline void tp_packet_cut_padding(const struct tp_packet *packet)
+{
+	struct rte_mbuf *mbuf = packet->mbuf;
+	uint32_t size = tp_packet_link_size(packet) + packet->length;
+
+	if (likely(mbuf->nb_segs == 1))
+		mbuf->pkt_len = mbuf->data_len = (uint16_t)size;
+	else
+		tp_chain_trim(mbuf, size);
+}

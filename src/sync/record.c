@@ -5,8 +5,6 @@
 #include "flow/tcp.h"
 #include "sync/codec.h"
 
-#include <zlib.h>
-
 /* In wire order. */
 static void code_tuple(struct tp_codec *codec, struct tp_tuple *tuple, uint8_t protocol,
 		       bool is_ipv6)
@@ -181,9 +179,4 @@ TP_INLINE_CALLEES bool tp_record_read(struct tp_bytes *bytes, struct tp_record *
 	code_record(&codec, record);
 	*bytes = tp_bytes_after(*bytes, sizeof(uint16_t) + size);
 	return !codec.has_failed;
-}
-
-uint32_t tp_name_tag(const char *name)
-{
-	return (uint32_t)crc32(0, (const uint8_t *)name, (unsigned)strlen(name));
 }

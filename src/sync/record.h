@@ -12,6 +12,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "config/name_tag.h"
 #include "flow/session.h"
 #include "flow/splice.h"
 #include "inspect/gateway/expectations.h"
@@ -92,5 +93,3 @@ size_t tp_record_write(const struct tp_record *record, uint8_t room[TP_LARGEST_R
 size_t tp_record_write_end(uint32_t slot, uint8_t room[TP_LARGEST_RECORD]);
 /* Takes the first record off `bytes`. False means that it is damaged or cut short. */
 bool tp_record_read(struct tp_bytes *bytes, struct tp_record *record);
-
-uint32_t tp_name_tag(const char *name);

@@ -41,6 +41,9 @@ static const struct {
 	{WITH("'x': {'zone': 'trust', 'loopback': true}") ROUTE("'interface/x'"),
 	 "routes[0].via", "a loopback"},
 	{WITH(END("x") "," END("y") "," END("z")), "interfaces.z.link", "already has two ends"},
+	/* Two names with one CRC-32. */
+	{"'tenants': {'t': {'config': {'zones': {'plumless': {}, 'buckeroo': {}}}}}",
+	 "tenants.t.config.zones.buckeroo", "checksum of another"},
 	{BRIDGE("", MEMBER("x", "p1", "")), "bridges.b", "at least two"},
 	{BRIDGE("", PAIR) ROUTE("'interface/x'"), "routes[0].via", "a member of a bridge"},
 	{BRIDGE("", MEMBER("x", "p0", "") "," MEMBER("y", "p1", ", 'addresses': ['10.7.0.1/24']")),

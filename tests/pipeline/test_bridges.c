@@ -379,6 +379,59 @@ static void a_commit_ends_only_the_bridged_sessions_that_it_denies(UNUSED void *
 	assert_int_equal(firewall_commit(firewall, NO_CHANGES), 1);
 }
 
+static void a_trunk_never_leads_into_a_vlan_that_is_anothers(UNUSED void **state)
+{
+	const char *changes = changes_for((struct plan){
+		.bridge = WIRE,
+		.more_interfaces = ", 'routed': {'port': 'right', 'vlan': 100, 'zone': 'dmz'}"});
+	struct firewall *firewall = firewall_start_with(
+		(struct setup){.has_own_links = true},
+		"%s, 'tenants': {'acme': {'ports': {'right': [101]}}}", changes);
+	struct datagram question = build_discovery(true, anns[0].address, ann.mac, bobs[0].address);
+
+	for (uint16_t vlan = 99; vlan <= 102; vlan++)
+		assert_fate(station_sends(firewall, tagged(ann, vlan), broadcast, question),
+			    vlan == 100 || vlan == 101 ? TP_DROP_NO_INTERFACE : TP_PASS);
+	assert_fate(station_sends(firewall, tagged(bob, 101), broadcast, question),
+		    TP_DROP_NO_INTERFACE);
+}
+
+static void both_paths_cut_padding_and_refuse_a_group_as_the_sender(UNUSED void **state)
+{
+	struct firewall *firewall = start((struct plan){.bridge = WIRE});
+	struct datagram datagram = build(udp(anns[0], bobs[0])), padded = datagram;
+	struct station group = {LEFT, 0, {1}};
+
+	padded.size += 8;
+	for (unsigned i = 0; i < 2; i++) {
+		assert_fate(station_sends(firewall, group, bob.mac, datagram), TP_DROP_BAD_ADDRESS);
+		station_sends(firewall, ann, bob.mac, padded);
+		assert_true(station_has_got(firewall, bob, ann.mac, datagram));
+	}
+	assert_int_equal(totals_of(firewall).express, 1);
+}
+
+static void listener_reports_need_no_policy_unless_they_come_in_fragments(UNUSED void **state)
+{
+	struct firewall *firewall = start((struct plan){.policies = ""});
+	struct packet report = ping(anns[1], end_at("ff02::16", 0));
+
+	report.ttl = 1;
+	report.size = 2000;
+
+	struct datagram large = build(report);
+
+	report.size = 20;
+
+	struct datagram small = build(report);
+
+	large.bytes[40] = small.bytes[40] = 143;
+	assert_fate(station_sends(firewall, ann, broadcast, small), TP_PASS);
+	station_sends(firewall, ann, broadcast, build_fragment(&large, 0, 1200, 1));
+	station_sends(firewall, ann, broadcast, build_fragment(&large, 1200, 1200, 1));
+	assert_int_equal(firewall->frame_count, 0);
+}
+
 static struct station random_station(uint64_t *seed)
 {
 	struct station station = {LEFT + random_below(seed, 3), 7 * random_below(seed, 2), {2}};
@@ -476,6 +529,9 @@ int main(void)
 		FIREWALL_TEST(a_flood_of_addresses_displaces_none_that_is_in_use),
 		FIREWALL_TEST(a_bridges_routed_interface_leads_to_the_routed_ones),
 		FIREWALL_TEST(a_commit_ends_only_the_bridged_sessions_that_it_denies),
+		FIREWALL_TEST(a_trunk_never_leads_into_a_vlan_that_is_anothers),
+		FIREWALL_TEST(both_paths_cut_padding_and_refuse_a_group_as_the_sender),
+		FIREWALL_TEST(listener_reports_need_no_policy_unless_they_come_in_fragments),
 		FIREWALL_TEST(both_paths_agree_on_any_frames),
 		PAIR_TEST(after_a_takeover_sessions_go_on_and_switches_are_told),
 	};

@@ -1,5 +1,7 @@
 /* Virtual routers, learned routes, and how sessions follow them. */
-#include "pipeline/gateway_scene.h"
+#include "config/application/catalog.h"
+#include "pipeline/decide.h"
+#include "pipeline/pair.h"
 #include "pipeline/routing/routing.h"
 #include "pipeline/stations.h"
 
@@ -237,6 +239,40 @@ static void learned_routes_outlast_a_commit_but_not_their_interface(UNUSED void 
 	assert_fate(send_packet(firewall, answer_to(asked)), TP_DROP_NO_RETURN_ROUTE);
 }
 
+static void a_session_is_adopted_ahead_of_its_route(UNUSED void **state)
+{
+	struct pair *pair = pair_start("'interfaces': {'outside': {'tap': true}}," BY_ZONE);
+	struct packet asked = udp(clients[TP_IPV4], far);
+
+	learn(pair->a.firewall, FAR, OUTSIDE);
+	assert_true(passes(pair->a.firewall, asked));
+
+	struct firewall *b = take_over(pair, &pair->b);
+
+	assert_fate(send_packet(b, answer_to(asked)), TP_DROP_NO_ROUTE);
+	learn(b, FAR, OUTSIDE);
+	assert_true(passes(b, answer_to(asked)));
+}
+
+static void a_known_application_does_not_change_the_next_hop(UNUSED void **state)
+{
+	struct firewall *firewall = firewall_start(
+		"'policies': [{'name': 'ssh', 'application': ['ssh'], 'action': 'permit'},"
+		"  {'name': 'rest', 'action': 'permit', 'next-hop': '203.0.113.254'}]");
+	struct tp_precedent known = {.application = tp_application_parse("ssh")};
+	struct tp_endpoints ends = {.source_port = 1, .destination_port = 22};
+	struct tp_decision decision;
+	struct tp_tuple tuple = {0};
+	const struct tp_snapshot *snapshot = firewall->pipeline->snapshot;
+
+	tp_address_parse(clients[TP_IPV4].address, &ends.source);
+	tp_address_parse(dmz_hosts[TP_IPV4].address, &ends.destination);
+	tp_tuple_from_endpoints(&tuple, &ends, IPPROTO_TCP, 0);
+	tp_decide(snapshot, tp_snapshot_interface(snapshot, INSIDE), &tuple, &known, &decision);
+	assert_string_equal(decision.policy->rule.name, "ssh");
+	assert_string_equal(decision.egress->config->name, "outside");
+}
+
 static void a_refresh_replaces_the_table_as_a_whole(UNUSED void **state)
 {
 	struct firewall *firewall = firewall_start(NO_CHANGES);
@@ -345,6 +381,8 @@ int main(void)
 		FIREWALL_TEST(equal_paths_share_sessions_and_a_spare_waits_for_their_links),
 		FIREWALL_TEST(a_policy_picks_the_next_hop_but_not_past_other_policies),
 		FIREWALL_TEST(learned_routes_outlast_a_commit_but_not_their_interface),
+		PAIR_TEST(a_session_is_adopted_ahead_of_its_route),
+		FIREWALL_TEST(a_known_application_does_not_change_the_next_hop),
 		FIREWALL_TEST(a_refresh_replaces_the_table_as_a_whole),
 		FIREWALL_TEST(routers_keep_equal_addresses_apart_until_a_route_joins_them),
 		FIREWALL_TEST(routers_that_lead_to_each_other_have_no_route),

@@ -40,6 +40,12 @@ static size_t policy_for(const struct tp_classifier *policies, const struct tp_q
 				 (struct tp_rule_filter){policies->rule_count, fits, &application});
 }
 
+size_t tp_policy_for_any_application(const struct tp_snapshot *snapshot,
+				     const struct tp_query *query)
+{
+	return policy_for(&snapshot->policies, query, TP_APPLICATION_PENDING);
+}
+
 /* It accepts no rule, and so is shown every one that matches, in any order. */
 static bool note_claims(const struct tp_classifier_rule *rule, const void *context)
 {

@@ -10,6 +10,10 @@
 size_t tp_policy_by_application(const struct tp_snapshot *snapshot, const struct tp_query *query,
 				struct tp_decision *decision);
 
+/* The index of the first policy that matches and names no application. */
+size_t tp_policy_for_any_application(const struct tp_snapshot *snapshot,
+				     const struct tp_query *query);
+
 /* As policies see them: after destination NAT, and before source NAT. */
 struct tp_endpoints tp_decision_policy_ends(const struct tp_decision *decision);
 

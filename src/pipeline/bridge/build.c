@@ -31,6 +31,31 @@ static bool add_member(struct tp_snapshot *snapshot, struct tp_bridge *bridge,
 	return member->stub != TP_NO_HOP;
 }
 
+static bool is_free_for(const struct tp_snapshot *snapshot, const struct tp_interface *member,
+			unsigned vlan)
+{
+	return !snapshot->ports[member->port].by_vlan[vlan] &&
+	       (member->tenant != 0 ||
+		!tp_range_set_contains(&snapshot->config->granted_vlans[member->config->port],
+				       vlan));
+}
+
+/* Untagged members carry each VLAN that is nobody's on any of their ports. Another could only be
+ * bridged into, past the policies of its own zone. */
+static void carry_free_vlans(struct tp_snapshot *snapshot, const struct tp_bridge *bridge)
+{
+	for (unsigned vlan = 1; bridge->vlan == 0 && vlan <= RTE_ETHER_MAX_VLAN_ID; vlan++) {
+		bool is_free = true;
+
+		for (unsigned i = 0; i < bridge->member_count; i++)
+			is_free &= is_free_for(snapshot, bridge->members[i], vlan);
+		for (unsigned i = 0; is_free && i < bridge->member_count; i++)
+			if (bridge->members[i]->port != TP_NO_PORT)
+				snapshot->ports[bridge->members[i]->port].by_vlan[vlan] =
+					bridge->members[i];
+	}
+}
+
 /* Its frames must fit whichever member they leave by. */
 static void add_gateway(struct tp_bridge *bridge, struct tp_interface *gateway)
 {
@@ -56,6 +81,7 @@ bool tp_bridges_build(struct tp_snapshot *snapshot, const struct tp_hardware *ha
 		bridge->stations = stations_for(snapshot, i, hardware);
 		while (bridge->member_count < bridge->config->member_count)
 			has_hops &= add_member(snapshot, bridge, neighbors);
+		carry_free_vlans(snapshot, bridge);
 	}
 	for (size_t i = 0; i < config->interface_count; i++)
 		if (config->interfaces[i].kind == TP_INTERFACE_GATEWAY)

@@ -4,14 +4,15 @@
 
 #include "net/bridge.h"
 
-struct tp_crossing {
+struct tp_last_crossing {
 	const struct tp_interface *ingress, *egress;
 	uint64_t start[2]; /* Of the frame: its addresses, and its tag if it has one. */
 };
 
-static __rte_always_inline struct tp_crossing *tp_crossing_begin(struct tp_crossing *crossing)
+static __rte_always_inline struct tp_last_crossing *
+tp_crossing_begin(struct tp_last_crossing *crossing)
 {
-	*crossing = (struct tp_crossing){0};
+	*crossing = (struct tp_last_crossing){0};
 	return crossing;
 }
 
@@ -30,18 +31,18 @@ tp_crossing_look_up(const struct tp_interface *ingress, const uint8_t *frame, ui
 
 /* NULL means that a slow core has something to learn from the frame, or to decide. */
 static __rte_always_inline const struct tp_interface *
-tp_crossing_egress(struct tp_crossing *last, const struct tp_packet *packet, uint64_t now_ms)
+tp_crossing_egress(struct tp_last_crossing *last, const struct tp_packet *packet, uint64_t now_ms)
 {
 	const struct tp_interface *ingress = packet->ingress;
+	const uint8_t *frame = rte_pktmbuf_mtod(packet->mbuf, uint8_t *);
 
 	if (ingress->across)
-		return ingress->across;
+		return frame[RTE_ETHER_ADDR_LEN] & RTE_ETHER_GROUP_ADDR ? NULL : ingress->across;
 
-	const uint8_t *frame = rte_pktmbuf_mtod(packet->mbuf, uint8_t *);
 	uint64_t first = tp_get64(frame), second = tp_get64(frame + sizeof(first));
 
 	if (ingress != last->ingress || first != last->start[0] || second != last->start[1])
-		*last = (struct tp_crossing){
+		*last = (struct tp_last_crossing){
 			ingress, tp_crossing_look_up(ingress, frame, now_ms), {first, second}};
 	return last->egress;
 }

@@ -19,8 +19,6 @@ static enum tp_drop send_copies(struct tp_slow *core, const struct tp_packet *pa
 
 	if (tp_is_standby(core->role.pipeline))
 		return TP_DROP_STANDBY;
-	if (tp_mac_is_group(header.source))
-		return TP_DROP_BAD_ADDRESS;
 	for (unsigned i = 0; i < ingress->bridge->member_count; i++) {
 		const struct tp_interface *member = ingress->bridge->members[i];
 		struct tp_interface guise;
@@ -91,8 +89,8 @@ static enum tp_drop check_policy(struct tp_slow *core, const struct tp_packet *p
 {
 	struct tp_decision decision;
 
-	if (tp_is_listener_message(packet))
-		return TP_PASS;
+	if (tp_is_listener_message(packet) && !(packet->traits & TP_TRAIT_REASSEMBLED))
+		return tp_emit_check(packet, egress);
 	tp_decide_across(core->role.snapshot, packet->ingress, egress, &packet->tuple, &decision);
 
 	enum tp_drop verdict = tp_check_first_packet(core, packet, &decision);

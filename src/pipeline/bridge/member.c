@@ -1,15 +1,20 @@
 #include "pipeline/bridge/member.h"
 
-void tp_bridge_learn(const struct tp_role *role, const struct tp_packet *packet)
+bool tp_bridge_learn(const struct tp_role *role, const struct tp_packet *packet)
 {
 	struct tp_frame_header header = tp_packet_frame_header(packet);
 	unsigned vlan = tp_header_vlan(header);
 	const struct tp_interface *member = role->snapshot->ports[packet->mbuf->port].by_vlan[vlan];
 
+	if (!member->bridge)
+		return true;
+	if (tp_mac_is_group(header.source))
+		return false;
 	/* A standby hears what the master has sent on, from the wrong side. */
-	if (member->bridge && !tp_mac_is_group(header.source) && !tp_is_standby(role->pipeline))
+	if (!tp_is_standby(role->pipeline))
 		tp_stations_learn(member->bridge->stations, tp_station_key(header.source, vlan),
 				  member->id, role->now_ms);
+	return true;
 }
 
 static const struct tp_interface *only_other_member(const struct tp_interface *ingress)

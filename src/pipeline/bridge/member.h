@@ -3,8 +3,9 @@
 
 #include "pipeline/slow.h"
 
-/* Takes note of the sender. For every packet from a port with a bridge. */
-void tp_bridge_learn(const struct tp_role *role, const struct tp_packet *packet);
+/* Takes note of the sender. For every packet from a port with a bridge. False means that a
+ * member has it from an address that no station can have. */
+bool tp_bridge_learn(const struct tp_role *role, const struct tp_packet *packet);
 
 /* The member for a session of a packet that has none. NULL if it can have none. */
 const struct tp_interface *tp_bridge_way_of_flow(const struct tp_role *role,

@@ -180,6 +180,41 @@ static bool decide(struct tp_slow *core, const struct tp_record *record,
 	return tp_recheck_flow(role->snapshot, request, ingress->id, recheck) == NULL;
 }
 
+/* After a restart, routing daemons take a while. Until then the session waits, as one does that has
+ * lost its route. */
+static tp_session_id adopt_ahead_of_routes(struct tp_slow *core, const struct tp_adoptee *adoptee,
+					   const struct tp_interface *ingress,
+					   struct tp_recheck *recheck)
+{
+	const struct tp_snapshot *snapshot = core->role.snapshot;
+	const struct tp_interface *ways[TP_DIRECTIONS] = {
+		&snapshot->interfaces[recheck->precedent.path.interface], ingress};
+	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
+	struct tp_decision *decision = &recheck->decision;
+	struct tp_path *paths = decision->paths;
+	tp_session_id id = 0;
+
+	if ((decision->verdict != TP_DROP_NO_ROUTE &&
+	     decision->verdict != TP_DROP_NO_RETURN_ROUTE) ||
+	    !(ways[0]->config->tap.name || ways[1]->config->tap.name) || ways[0]->bridge ||
+	    ways[0]->tenant != ways[1]->tenant)
+		return 0;
+	tp_decide_without_routes(snapshot, ingress, &adoptee->request, &recheck->precedent,
+				 decision);
+	if (decision->verdict != TP_PASS || !tp_nat_allows_precedent(&decision->translation))
+		return 0;
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+		paths[i] = (struct tp_path){
+			.interface = ways[i]->id,
+			.gateway = tp_neighbors_acquire_stub(neighbors, core->holder, ways[i]->id)};
+	if (paths[0].gateway != TP_NO_HOP && paths[1].gateway != TP_NO_HOP)
+		id = tp_session_adopt(core, adoptee, decision);
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+		if (paths[i].gateway != TP_NO_HOP)
+			tp_neighbors_release(neighbors, core->holder, paths[i].gateway);
+	return id;
+}
+
 tp_session_id tp_adopt(struct tp_slow *core, const struct tp_record *record)
 {
 	const struct tp_replica *replica = &record->replica;
@@ -206,11 +241,14 @@ tp_session_id tp_adopt(struct tp_slow *core, const struct tp_record *record)
 						  .egress_scope = egress->scope,
 						  .application = adoptee.application};
 	tp_tuple_to_endpoints(&replica->leaving, &recheck.precedent.translated);
-	if (!decide(core, record, &adoptee.request, ingress, &recheck, &claim))
-		return 0;
+	recheck.decision.verdict = TP_PASS;
+
+	bool is_permitted = decide(core, record, &adoptee.request, ingress, &recheck, &claim);
+
 	recheck.decision.claim = claim.id != 0 ? &claim : NULL;
 
-	tp_session_id id = tp_session_adopt(core, &adoptee, &recheck.decision);
+	tp_session_id id = is_permitted ? tp_session_adopt(core, &adoptee, &recheck.decision)
+					: adopt_ahead_of_routes(core, &adoptee, ingress, &recheck);
 
 	if (claim.id != 0)
 		tp_expectations_release(gateways->expectations, claim, false);

@@ -83,6 +83,8 @@ static void follow(struct tp_visit *visit, void *state, const struct tp_decision
 	if (tp_decision_gateway(visit->core->role.snapshot, decision) != control->parent.gateway)
 		tp_visit_finish(visit, TP_INSPECTOR_GATEWAY);
 	control->parent.ingress = decision->ingress->id;
+	control->parent.scopes[TP_TO_SERVER] = decision->ingress->scope;
+	control->parent.scopes[TP_TO_CLIENT] = decision->egress->scope;
 	control->parent.application = visit->inspection->application;
 	control->client_ports.first_port = decision->translation.choices.first_port;
 	control->client_ports.port_count = decision->translation.choices.port_count;

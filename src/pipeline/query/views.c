@@ -70,7 +70,7 @@ json_t *tp_hex_view(const uint8_t *bytes, size_t size)
 const struct tp_interface *tp_frame_interface(const struct tp_snapshot *snapshot, unsigned port,
 					      const uint8_t *frame, size_t size)
 {
-	return snapshot->ports[port].by_vlan[tp_frame_vlan(frame, size)];
+	return tp_snapshot_receiver(snapshot, port, frame, size);
 }
 
 const char *tp_action_name(enum tp_action action)

@@ -104,11 +104,12 @@ enum tp_drop tp_choose_path(struct tp_decision *decision)
 									: TP_DROP_NO_ROUTE;
 }
 
-TP_RARE bool tp_steer(const struct tp_snapshot *snapshot, struct tp_decision *decision)
+TP_RARE bool tp_steer(const struct tp_snapshot *snapshot, size_t policy,
+		      struct tp_decision *decision)
 {
 	const struct tp_router *router = decision->ingress->router;
 	const struct tp_route *route =
-		tp_route_follow(snapshot, &snapshot->next_hops[decision->policy_index],
+		tp_route_follow(snapshot, &snapshot->next_hops[policy],
 				decision->translation.endpoints.destination, &router);
 	bool is_of_use = route->kind == TP_ROUTE_DISCARD;
 
@@ -118,6 +119,6 @@ TP_RARE bool tp_steer(const struct tp_snapshot *snapshot, struct tp_decision *de
 		return false;
 	decision->router = router;
 	decision->routes[TP_TO_SERVER] = route;
-	decision->steered_by = decision->policy;
+	decision->steered_by = tp_snapshot_policy(snapshot, policy);
 	return true;
 }

@@ -29,5 +29,5 @@ enum tp_drop tp_choose_path_back(struct tp_decision *decision);
 /* Among those of the decision's route to its server. It sets the egress too. */
 enum tp_drop tp_choose_path(struct tp_decision *decision);
 
-/* Gives the decision the route that its policy asks for, unless none of that has a link. */
-bool tp_steer(const struct tp_snapshot *snapshot, struct tp_decision *decision);
+/* Gives the decision the route that this policy asks for, unless none of that has a link. */
+bool tp_steer(const struct tp_snapshot *snapshot, size_t policy, struct tp_decision *decision);

@@ -64,7 +64,7 @@ TP_RARE void tp_alarm_on_drop(const struct tp_role *role, const struct rte_mbuf 
 
 	const uint8_t *frame = rte_pktmbuf_mtod(mbuf, const uint8_t *);
 	const struct tp_interface *ingress =
-		role->snapshot->ports[port].by_vlan[tp_frame_vlan(frame, mbuf->data_len)];
+		tp_snapshot_receiver(role->snapshot, port, frame, mbuf->data_len);
 
 	if (ingress && ingress->screens >> screen & 1)
 		count(role, ingress, mbuf, screen, true);

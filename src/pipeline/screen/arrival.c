@@ -97,8 +97,7 @@ static bool survives(struct tp_express *core, const struct tp_packet *packet, tp
 	enum tp_drop verdict = tp_alarm_judge(&core->role, packet, tripped);
 
 	if (verdict != TP_PASS) {
-		tp_role_note_drop(&core->role, packet->mbuf, packet->ingress->port, verdict,
-				  weight);
+		tp_role_note_drop(&core->role, packet->mbuf, core->port, verdict, weight);
 		rte_pktmbuf_free(packet->mbuf);
 	}
 	return verdict == TP_PASS;
@@ -177,7 +176,7 @@ static __rte_always_inline void answer_as(struct tp_express *core, struct tp_fli
 /* Dropping costs half of what answering does, and open sessions come first. Clients try again. */
 static void shed(struct tp_express *core, struct tp_flight *flight)
 {
-	tp_role_note_drop(&core->role, flight->mbuf, flight->ingress->port, TP_DROP_SYN_FLOOD, 1);
+	tp_role_note_drop(&core->role, flight->mbuf, core->port, TP_DROP_SYN_FLOOD, 1);
 	rte_pktmbuf_free(flight->mbuf);
 	mark_as_taken(flight);
 }
