@@ -65,6 +65,7 @@ config_library = static_library(
     'store.c',
     'subnets.c',
     'taps.c',
+    'tenant_part.c',
     'tenants.c',
     'warnings.c',
     'xdp.c',

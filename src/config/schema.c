@@ -122,12 +122,21 @@ static json_t *schema_of(const struct tp_shape *shape)
 	}
 }
 
+static json_t *titled_schema(const char *title, const struct tp_shape *shape)
+{
+	json_t *schema = json_pack("{ss ss}", "$schema",
+				   "https://json-schema.org/draft/2020-12/schema", "title", title);
+
+	json_object_update_new(schema, schema_of(shape));
+	return schema;
+}
+
 json_t *tp_config_schema(void)
 {
-	json_t *schema =
-		json_pack("{ss ss}", "$schema", "https://json-schema.org/draft/2020-12/schema",
-			  "title", "Turnpike configuration");
+	return titled_schema("Turnpike configuration", &tp_config_shape);
+}
 
-	json_object_update_new(schema, schema_of(&tp_config_shape));
-	return schema;
+json_t *tp_tenant_schema(void)
+{
+	return titled_schema("Turnpike tenant configuration", &tp_tenant_shape);
 }

@@ -5,3 +5,5 @@
 
 /* A new object. The schema has keys, types and ranges; it knows nothing of names and literals. */
 json_t *tp_config_schema(void);
+/* The same for a tenant's `config`. */
+json_t *tp_tenant_schema(void);

@@ -49,3 +49,4 @@ struct tp_shape {
 };
 
 extern const struct tp_shape tp_config_shape;
+extern const struct tp_shape tp_tenant_shape; /* Of a tenant's `config`. */

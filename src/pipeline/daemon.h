@@ -19,6 +19,7 @@ struct tp_candidate {
 /* A capture ends by itself when its reader has gone. */
 struct tp_capture_lease {
 	struct event *expiry;
+	char tenant[TP_NAME_SIZE]; /* Whose it is. Empty for the firewall's. */
 	uint64_t number;
 };
 

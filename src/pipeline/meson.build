@@ -42,6 +42,7 @@ pipeline_sources = files(
   'query/screens.c',
   'query/session_view.c',
   'query/sessions.c',
+  'query/tenants.c',
   'query/views.c',
   'recheck.c',
   'recorder.c',

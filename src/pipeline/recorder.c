@@ -28,8 +28,16 @@ void tp_record(struct tp_recorder *recorder, const struct rte_mbuf *mbuf, unsign
 	record->length = mbuf->pkt_len;
 	record->size = RTE_MIN(mbuf->data_len, (uint16_t)TP_RECORDED_BYTES);
 	record->port = (uint16_t)port;
+	record->owner = 0;
 	memcpy(record->bytes, rte_pktmbuf_mtod(mbuf, const void *), record->size);
 	tp_publish(record->serial, ++recorder->serial);
+}
+
+void tp_record_owner(struct tp_recorder *recorder, enum tp_drop reason, uint32_t tag)
+{
+	unsigned place = (uint8_t)(recorder->next[reason] - 1) % TP_RECORDS_PER_REASON;
+
+	tp_store(recorder->records[reason][place].owner, tag);
 }
 
 bool tp_recorder_read(const struct tp_recorder *recorder, enum tp_drop reason, unsigned place,

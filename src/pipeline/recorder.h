@@ -21,6 +21,7 @@ struct tp_drop_record {
 	uint64_t serial; /* Its place among the recorder's drops, from 1. 0 while it is written. */
 	uint32_t length; /* Of the whole frame. */
 	uint16_t size, port;
+	uint32_t owner; /* If it was a tenant's, the tag of the interface; or else 0. */
 	uint8_t bytes[TP_RECORDED_BYTES];
 };
 
@@ -29,6 +30,8 @@ struct tp_recorder;
 struct tp_recorder *tp_recorder_create(void);
 void tp_record(struct tp_recorder *recorder, const struct rte_mbuf *mbuf, unsigned port,
 	       enum tp_drop reason, uint64_t now_ms);
+/* For the frame that was last recorded under this reason. */
+void tp_record_owner(struct tp_recorder *recorder, enum tp_drop reason, uint32_t tag);
 /* False if that place has no record. */
 bool tp_recorder_read(const struct tp_recorder *recorder, enum tp_drop reason, unsigned place,
 		      struct tp_drop_record *out);

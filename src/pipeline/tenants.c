@@ -50,8 +50,10 @@ TP_RARE void tp_tenant_note_drop(const struct tp_role *role, const struct rte_mb
 	unsigned vlan = tp_frame_vlan(rte_pktmbuf_mtod(mbuf, uint8_t *), mbuf->data_len);
 	const struct tp_interface *interface = role->snapshot->ports[port].by_vlan[vlan];
 
-	if (interface)
-		role->tenant_drops[interface->tenant][reason] += weight;
+	if (!interface)
+		return;
+	role->tenant_drops[interface->tenant][reason] += weight;
+	tp_record_owner(role->recorder, reason, interface->tag);
 }
 
 /* The roles of all cores, and then NULL. */

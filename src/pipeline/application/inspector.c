@@ -8,6 +8,7 @@
 #include "inspect/application/identifier.h"
 #include "pipeline/application/choice.h"
 #include "pipeline/inspection/interject.h"
+#include "pipeline/inspection/realm.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/recheck.h"
 
@@ -96,6 +97,7 @@ static void *begin(struct tp_visit *visit, const struct tp_decision *decision)
 	if (inquiry) {
 		inquiry->identification.ends = tp_decision_policy_ends(decision);
 		inquiry->identification.protocol = decision->protocol;
+		inquiry->identification.realm = tp_realm_of(decision->ingress);
 	}
 	return inquiry;
 }

@@ -5,6 +5,7 @@
 #include "inspect/engine/watch.h"
 #include "pipeline/inspection/inspector.h"
 #include "pipeline/inspection/interject.h"
+#include "pipeline/inspection/realm.h"
 #include "pipeline/report.h"
 
 #include <rte_string_fns.h>
@@ -144,7 +145,8 @@ static struct tp_watch_terms take_terms(const struct tp_visit *visit, struct gua
 	guard->blocks = blocks(decision);
 	guard->depth = ips->depth;
 	guard->pieces = rules->fields & TP_PIECEWISE_FIELDS;
-	return (struct tp_watch_terms){rules, visit->core->role.index, guard->blocks};
+	return (struct tp_watch_terms){rules, visit->core->role.index, guard->blocks,
+				       tp_realm_of(decision->ingress)};
 }
 
 /* Rules see what policies do: the real addresses of both hosts. */

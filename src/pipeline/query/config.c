@@ -103,8 +103,9 @@ json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *para
 	if (is_preview) {
 		json_object_set_new(result, "ended",
 				    tp_preview_ended(daemon->pipeline, candidate->snapshot,
-						     tp_clock_ms(daemon->clock)));
-		json_object_set_new(result, "shadowed", tp_preview_shadowed(candidate->snapshot));
+						     params->viewer, tp_clock_ms(daemon->clock)));
+		json_object_set_new(result, "shadowed",
+				    tp_preview_shadowed(candidate->snapshot, params->viewer));
 		tp_candidate_discard(daemon);
 	} else {
 		json_object_set_new(result, "candidate", tp_count_view(candidate->number));

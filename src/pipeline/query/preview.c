@@ -3,6 +3,7 @@
 #include "pipeline/query/session_view.h"
 #include "pipeline/query/views.h"
 #include "pipeline/recheck.h"
+#include "pipeline/session_filter.h"
 #include "pipeline/sweep.h"
 #include "policy/shadow.h"
 #include "runtime/ports.h"
@@ -133,6 +134,7 @@ json_t *tp_preview_restart(const struct tp_hardware *hardware, const struct tp_c
 struct census {
 	const struct tp_pipeline *pipeline;
 	const struct tp_snapshot *candidate;
+	const char *viewer;
 	uint64_t now_ms, count;
 	json_t *reasons, *sessions;
 };
@@ -142,31 +144,36 @@ static bool count_if_ended(tp_session_id id, void *context)
 	struct census *census = context;
 	struct tp_recheck recheck = {0};
 	const char *reason = tp_recheck(census->pipeline, census->candidate, id, &recheck);
+	struct tp_session_filter own = {.viewer = census->viewer};
 
-	if (!reason)
+	if (!reason || !tp_session_matches(census->pipeline, census->pipeline->snapshot, id, &own))
 		return true;
 	json_object_set_new(
 		census->reasons, reason,
 		json_integer(json_integer_value(json_object_get(census->reasons, reason)) + 1));
 
-	json_t *view = census->count++ < LISTED_SESSIONS
-			       ? tp_session_view(census->pipeline, id, census->now_ms)
-			       : NULL;
+	json_t *view =
+		census->count++ < LISTED_SESSIONS
+			? tp_session_view(census->pipeline, id, census->viewer, census->now_ms)
+			: NULL;
 	const struct tp_policy_config *policy = recheck.decision.policy;
 
 	if (view) {
 		json_object_set_new(view, "reason", json_string(reason));
-		json_object_set_new(view, "new-policy",
-				    policy ? json_string(policy->rule.name) : json_null());
+		json_object_set_new(
+			view, "new-policy",
+			policy ? json_string(tp_name_for(census->viewer, policy->rule.name))
+			       : json_null());
 		json_array_append_new(census->sessions, view);
 	}
 	return true;
 }
 
 json_t *tp_preview_ended(struct tp_pipeline *pipeline, const struct tp_snapshot *candidate,
-			 uint64_t now_ms)
+			 const char *viewer, uint64_t now_ms)
 {
-	struct census census = {pipeline, candidate, now_ms, 0, json_object(), json_array()};
+	struct census census = {pipeline, candidate,     viewer,      now_ms,
+				0,        json_object(), json_array()};
 
 	tp_walk_sessions(pipeline, 0, count_if_ended, &census);
 	return json_pack("{s:o, s:o, s:o}", "count", tp_count_view(census.count), "reasons",
@@ -180,26 +187,36 @@ static const char *rule_name(const struct tp_classifier *classifier, size_t inde
 		->name;
 }
 
+/* A tenant's default policy is among the others, and is no more to blame than the firewall's. */
 static void list_shadowed(json_t *shadowed, const char *list,
-			  const struct tp_classifier *classifier)
+			  const struct tp_classifier *classifier, const char *viewer)
 {
 	for (size_t i = 0; i < classifier->rule_count; i++) {
+		const char *name = rule_name(classifier, i);
+
+		if (!tp_is_seen_by(viewer, name) ||
+		    (strcmp(list, "policies") == 0 &&
+		     strcmp(tp_local_name(name), "default-policy") == 0))
+			continue;
+
 		size_t cover = tp_find_covering_rule(classifier, i);
 
-		if (cover < classifier->rule_count)
-			json_array_append_new(shadowed,
-					      json_pack("{s:s, s:s, s:s}", "list", list, "rule",
-							rule_name(classifier, i), "covered-by",
-							rule_name(classifier, cover)));
+		if (cover < classifier->rule_count &&
+		    tp_is_seen_by(viewer, rule_name(classifier, cover)))
+			json_array_append_new(
+				shadowed,
+				json_pack("{s:s, s:s, s:s}", "list", list, "rule",
+					  tp_name_for(viewer, name), "covered-by",
+					  tp_name_for(viewer, rule_name(classifier, cover))));
 	}
 }
 
-json_t *tp_preview_shadowed(const struct tp_snapshot *candidate)
+json_t *tp_preview_shadowed(const struct tp_snapshot *candidate, const char *viewer)
 {
 	json_t *shadowed = json_array();
 
-	list_shadowed(shadowed, "policies", &candidate->policies);
-	list_shadowed(shadowed, "nat/destination", &candidate->nat.destinations);
-	list_shadowed(shadowed, "nat/source", &candidate->nat.sources);
+	list_shadowed(shadowed, "policies", &candidate->policies, viewer);
+	list_shadowed(shadowed, "nat/destination", &candidate->nat.destinations, viewer);
+	list_shadowed(shadowed, "nat/source", &candidate->nat.sources, viewer);
 	return shadowed;
 }

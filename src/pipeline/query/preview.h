@@ -9,6 +9,6 @@
 json_t *tp_preview_restart(const struct tp_hardware *hardware, const struct tp_config *config);
 /* How many live sessions would end, why, and the first few of them. */
 json_t *tp_preview_ended(struct tp_pipeline *pipeline, const struct tp_snapshot *candidate,
-			 uint64_t now_ms);
+			 const char *viewer, uint64_t now_ms);
 /* The policies and NAT rules that an earlier one covers. */
-json_t *tp_preview_shadowed(const struct tp_snapshot *candidate);
+json_t *tp_preview_shadowed(const struct tp_snapshot *candidate, const char *viewer);
