@@ -2,6 +2,7 @@
  * the opening was cut, each further piece of it is also tried joined to those before. */
 #include "inspect/application/identifier.h"
 
+#include "inspect/application/caches.h"
 #include "inspect/application/heap.h"
 #include "inspect/application/likeness.h"
 
@@ -16,6 +17,7 @@ enum {
 
 struct tp_identifier {
 	struct ndpi_detection_module_struct *module;
+	struct tp_ndpi_caches caches;
 	uint8_t packet[TP_LIKENESS_HEADERS + TP_IDENTIFY_BYTES + SLACK];
 };
 
@@ -47,8 +49,10 @@ struct tp_identifier *tp_identifier_create(void)
 
 void tp_identifier_destroy(struct tp_identifier *identifier)
 {
-	if (identifier)
-		ndpi_exit_detection_module(identifier->module);
+	if (!identifier)
+		return;
+	tp_ndpi_caches_clear(&identifier->caches);
+	ndpi_exit_detection_module(identifier->module);
 	free(identifier);
 }
 
@@ -194,6 +198,7 @@ bool tp_identify(struct tp_identifier *identifier, struct tp_budget *budget,
 	else if (!tp_buffer_append(&identification->opening, budget, bytes))
 		return false;
 	tp_ndpi_heap_lend(budget);
+	tp_ndpi_caches_choose(&identifier->caches, identifier->module, identification->realm);
 	if (!identification->flow)
 		identification->flow = new_flow(identification);
 	if (identification->flow)

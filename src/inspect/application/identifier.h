@@ -14,10 +14,11 @@ enum {
 
 struct tp_identifier;
 
-/* Start one zeroed but for the first two. */
+/* Start one zeroed but for the first three. */
 struct tp_identification {
 	struct tp_endpoints ends; /* The client and the server, as each knows itself. */
 	uint8_t protocol;
+	uint64_t realm; /* What nDPI has learned of addresses in another does not count. */
 	bool is_certain; /* More bytes would not change `application`. */
 	tp_application_id application; /* Pending while there is not even a guess. */
 	uint32_t sent[TP_DIRECTIONS];

@@ -1,1 +1,1 @@
-inspect_sources += files('heap.c', 'identifier.c', 'likeness.c')
+inspect_sources += files('caches.c', 'heap.c', 'identifier.c', 'likeness.c')

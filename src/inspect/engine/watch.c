@@ -14,6 +14,7 @@ static void accept_terms(struct tp_watch *watch, struct tp_watch_terms terms)
 	watch->core = (uint8_t)terms.core;
 	watch->scanner = terms.ruleset->scanners[terms.core];
 	watch->enforces = terms.enforces;
+	watch->flow.realm = terms.realm;
 }
 
 struct tp_watch *tp_watch_create(struct tp_budget *budget, struct tp_watch_terms terms,
@@ -130,10 +131,11 @@ void tp_watch_error(const struct tp_watch *watch, struct tp_moment *moment,
 		.source = is_reply ? watch->flow.ends.source : sender,
 		.destination = is_reply ? sender : watch->flow.ends.destination,
 	};
-	struct tp_watch *aside = tp_watch_create(
-		moment->budget,
-		(struct tp_watch_terms){watch->ruleset, watch->core, watch->enforces}, &ends,
-		sender.family == TP_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6);
+	struct tp_watch *aside =
+		tp_watch_create(moment->budget,
+				(struct tp_watch_terms){watch->ruleset, watch->core,
+							watch->enforces, watch->flow.realm},
+				&ends, sender.family == TP_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6);
 
 	if (!aside) {
 		moment->has_overflowed = true;

@@ -53,6 +53,7 @@ struct tp_watch_terms {
 	const struct tp_ruleset *ruleset;
 	unsigned core;
 	bool enforces; /* Rules that drop are tried on every packet. */
+	uint64_t realm; /* As in tp_flow_facts. */
 };
 
 /* NULL means that the budget is spent. */

@@ -26,6 +26,7 @@ void tp_marks_clear(struct tp_marks *marks, struct tp_budget *budget);
 
 struct tp_flow_facts {
 	struct tp_endpoints ends; /* From the client to the server. */
+	uint64_t realm; /* Equal addresses are the same host only within one. */
 	uint8_t transport;
 	enum tp_protocol protocol;
 	bool is_established; /* TCP has shaken hands; with other transports, both have spoken. */

@@ -1,5 +1,6 @@
 /* What nDPI makes of a flow's first bytes. */
 #include "base/heap.h"
+#include "inspect/application/caches.h"
 #include "inspect/application/identifier.h"
 #include "unit.h"
 
@@ -182,6 +183,41 @@ static void damaged_openings_take_bounded_memory(UNUSED void **state)
 	assert_in_range(budget.used, 0, 1 << 20);
 }
 
+static bool is_torrent(uint64_t realm, struct tp_bytes opening)
+{
+	struct tp_identification flow = flow_to("192.0.2.77", IPPROTO_TCP, 7777);
+
+	flow.realm = realm;
+	say(&flow, TP_TO_SERVER, opening);
+	for (unsigned i = 1; i < 16; i++)
+		say(&flow, i % 2, BYTES("nothing that any dissector would know"));
+	tp_identification_clear(&flow, &budget);
+	return flow.application == tp_application_parse("bittorrent");
+}
+
+static void what_is_learned_of_a_host_stays_in_its_realm(UNUSED void **state)
+{
+	struct tp_bytes vague = BYTES("nothing that any dissector would know");
+	struct tp_bytes handshake = BYTES("\x13"
+					  "BitTorrent protocol\0\0\0\0\0\0\0\0"
+					  "twenty bytes of hash"
+					  "twenty bytes of peer");
+
+	assert_false(is_torrent(1, vague));
+	assert_true(is_torrent(1, handshake));
+	assert_false(is_torrent(2, vague));
+	assert_true(is_torrent(1, vague));
+
+	for (uint64_t realm = 100; realm <= 100 + TP_NDPI_SHELVED_REALMS; realm++)
+		assert_true(is_torrent(realm, handshake));
+
+	size_t most = budget.used;
+
+	assert_true(is_torrent(200, handshake));
+	assert_in_range(budget.used, 0, most);
+	assert_false(is_torrent(1, vague));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +228,7 @@ int main(void)
 		cmocka_unit_test(a_port_names_nothing),
 		cmocka_unit_test(every_shortage_of_memory_is_reported_and_made_good),
 		cmocka_unit_test(damaged_openings_take_bounded_memory),
+		cmocka_unit_test(what_is_learned_of_a_host_stays_in_its_realm),
 	};
 
 	identifier = tp_identifier_create();

@@ -50,6 +50,23 @@ static void an_xbit_follows_its_host_until_it_expires(void **state)
 	assert_outcome(scene, "xbits:isset,a,track ip_dst;", TP_MATCH_NOT_YET);
 }
 
+static void another_realm_has_its_own_xbits_and_thresholds(void **state)
+{
+	struct scene *scene = *state;
+	struct tp_rule_book *book =
+		load_options("threshold:type limit,track by_src,count 1,seconds 9;");
+
+	mark(scene, "xbits:set,a,track ip_src;");
+	assert_int_equal(tp_rule_count_match(book->rules, &scene->subject), TP_THRESHOLD_ALERTS);
+	scene->flow.realm++;
+	assert_outcome(scene, "xbits:isset,a,track ip_src;", TP_MATCH_NOT_YET);
+	assert_int_equal(tp_rule_count_match(book->rules, &scene->subject), TP_THRESHOLD_ALERTS);
+	scene->flow.realm--;
+	assert_outcome(scene, "xbits:isset,a,track ip_src;", TP_MATCH_FOUND);
+	assert_int_equal(tp_rule_count_match(book->rules, &scene->subject), TP_THRESHOLD_MUTES);
+	tp_rule_book_free(book);
+}
+
 static void a_mark_without_memory_is_reported(void **state)
 {
 	struct scene *scene = *state;
@@ -113,6 +130,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(marks_are_read_as_they_were_left),
 		SCENE_TEST(an_xbit_follows_its_host_until_it_expires),
+		SCENE_TEST(another_realm_has_its_own_xbits_and_thresholds),
 		SCENE_TEST(a_mark_without_memory_is_reported),
 		SCENE_TEST(thresholds_count_matches_in_a_period),
 		SCENE_TEST(a_full_memory_alerts_and_takes_the_newest_bit),

@@ -60,8 +60,9 @@ static uint64_t key_of(const struct tp_subject *subject, uint64_t name, enum tp_
 	}
 
 	uint64_t family = track == TP_TRACK_RULE ? 0 : ends->source.family;
+	uint64_t space = subject->flow->realm * TP_FAMILIES + family;
 
-	return tp_hash_finish(secret, tp_hash_term(secret, 0, name, family) +
+	return tp_hash_finish(secret, tp_hash_term(secret, 0, name, space) +
 					      tp_hash_term(secret, 1, first >> 64, first) +
 					      tp_hash_term(secret, 2, second >> 64, second));
 }
