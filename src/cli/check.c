@@ -59,5 +59,8 @@ static void print_schema(const json_t *schema)
 
 enum tp_exit tp_command_schema(const struct tp_invocation *invocation)
 {
-	return tp_present(invocation, tp_config_schema(), print_schema);
+	return tp_present(invocation,
+			  tp_option_value(invocation, "--tenant") ? tp_tenant_schema()
+								  : tp_config_schema(),
+			  print_schema);
 }

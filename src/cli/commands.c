@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/heap.h"
 #include "cli/options.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ const struct tp_command tp_commands[] = {
 		.name = "schema",
 		.summary = "Print the configuration's JSON Schema, for editors.",
 		.run = tp_command_schema,
+		.has_views = true,
 	},
 	{
 		.name = "replay",
@@ -45,6 +47,7 @@ const struct tp_command tp_commands[] = {
 		.details = "Sessions that it no longer permits end. Settings that need a restart "
 			   "are named.",
 		.run = tp_command_commit,
+		.has_views = true,
 		.operands = {"FILE"},
 		.options = {tp_change_options},
 	},
@@ -52,11 +55,13 @@ const struct tp_command tp_commands[] = {
 		.name = "confirm",
 		.summary = "Keep a change that was made with --confirm.",
 		.run = tp_command_confirm,
+		.has_views = true,
 	},
 	{
 		.name = "rollback",
 		.summary = "Undo the last commit, as a new revision.",
 		.run = tp_command_rollback,
+		.has_views = true,
 		.options = {tp_rollback_options, tp_change_options},
 	},
 	{
@@ -65,6 +70,7 @@ const struct tp_command tp_commands[] = {
 		.details = "A path uses names, as in policies/web/source. A value is JSON if it "
 			   "parses as such, and otherwise text. Several values make a list.",
 		.run = tp_command_set,
+		.has_views = true,
 		.operands = {"PATH", "VALUE..."},
 		.options = {tp_change_options},
 	},
@@ -72,6 +78,7 @@ const struct tp_command tp_commands[] = {
 		.name = "delete",
 		.summary = "Commit the removal of what is at PATH.",
 		.run = tp_command_delete,
+		.has_views = true,
 		.operands = {"PATH"},
 		.options = {tp_change_options},
 	},
@@ -80,6 +87,7 @@ const struct tp_command tp_commands[] = {
 		.summary = "Commit a new item in the list at PATH.",
 		.details = "It goes last unless --before or --after names another item.",
 		.run = tp_command_insert,
+		.has_views = true,
 		.operands = {"PATH", "VALUE"},
 		.options = {tp_position_options, tp_change_options},
 	},
@@ -87,6 +95,7 @@ const struct tp_command tp_commands[] = {
 		.name = "move",
 		.summary = "Commit a new place in its list for the item at PATH.",
 		.run = tp_command_move,
+		.has_views = true,
 		.operands = {"PATH"},
 		.options = {tp_position_options, tp_change_options},
 	},
@@ -97,6 +106,7 @@ const struct tp_command tp_commands[] = {
 			   "came first. Work that is not committed stays in a file, which is "
 			   "named.",
 		.run = tp_command_edit,
+		.has_views = true,
 		.operands = {"[PATH]"},
 		.options = {tp_change_options},
 	},
@@ -104,6 +114,7 @@ const struct tp_command tp_commands[] = {
 		.name = "history",
 		.summary = "List the revisions: who, when and why.",
 		.run = tp_command_history,
+		.has_views = true,
 		.options = {tp_history_options},
 	},
 	{
@@ -113,6 +124,7 @@ const struct tp_command tp_commands[] = {
 			   " the newest unless given. With FILE, it shows what a commit of that "
 			   "file would change.",
 		.run = tp_command_diff,
+		.has_views = true,
 		.operands = {"[FROM|FILE]", "[TO]"},
 	},
 	{
@@ -200,6 +212,7 @@ const struct tp_command tp_commands[] = {
 		.name = "status",
 		.summary = "Show the state and counters of both daemons.",
 		.run = tp_command_status,
+		.has_views = true,
 	},
 	{
 		.name = "show sessions",
@@ -207,12 +220,14 @@ const struct tp_command tp_commands[] = {
 		.details = "Packets and bytes read to server/to client. EXPRESS gives the "
 			   "directions that take the express path, and why the others do not.",
 		.run = tp_command_show_sessions,
+		.has_views = true,
 		.options = {tp_session_filters, tp_listing_options},
 	},
 	{
 		.name = "show policies",
 		.summary = "List the policies and their hits.",
 		.run = tp_command_show_policies,
+		.has_views = true,
 	},
 	{
 		.name = "show feeds",
@@ -231,38 +246,45 @@ const struct tp_command tp_commands[] = {
 		.alias = "show pools",
 		.summary = "List the NAT pools and their use.",
 		.run = tp_command_show_nat,
+		.has_views = true,
 	},
 	{
 		.name = "show routes",
 		.summary = "List the routes.",
 		.run = tp_command_show_routes,
+		.has_views = true,
 		.options = {tp_routes_options},
 	},
 	{
 		.name = "show stations",
 		.summary = "List the MAC addresses that bridges have learned.",
 		.run = tp_command_show_stations,
+		.has_views = true,
 	},
 	{
 		.name = "show neighbors",
 		.alias = "show neighbours",
 		.summary = "List the neighbours and their MAC addresses.",
 		.run = tp_command_show_neighbors,
+		.has_views = true,
 	},
 	{
 		.name = "show gateways",
 		.summary = "List the connections that gateways expect.",
 		.run = tp_command_show_gateways,
+		.has_views = true,
 	},
 	{
 		.name = "show screens",
 		.summary = "List each zone's screens, and what they have seen.",
 		.run = tp_command_show_screens,
+		.has_views = true,
 	},
 	{
 		.name = "show interfaces",
 		.summary = "List the interfaces and their traffic.",
 		.run = tp_command_show_interfaces,
+		.has_views = true,
 	},
 	{
 		.name = "show ports",
@@ -278,6 +300,7 @@ const struct tp_command tp_commands[] = {
 		.name = "show drops",
 		.summary = "Count dropped packets by reason, or list the latest.",
 		.run = tp_command_show_drops,
+		.has_views = true,
 		.options = {tp_drops_options},
 	},
 	{
@@ -307,9 +330,16 @@ const struct tp_command tp_commands[] = {
 		.run = tp_command_show_cluster,
 	},
 	{
+		.name = "show tenants",
+		.summary = "List the tenants, their quotas and their counters.",
+		.run = tp_command_show_tenants,
+		.has_views = true,
+	},
+	{
 		.name = "show config",
 		.summary = "Print the configuration, or the part at PATH.",
 		.run = tp_command_show_config,
+		.has_views = true,
 		.operands = {"[PATH]"},
 		.options = {tp_show_config_options},
 	},
@@ -317,6 +347,7 @@ const struct tp_command tp_commands[] = {
 		.name = "clear sessions",
 		.summary = "End the sessions that match every filter.",
 		.run = tp_command_clear_sessions,
+		.has_views = true,
 		.options = {tp_session_filters, tp_clear_options},
 	},
 	{
@@ -332,6 +363,7 @@ const struct tp_command tp_commands[] = {
 		.details = "It opens no session, and succeeds whatever the verdict. With a port, "
 			   "an IPv6 address is written [2001:db8::1]:443.",
 		.run = tp_command_explain,
+		.has_views = true,
 		.operands = {"PROTOCOL", "SOURCE[:PORT]", "DESTINATION[:PORT]"},
 		.options = {tp_explain_options},
 	},
@@ -341,6 +373,7 @@ const struct tp_command tp_commands[] = {
 		.details = "Without --out, a terminal gets a line for each packet, and anything "
 			   "else gets pcapng.",
 		.run = tp_command_capture,
+		.has_views = true,
 		.operands = {"[FILTER...]"},
 		.options = {tp_capture_options},
 	},
@@ -348,6 +381,7 @@ const struct tp_command tp_commands[] = {
 		.name = "top",
 		.summary = "Watch rates, cores, drops and talkers.",
 		.run = tp_command_top,
+		.has_views = true,
 		.options = {tp_top_options},
 	},
 	{
@@ -375,11 +409,13 @@ const struct tp_command tp_commands[] = {
 
 const struct tp_option *tp_command_option(const struct tp_command *command, size_t index)
 {
-	for (size_t list = 0; list <= TP_MAX_OPTION_LISTS; list++) {
-		const struct tp_option *option =
-			list < TP_MAX_OPTION_LISTS ? command->options[list] : tp_common_options;
+	const struct tp_option *lists[] = {command->options[0], command->options[1],
+					   command->has_views ? tp_view_options : NULL,
+					   tp_common_options};
 
-		for (; option && option->name; option++)
+	_Static_assert(TP_MAX_OPTION_LISTS == 2, "each is listed above");
+	for (size_t i = 0; i < TP_COUNT(lists); i++) {
+		for (const struct tp_option *option = lists[i]; option && option->name; option++)
 			if (index-- == 0)
 				return option;
 	}

@@ -56,6 +56,7 @@ struct tp_command {
 	const char *operands[TP_MAX_OPERAND_NAMES];
 	const struct tp_option *options[TP_MAX_OPTION_LISTS]; /* Besides the common ones. */
 	bool is_verbatim; /* Every word is an operand, whatever it looks like. */
+	bool has_views; /* It takes --tenant. */
 };
 
 extern const struct tp_command tp_commands[];
@@ -76,7 +77,7 @@ tp_command_function tp_command_show_sessions, tp_command_clear_sessions, tp_comm
 tp_command_function tp_command_show_policies, tp_command_show_nat, tp_command_show_routes;
 tp_command_function tp_command_show_neighbors, tp_command_show_interfaces, tp_command_show_stations;
 tp_command_function tp_command_show_ports, tp_command_show_cores, tp_command_show_screens;
-tp_command_function tp_command_show_gateways;
+tp_command_function tp_command_show_gateways, tp_command_show_tenants;
 tp_command_function tp_command_show_countries, tp_command_countries_reload;
 tp_command_function tp_command_feed_load, tp_command_feed_add, tp_command_feed_remove;
 tp_command_function tp_command_feed_refresh, tp_command_show_feeds;

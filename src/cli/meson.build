@@ -59,6 +59,7 @@ cli = declare_dependency(
     'show/rows.c',
     'show/sessions.c',
     'show/status.c',
+    'show/tenants.c',
     'show/top.c',
     'show/views.c',
     'supervisor.c',

@@ -10,6 +10,11 @@ const struct tp_option tp_common_options[] = {
 	{0},
 };
 
+const struct tp_option tp_view_options[] = {
+	{"--tenant", "TENANT", "Act as this tenant, in its own names.", .is_parameter = true},
+	{0},
+};
+
 const struct tp_option tp_replay_options[] = {
 	{"--out", "CAPTURE", .summary = "Write the packets that leave the firewall to this file."},
 	{"--events", "FILE", .summary = "Write the events that the policies log to this file."},

@@ -12,3 +12,4 @@ extern const struct tp_option tp_session_filters[], tp_listing_options[], tp_cle
 extern const struct tp_option tp_drops_options[], tp_explain_options[], tp_capture_options[];
 extern const struct tp_option tp_top_options[], tp_bundle_options[];
 extern const struct tp_option tp_routes_options[];
+extern const struct tp_option tp_view_options[];

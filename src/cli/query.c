@@ -53,13 +53,23 @@ void tp_report_problems(const struct tp_invocation *invocation, const char *orig
 			   tp_print_json);
 }
 
+json_t *tp_with_tenant(json_t *params, const char *tenant)
+{
+	if (!tenant)
+		return params;
+	params = params ?: json_object();
+	json_object_set_new(params, "tenant", tp_json_string(tenant));
+	return params;
+}
+
 json_t *tp_query_about(const struct tp_invocation *invocation, const char *origin,
 		       const char *method, json_t *params)
 {
+	json_t *viewed = tp_with_tenant(params, tp_option_value(invocation, "--tenant"));
 	unsigned timeout_ms =
 		strcmp(method, "status.get") == 0 ? STATUS_TIMEOUT_MS : QUERY_TIMEOUT_MS;
 	struct tp_rpc_answer answer =
-		ask(invocation->state_dir, (struct tp_rpc_request){method, params, timeout_ms});
+		ask(invocation->state_dir, (struct tp_rpc_request){method, viewed, timeout_ms});
 	json_t *problems = json_object_get(answer.data, "problems");
 
 	if (json_array_size(problems) > 0)

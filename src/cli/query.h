@@ -29,6 +29,9 @@ char *tp_path_of(const char *operand);
 /* Sets the parameter "path", unless `operand` is NULL. Returns `params`. */
 json_t *tp_with_path(json_t *params, const char *operand);
 
+/* Likewise for "tenant", but `params` may be NULL. tp_query does it for --tenant. */
+json_t *tp_with_tenant(json_t *params, const char *tenant);
+
 typedef void tp_result_printer(const json_t *result);
 
 /* Prints `result` as JSON or with `print`, as the user asked, and releases it. NULL is a failure

@@ -217,10 +217,20 @@ static void compare(json_t *changes, struct pair pair)
 		add_change(changes, "replace", pair, NULL);
 }
 
-json_t *tp_config_diff(json_t *from, json_t *to)
+static json_t *diff(const struct tp_shape *shape, json_t *from, json_t *to)
 {
 	json_t *changes = json_array();
 
-	compare_child(changes, "", "", (struct pair){NULL, &tp_config_shape, from, to});
+	compare_child(changes, "", "", (struct pair){NULL, shape, from, to});
 	return changes;
+}
+
+json_t *tp_config_diff(json_t *from, json_t *to)
+{
+	return diff(&tp_config_shape, from, to);
+}
+
+json_t *tp_tenant_diff(json_t *from, json_t *to)
+{
+	return diff(&tp_tenant_shape, from, to);
 }

@@ -15,3 +15,5 @@
  * hidden. The order of keys, of routes and of
  * neighbours means nothing and is no change. Takes O(n log n) time for n rules. */
 json_t *tp_config_diff(json_t *from, json_t *to);
+/* The same for two versions of a tenant's `config`. */
+json_t *tp_tenant_diff(json_t *from, json_t *to);

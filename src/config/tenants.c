@@ -4,6 +4,8 @@
 #include "config/bounds.h"
 #include "config/objects.h"
 
+#include <ctype.h>
+
 enum part {
 	ZONES,
 	ROUTERS,
@@ -90,6 +92,17 @@ void tp_make_room(struct tp_loader *loader, const struct tp_node *root)
 	config->tenant_count = tenant_count;
 }
 
+/* Grants bound the others. */
+static size_t count_portless(const struct tp_node *own)
+{
+	struct tp_node map = tp_node_get(own, "interfaces");
+	size_t count = 0;
+
+	for (struct tp_node node = {0}; tp_node_next(&map, &node);)
+		count += !tp_node_get(&node, "port").value && !tp_node_get(&node, "link").value;
+	return count;
+}
+
 /* So that no tenant can use up what the whole firewall has room for. */
 static void check_size(const struct tp_node *own, size_t most_rules)
 {
@@ -100,6 +113,10 @@ static void check_size(const struct tp_node *own, size_t most_rules)
 		if (counts[part] > TP_MAX_TENANT_ZONES)
 			tp_complain(own, "has %zu %s; a tenant's limit is %d", counts[part],
 				    parts[part].noun, TP_MAX_TENANT_ZONES);
+	if (count_portless(own) > TP_MAX_TENANT_ZONES)
+		tp_complain(own,
+			    "has %zu interfaces without a port or link; a tenant's limit is %d",
+			    count_portless(own), TP_MAX_TENANT_ZONES);
 	for (enum part part = ROUTES; part < PARTS; part++)
 		rules += counts[part];
 	if (rules > most_rules)
@@ -128,12 +145,41 @@ static struct tp_loader loader_for(const struct tp_loader *firewall,
 	};
 }
 
+/* It is part of the names of files, and of places in messages. */
+static void check_name(const struct tp_node *tenant)
+{
+	for (const char *at = tenant->key; *at != '\0'; at++)
+		if (!isalnum((unsigned char)*at) && (at == tenant->key || !strchr("-_", *at))) {
+			tp_complain(tenant, "a tenant's name is letters and digits, with \"-\" or "
+					    "\"_\" after the first");
+			return;
+		}
+}
+
+/* A tenant's groups can read its log, so no other's lines may go there. */
+static void claim_logs(const struct tp_node *root, const struct tp_node *tenants)
+{
+	struct tp_node logging = tp_node_get(root, "logging"), file = tp_node_get(&logging, "file");
+
+	if (!json_is_false(file.value))
+		tp_claim(&file, "the event log \"%s\"", tp_node_text(&file) ?: "events.jsonl");
+	for (struct tp_node tenant = {0}; tp_node_next(tenants, &tenant);) {
+		struct tp_node log = tp_node_get(&tenant, "event-log");
+
+		if (json_is_string(log.value))
+			tp_claim(&log, "the event log \"%s\"", json_string_value(log.value));
+		else if (!log.value)
+			tp_claim(&log, "the event log \"" TP_TENANT_LOG "\"", tenant.key);
+	}
+}
+
 void tp_load_tenants(struct tp_loader *firewall, const struct tp_node *root,
 		     tp_tenant_loading *load)
 {
 	struct tp_node map = tp_node_get(root, "tenants");
 	struct tp_node nobody = {.shape = firewall->members->shape, .report = root->report};
 
+	claim_logs(root, &map);
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);) {
 		struct tp_tenant_config *tenant = &firewall->config->tenants[node.index];
 		struct tp_node quota = tp_node_get(&node, "quota");
@@ -147,6 +193,7 @@ void tp_load_tenants(struct tp_loader *firewall, const struct tp_node *root,
 			.max_learned_routes = tp_node_setting(&quota, "learned-routes"),
 			.router = (unsigned)firewall->config->router_count,
 		};
+		check_name(&node);
 		check_size(&own, tp_node_setting(&quota, "rules"));
 		root->report->claimant = tenant->name;
 		load(&loader, &own);

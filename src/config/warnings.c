@@ -26,7 +26,7 @@ static bool is_from_outside(const struct tp_config *config, const struct tp_matc
 	return false;
 }
 
-static void warn_of_depths(const struct tp_config *config, json_t *warnings)
+static void warn_of_depths(const struct tp_config *config, const char *tenant, json_t *warnings)
 {
 	size_t count = 0;
 
@@ -34,6 +34,7 @@ static void warn_of_depths(const struct tp_config *config, json_t *warnings)
 		const struct tp_policy_config *policy = &config->policies[i];
 
 		if (policy->ips.mode == TP_IPS_OFF || policy->rule.disabled ||
+		    !tp_is_seen_by(tenant, policy->rule.name) ||
 		    policy->ips.depth == TP_UNLIMITED_DEPTH ||
 		    !is_from_outside(config, &policy->rule.match) || ++count > MOST_POLICIES_NAMED)
 			continue;
@@ -43,7 +44,7 @@ static void warn_of_depths(const struct tp_config *config, json_t *warnings)
 				"policy %s admits traffic from outside, and stops inspecting it "
 				"after %" PRIu32 " bytes; an attack can be padded past that, "
 				"unless ips.depth is \"unlimited\"",
-				policy->rule.name, policy->ips.depth));
+				tp_name_for(tenant, policy->rule.name), policy->ips.depth));
 	}
 	if (count > MOST_POLICIES_NAMED)
 		json_array_append_new(warnings,
@@ -51,13 +52,13 @@ static void warn_of_depths(const struct tp_config *config, json_t *warnings)
 						   count - MOST_POLICIES_NAMED));
 }
 
-static void warn_of_inspection(json_t *document, json_t *warnings)
+static void warn_of_inspection(json_t *document, const char *tenant, json_t *warnings)
 {
 	struct tp_problems problems = {0};
 	struct tp_config *config = tp_config_from_json(document, &problems);
 
 	if (config)
-		warn_of_depths(config, warnings);
+		warn_of_depths(config, tenant, warnings);
 	tp_config_free(config);
 	tp_problems_clear(&problems);
 }
@@ -84,16 +85,30 @@ static void warn_of_cluster(json_t *document, const char *state_dir, json_t *war
 	tp_problems_clear(&problems);
 }
 
+static json_t *unless_empty(json_t *warnings)
+{
+	if (json_array_size(warnings) > 0)
+		return warnings;
+	json_decref(warnings);
+	return NULL;
+}
+
 json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_committed)
 {
 	json_t *warnings = tp_feed_warnings(document, state_dir, is_committed) ?: json_array();
 
 	if (json_object_get(document, "ips"))
-		warn_of_inspection(document, warnings);
+		warn_of_inspection(document, NULL, warnings);
 	if (json_object_get(document, "cluster"))
 		warn_of_cluster(document, state_dir, warnings);
-	if (json_array_size(warnings) > 0)
-		return warnings;
-	json_decref(warnings);
-	return NULL;
+	return unless_empty(warnings);
+}
+
+json_t *tp_tenant_warnings(json_t *document, const char *tenant)
+{
+	json_t *warnings = json_array();
+
+	if (json_object_get(document, "ips"))
+		warn_of_inspection(document, tenant, warnings);
+	return unless_empty(warnings);
 }

@@ -23,7 +23,7 @@ enum tp_rpc_role tp_access_role(struct tp_access access, const struct tp_credent
 }
 
 /* As in chgrp, a number counts if no group has it as its name. */
-static gid_t find_group(const char *name)
+gid_t tp_access_find_group(const char *name)
 {
 	struct group entry, *found = NULL;
 	int cause = ERANGE;
@@ -44,7 +44,7 @@ static gid_t configured_group(const json_t *document, const char *key, const cha
 {
 	const json_t *name = json_object_get(json_object_get(document, "management"), key);
 
-	return find_group(json_is_string(name) ? json_string_value(name) : fallback);
+	return tp_access_find_group(json_is_string(name) ? json_string_value(name) : fallback);
 }
 
 struct tp_access tp_access_from_config(const json_t *document)

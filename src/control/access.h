@@ -9,7 +9,8 @@ struct tp_access {
 
 enum tp_rpc_role tp_access_role(struct tp_access access, const struct tp_credentials *peer);
 
-/* These two ask the name service, which may take long: not for the loop. */
+/* These ask the name service, which may take long: not for the loop. */
 struct tp_access tp_access_from_config(const json_t *document);
+gid_t tp_access_find_group(const char *name);
 /* On the heap. The number, for a user without a name. */
 char *tp_access_user_name(uid_t user);

@@ -5,9 +5,12 @@
 #include "config/bounds.h"
 #include "config/diff.h"
 #include "config/path.h"
+#include "config/tenant_part.h"
 #include "config/warnings.h"
 #include "control/cluster/replica.h"
 #include "control/parameters.h"
+#include "control/tenants/change.h"
+#include "control/tenants/journal.h"
 #include "ipc/json_text.h"
 
 #include <stdlib.h>
@@ -95,10 +98,9 @@ static bool restore(struct tp_change *change)
 	return start_from(change, change->restored_revision);
 }
 
-static bool apply_edit(struct tp_change *change, struct tp_position position,
+static bool apply_edit(struct tp_change *change, const char *path, struct tp_position position,
 		       struct tp_problems *problems)
 {
-	const char *path = tp_text_parameter(change->params, "path");
 	json_t *value = json_object_get(change->params, "value");
 
 	switch (change->kind) {
@@ -113,16 +115,41 @@ static bool apply_edit(struct tp_change *change, struct tp_position position,
 	}
 }
 
+/* The path leads through a document that has nothing but the tenant's `config`. */
+static bool apply_tenant_edit(struct tp_change *change, const char *path,
+			      struct tp_position position, struct tp_problems *problems)
+{
+	char *whole_path = tp_tenant_path(change->tenant, path);
+	json_t *own = change->document;
+
+	change->document =
+		tp_tenant_replace(NULL, change->tenant, (struct tp_tenant_part){.config = own});
+	json_decref(own);
+
+	bool is_done = apply_edit(change, whole_path, position, problems);
+
+	own = tp_tenant_config_of(change->document, change->tenant);
+	json_decref(change->document);
+	change->document = own;
+	tp_tenant_localise(problems, change->tenant);
+	free(whole_path);
+	return is_done;
+}
+
 static bool edit(struct tp_change *change)
 {
 	struct tp_position position = {tp_text_parameter(change->params, "before"),
 				       tp_text_parameter(change->params, "after")};
+	const char *path = tp_text_parameter(change->params, "path");
 	struct tp_problems problems = {0};
 
 	if ((position.before && position.after) ||
 	    (change->kind == TP_CHANGE_MOVE && !position.before && !position.after))
 		return tp_outcome_refuse(&change->outcome, TP_RPC_INVALID_PARAMS,
 					 "give either \"before\" or \"after\"");
+	if (change->tenant && path[*path == '/'] == '\0')
+		return tp_outcome_refuse(&change->outcome, TP_RPC_INVALID_PARAMS,
+					 "the path is empty");
 	if (!start_from(change, change->head.revision))
 		return false;
 
@@ -130,7 +157,8 @@ static bool edit(struct tp_change *change)
 
 	change->document = json_deep_copy(shared);
 	json_decref(shared);
-	return apply_edit(change, position, &problems) ||
+	return (change->tenant ? apply_tenant_edit : apply_edit)(change, path, position,
+								 &problems) ||
 	       tp_outcome_reject(&change->outcome, &problems);
 }
 
@@ -151,20 +179,55 @@ static void write_preparation(struct tp_change *change)
 		json_pack("{sO* sb}", "config", change->document, "preview", change->is_preview);
 
 	/* It matters to countries alone, and a data plane from before them would refuse it. */
-	if (tp_change_is_rollback(change) && json_object_get(change->document, "countries"))
+	if (tp_change_is_rescue(change) && json_object_get(change->document, "countries"))
 		json_object_set_new(params, "rollback", json_true());
+	if (change->tenant && change->is_preview)
+		json_object_set_new(params, "tenant", json_string(change->tenant));
 	change->preparation = evbuffer_new();
 	tp_json_append(change->preparation, params);
 	json_decref(params);
 }
 
+static bool may_confirm(struct tp_change *change)
+{
+	const struct tp_head *head = &change->head;
+
+	if (head->pending.revision == 0)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+					 "no revision waits for a confirmation; the newest is %u",
+					 head->revision);
+	if (tp_number_parameter(change->params, "revision", head->revision) != head->revision)
+		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+					 "the revision that waits for a confirmation is %u",
+					 head->revision);
+	return !tp_head_is_overdue(head) ||
+	       tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+				 "the time to confirm revision %u has passed", head->revision);
+}
+
+bool tp_change_make_document(struct tp_change *change)
+{
+	if (change->kind == TP_CHANGE_CONFIRM)
+		return may_confirm(change) && start_from(change, change->head.revision);
+	return read_options(change) && check_conflicts(change) && make_document(change);
+}
+
+static void draft_for_tenant(struct tp_change *change)
+{
+	if (tp_tenant_change_draft(change) && (change->makes_revision || change->is_preview))
+		write_preparation(change);
+}
+
 static void draft_revision(struct tp_change *change)
 {
-	if (!read_options(change) || !check_conflicts(change) || !make_document(change) ||
+	const struct tp_head *head = &change->head;
+
+	if (!tp_change_make_document(change) ||
 	    !tp_outcome_validate(&change->outcome, change->document))
 		return;
+	change->document = tp_tenant_end_waits(head->document, change->document,
+					       tp_change_is_rollback(change));
 
-	const struct tp_head *head = &change->head;
 	json_t *old = head->is_valid ? json_incref(head->document) : json_object();
 	bool ends_wait = head->pending.revision && tp_change_is_rollback(change);
 
@@ -179,18 +242,9 @@ static void confirm(struct tp_change *change)
 {
 	struct tp_head *head = &change->head;
 
-	if (head->pending.revision == 0)
-		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
-				  "no revision waits for a confirmation; the newest is %u",
-				  head->revision);
-	else if (tp_number_parameter(change->params, "revision", head->revision) != head->revision)
-		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
-				  "the revision that waits for a confirmation is %u",
-				  head->revision);
-	else if (tp_head_is_overdue(head))
-		tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
-				  "the time to confirm revision %u has passed", head->revision);
-	else if (tp_store_confirm(change->state_dir, head->revision, &change->outcome.error))
+	if (!may_confirm(change))
+		return;
+	if (tp_store_confirm(change->state_dir, head->revision, &change->outcome.error))
 		head->pending = (struct tp_pending){0};
 	else
 		tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
@@ -232,7 +286,10 @@ void tp_change_draft(struct tp_change *change)
 {
 	tp_head_refresh(&change->head, change->state_dir);
 	change->head.access = tp_access_from_config(change->head.document);
-	if (change->kind == TP_CHANGE_CONFIRM)
+	change->roster = tp_roster_read(&change->head);
+	if (change->tenant)
+		draft_for_tenant(change);
+	else if (change->kind == TP_CHANGE_CONFIRM)
 		confirm(change);
 	else if (change->kind == TP_CHANGE_ADOPT)
 		draft_adoption(change);
@@ -253,6 +310,10 @@ static char *make_comment(const struct tp_change *change)
 	if (change->kind == TP_CHANGE_EXPIRE)
 		return tp_format("rollback to revision %u: revision %u " TP_EXPIRY_WORDS,
 				 change->restored_revision, change->head.revision);
+	if (change->kind == TP_CHANGE_TENANT_EXPIRE)
+		return tp_format("the time to confirm has passed");
+	if (change->kind == TP_CHANGE_CONFIRM)
+		return tp_format("confirmation");
 	if (change->kind == TP_CHANGE_ROLLBACK)
 		return tp_format("rollback to revision %u", change->restored_revision);
 	return NULL;
@@ -261,7 +322,8 @@ static char *make_comment(const struct tp_change *change)
 static void advance_head(struct tp_change *change, unsigned revision,
 			 const struct tp_revision_note *note)
 {
-	json_decref(change->head.document);
+	json_t *old = change->head.document;
+
 	change->head = (struct tp_head){
 		.revision = revision,
 		.document = json_incref(change->document),
@@ -269,6 +331,10 @@ static void advance_head(struct tp_change *change, unsigned revision,
 		.pending = {note->rollback_to ? revision : 0, note->rollback_to, note->confirm_by},
 		.access = tp_access_from_config(change->document),
 	};
+	change->roster = tp_roster_read(&change->head);
+	if (!change->tenant)
+		tp_journals_follow(change->state_dir, old, &change->head);
+	json_decref(old);
 }
 
 /* Both members must roll back to the same, so a fallback that this one lacks is stored first. */
@@ -286,7 +352,30 @@ static bool provide_fallback(struct tp_change *change, struct tp_revision_note *
 	return note->rollback_to > 0;
 }
 
-void tp_change_store(struct tp_change *change)
+/* If the firewall's own revision waits for a confirmation, it goes on waiting as before. */
+static void store_for_tenant(struct tp_change *change)
+{
+	char *user = tp_access_user_name(change->user), *comment = make_comment(change);
+	char *remark =
+		tp_format("tenant %s%s%s", change->tenant, comment ? ": " : "", comment ?: "");
+	struct tp_revision_note note = {user, remark, change->head.pending.confirm_by,
+					change->head.pending.rollback_to};
+	unsigned revision =
+		tp_store_commit(change->state_dir, change->document, &note, &change->outcome.error);
+
+	if (revision > 0) {
+		advance_head(change, revision, &note);
+		tp_tenant_change_record(
+			change, &(struct tp_revision_note){.user = user, .comment = comment});
+	} else {
+		tp_outcome_fail(&change->outcome, TP_RPC_FAILED);
+	}
+	free(user);
+	free(comment);
+	free(remark);
+}
+
+static void store_for_firewall(struct tp_change *change)
 {
 	const struct tp_head *head = &change->head;
 	char *user = tp_access_user_name(change->user), *comment = make_comment(change);
@@ -316,6 +405,21 @@ void tp_change_store(struct tp_change *change)
 	free(comment);
 }
 
+void tp_change_store(struct tp_change *change)
+{
+	if (change->tenant)
+		store_for_tenant(change);
+	else
+		store_for_firewall(change);
+}
+
+static json_t *make_warnings(const struct tp_change *change)
+{
+	if (change->tenant)
+		return tp_tenant_warnings(change->document, change->tenant);
+	return tp_config_warnings(change->document, change->state_dir, !change->is_preview);
+}
+
 static json_t *make_result(const struct tp_change *change)
 {
 	json_t *result = json_pack("{sI}", "revision", (json_int_t)change->head.revision);
@@ -330,10 +434,7 @@ static json_t *make_result(const struct tp_change *change)
 	if (change->is_preview)
 		json_object_update_new(result, json_pack("{s{si s{} s[]} sn}", "ended", "count", 0,
 							 "reasons", "sessions", "shadowed"));
-	json_object_update_new(result,
-			       json_pack("{so*}", "warnings",
-					 tp_config_warnings(change->document, change->state_dir,
-							    !change->is_preview)));
+	json_object_update_new(result, json_pack("{so*}", "warnings", make_warnings(change)));
 	/* The data plane's findings, if it was asked, take the place of these blanks. */
 	json_object_update_existing(result, change->prepared);
 	return result;
@@ -343,12 +444,18 @@ void tp_change_conclude(struct tp_change *change)
 {
 	if (change->params && change->kind != TP_CHANGE_ADOPT && !change->outcome.code) {
 		json_t *result = make_result(change);
+		const char *warning = change->peer_warning;
 
+		if (change->tenant)
+			tp_tenant_change_localise(change, result);
+		if (change->tenant && warning)
+			warning = "the other member of the cluster does not have this change yet";
 		if (change->has_peer)
-			tp_replica_annotate(result, change->peer_warning);
+			tp_replica_annotate(result, warning);
 		tp_outcome_succeed(&change->outcome, result);
 	}
 	free(change->peer_warning);
+	free(change->roster);
 	if (change->preparation)
 		evbuffer_free(change->preparation);
 	json_decref(change->prepared);

@@ -6,6 +6,7 @@
 #include "control/lists/feeds.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -20,11 +21,18 @@ struct commit {
 	tp_adoption_callback *adopted;
 	void *context;
 	struct evbuffer *prepared_text;
+	char overdue_tenant[TP_NAME_SIZE];
 };
 
 static void run_on_worker(struct commit *commit, tp_job_step *work, tp_job_step *then)
 {
 	tp_loop_worker_add(commit->control->admin_worker, work, then, commit);
+}
+
+static void adopt_head(struct commit *commit)
+{
+	tp_control_adopt(commit->control, &commit->change.head, commit->change.roster);
+	commit->change.roster = NULL;
 }
 
 static void answer(struct commit *commit)
@@ -33,8 +41,8 @@ static void answer(struct commit *commit)
 
 	if (commit->done && outcome->code)
 		tp_log("cannot %s: %s",
-		       commit->change.kind == TP_CHANGE_EXPIRE ? "undo an unconfirmed revision"
-							       : "activate the newest revision",
+		       commit->change.kind == TP_CHANGE_RECONCILE ? "activate the newest revision"
+								  : "undo an unconfirmed revision",
 		       outcome->error.text);
 	if (commit->done)
 		commit->done(!outcome->code, commit->context);
@@ -100,6 +108,14 @@ static void fail(struct commit *commit, enum tp_rpc_code code, const char *cause
 	finish(commit);
 }
 
+/* What the data plane says may be about anyone. */
+static void fail_discreetly(struct commit *commit, const char *cause)
+{
+	tp_log("cannot prepare a change of tenant %s: %s", commit->change.tenant, cause);
+	fail(commit, TP_RPC_FAILED,
+	     "the data plane cannot take it, and the firewall's log says why");
+}
+
 static void after_activation(const struct tp_rpc_answer *reply, void *argument)
 {
 	struct commit *commit = argument;
@@ -145,6 +161,8 @@ static void log_unasked(const struct tp_change *change)
 	if (change->kind == TP_CHANGE_EXPIRE)
 		tp_log("no confirmation came in time: revision %u restores revision %u",
 		       change->head.revision, change->restored_revision);
+	if (change->kind == TP_CHANGE_TENANT_EXPIRE)
+		tp_log("no confirmation came in time from tenant %s", change->tenant);
 	for (size_t i = 0; i < json_array_size(paths); i++)
 		tp_log("%s waits for a restart of turnpike-dp",
 		       json_string_value(json_array_get(paths, i)));
@@ -158,7 +176,7 @@ static void after_store(void *argument)
 	bool is_stored = !change->outcome.code;
 	bool can_activate = candidate && !commit->control->is_stopping;
 
-	tp_control_adopt(commit->control, &change->head);
+	adopt_head(commit);
 	if (is_stored && !commit->call)
 		log_unasked(change);
 	if (can_activate && is_stored)
@@ -179,8 +197,10 @@ static void after_preparation(const struct tp_rpc_answer *reply, void *argument)
 		evbuffer_add_buffer(commit->prepared_text, reply->text);
 	/* Nothing that the data plane does may keep an unconfirmed revision in the store. */
 	if (reply->text || commit->change.kind == TP_CHANGE_EXPIRE ||
-	    (is_silent && commit->change.kind == TP_CHANGE_ROLLBACK))
+	    (is_silent && tp_change_is_rescue(&commit->change)))
 		run_on_worker(commit, store, after_store);
+	else if (!is_silent && commit->call && commit->change.tenant)
+		fail_discreetly(commit, reply->error.text);
 	else
 		fail(commit, is_silent ? TP_RPC_UNAVAILABLE : TP_RPC_FAILED, reply->error.text);
 }
@@ -198,7 +218,7 @@ static void after_draft(void *argument)
 	struct tp_change *change = &commit->change;
 	struct tp_dataplane_health health = tp_control_health(commit->control);
 
-	tp_control_adopt(commit->control, &change->head);
+	adopt_head(commit);
 	if (!change->preparation) {
 		change->is_applied = health.revision == change->head.revision;
 		finish(commit);
@@ -206,7 +226,7 @@ static void after_draft(void *argument)
 		tp_rpc_client_relay(commit->control->dataplane, "config.prepare",
 				    change->preparation, DATAPLANE_TIMEOUT_MS, after_preparation,
 				    commit);
-	} else if (health.state == TP_DATAPLANE_DOWN || tp_change_is_rollback(change)) {
+	} else if (health.state == TP_DATAPLANE_DOWN || tp_change_is_rescue(change)) {
 		/* The stored configuration may be what keeps the data plane from running. */
 		run_on_worker(commit, store, after_store);
 	} else {
@@ -251,6 +271,7 @@ void tp_handle_change(const struct tp_request *request)
 
 	commit->call = request->call;
 	commit->change.params = request->params;
+	commit->change.tenant = request->tenant;
 	tp_lane_enter(request->control->changes, take_turn, commit);
 }
 
@@ -261,6 +282,10 @@ void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
 
 	commit->done = done;
 	commit->context = context;
+	if (kind == TP_CHANGE_TENANT_EXPIRE)
+		commit->change.tenant =
+			memcpy(commit->overdue_tenant, tp_roster_overdue(control->roster)->name,
+			       TP_NAME_SIZE);
 	tp_lane_enter(control->changes, take_turn, commit);
 }
 

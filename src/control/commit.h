@@ -14,7 +14,8 @@ tp_handler tp_handle_change;
 
 typedef void tp_commit_callback(bool has_succeeded, void *context);
 
-/* For an expiry or a reconciliation. A failure is logged. */
+/* For an expiry or a reconciliation. A failure is logged. A tenant's expiry is that of the first
+ * who is overdue, and there must be one. */
 void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
 		       tp_commit_callback *done, void *context);
 

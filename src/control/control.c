@@ -6,6 +6,7 @@
 #include "control/lists/blocks.h"
 #include "control/lists/courier.h"
 #include "control/lists/feeds.h"
+#include "control/tenants/journal.h"
 #include "control/watch.h"
 #include "ipc/state_dir.h"
 
@@ -37,11 +38,17 @@ struct tp_dataplane_health tp_control_health(struct tp_control *control)
 	return health;
 }
 
-void tp_control_adopt(struct tp_control *control, const struct tp_head *head)
+void tp_control_adopt(struct tp_control *control, const struct tp_head *head,
+		      struct tp_roster *roster)
 {
 	json_t *previous = control->head.document;
 
 	control->head = tp_head_share(head);
+	if (roster) {
+		free(control->roster);
+		control->roster = roster;
+		tp_outputs_follow_tenants(control->outputs, head->document, roster);
+	}
 	if (head->is_valid && head->document != previous) {
 		tp_outputs_configure(control->outputs, head->document);
 		tp_feeds_configure(control->feeds, head->document);
@@ -55,15 +62,20 @@ static void load_head(struct tp_control *control)
 
 	tp_head_refresh(&head, control->state_dir);
 	head.access = tp_access_from_config(head.document);
-	tp_control_adopt(control, &head);
+	tp_journals_follow(control->state_dir, NULL, &head);
+	tp_control_adopt(control, &head, tp_roster_read(&head));
 	json_decref(head.document);
 }
 
 static enum tp_rpc_role role_of(const struct tp_credentials *peer, void *context)
 {
 	const struct tp_control *control = context;
+	enum tp_rpc_role role = tp_access_role(control->head.access, peer);
+	const struct tp_roster_entry *tenant;
 
-	return tp_access_role(control->head.access, peer);
+	if (role == TP_RPC_STRANGER && tp_roster_count_for(control->roster, peer, &tenant) > 0)
+		return TP_RPC_TENANT;
+	return role;
 }
 
 static json_t *report_lists(void *context)
@@ -111,7 +123,11 @@ struct tp_control *tp_control_create(struct event_base *loop, const char *state_
 	control->outputs = tp_outputs_create(loop, state_dir, control->dataplane);
 	control->changes = tp_lane_create(loop);
 	control->slow_reads = tp_lane_create(loop);
-	if (!start_lists(control, loop, error) || !start_serving(control, loop, error)) {
+	control->tenant_changes = tp_lane_create(loop);
+	control->tenant_calls = json_object();
+	if (!start_lists(control, loop, error) ||
+	    !tp_outputs_start(control->outputs, loop, error) ||
+	    !start_serving(control, loop, error)) {
 		tp_control_destroy(control);
 		return NULL;
 	}
@@ -126,6 +142,7 @@ void tp_control_destroy(struct tp_control *control)
 	control->is_stopping = true;
 	tp_rpc_server_destroy(control->server);
 	tp_replica_stop(control->replica);
+	tp_lane_clear(control->tenant_changes);
 	tp_lane_clear(control->changes);
 	tp_lane_clear(control->slow_reads);
 	tp_rpc_client_give_up(control->dataplane, "had not answered when turnpiked stopped");
@@ -142,6 +159,9 @@ void tp_control_destroy(struct tp_control *control)
 	tp_courier_destroy(control->courier);
 	tp_lane_destroy(control->changes);
 	tp_lane_destroy(control->slow_reads);
+	tp_lane_destroy(control->tenant_changes);
+	json_decref(control->tenant_calls);
+	free(control->roster);
 	json_decref(control->head.document);
 	free(control->served);
 	free(control);

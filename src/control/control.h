@@ -2,12 +2,14 @@
  *
  * Threads: the loop owns everything here, and does nothing whose cost grows with a configuration.
  * That goes to a worker. Readers have their own worker, and run their slow calls one at a time, so
- * together they can keep an administrator waiting for one call to the data plane at most. */
+ * together they can keep an administrator waiting for one call to the data plane at most.
+ * Tenants read as readers do, and queue for their changes first among themselves. */
 #pragma once
 
 #include "control/head.h"
 #include "control/lane.h"
 #include "control/outputs.h"
+#include "control/tenants/roster.h"
 
 struct tp_control {
 	const char *state_dir;
@@ -16,13 +18,15 @@ struct tp_control {
 	struct tp_rpc_client *dataplane;
 	struct tp_outputs *outputs;
 	struct tp_loop_worker *admin_worker, *reader_worker;
-	struct tp_lane *changes, *slow_reads;
+	struct tp_lane *changes, *slow_reads, *tenant_changes;
+	json_t *tenant_calls; /* By tenant, how many are waiting or running. */
 	struct tp_watch *watch;
 	struct tp_courier *courier;
 	struct tp_feeds *feeds;
 	struct tp_blocker *blocker;
 	struct tp_replica *replica;
 	struct tp_head head; /* Replaced only by the task that holds `changes`. */
+	struct tp_roster *roster; /* Of `head`. */
 	bool is_stopping;
 };
 
@@ -45,5 +49,7 @@ void tp_control_destroy(struct tp_control *control);
 
 /* Asks shared memory, not the data plane. */
 struct tp_dataplane_health tp_control_health(struct tp_control *control);
-/* Makes a share of `head` the newest revision, and has the outputs and the feeds follow it. */
-void tp_control_adopt(struct tp_control *control, const struct tp_head *head);
+/* Makes a share of `head` the newest revision, and has the outputs and the feeds follow it. It
+ * takes `roster`, which is NULL if that has not been read again. */
+void tp_control_adopt(struct tp_control *control, const struct tp_head *head,
+		      struct tp_roster *roster);

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "control/methods.h"
+#include "control/tenants/admission.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,22 +37,32 @@ static void queue_slow_read(const struct tp_request *request)
 static void dispatch(struct tp_rpc_call *call, json_t *params, void *control)
 {
 	const struct tp_method *method = tp_methods;
-	enum tp_rpc_role role = tp_rpc_call_role(call);
+	const struct tp_roster_entry *tenant;
 	struct tp_error error;
 
 	while (strcmp(method->name, tp_rpc_call_method(call)) != 0)
 		method++;
 
-	struct tp_request request = {control, method, call, params};
+	struct tp_request request = {
+		.control = control, .method = method, .call = call, .params = params};
 
-	if (role < method->access)
+	if (!tp_tenant_identify(&request, &tenant))
+		return;
+	if (tenant && !method->handle_for_tenant)
+		tp_rpc_refuse(call, TP_RPC_NOT_PERMITTED,
+			      "%s is not permitted: it is for the whole firewall, not a tenant",
+			      method->name);
+	else if (request.role < method->access)
 		tp_rpc_refuse(call, TP_RPC_NOT_PERMITTED, "%s is not permitted: user %u is %s",
 			      method->name, tp_rpc_call_user(call),
-			      role == TP_RPC_READER ? "a reader, not an administrator"
-						    : "neither a reader nor an administrator");
+			      request.role == TP_RPC_READER
+				      ? "a reader, not an administrator"
+				      : "neither a reader nor an administrator");
 	else if (!tp_parameters_check(method->parameters, params, &error))
 		tp_rpc_refuse(call, TP_RPC_INVALID_PARAMS, "%s", error.text);
-	else if (role == TP_RPC_ADMIN || method->is_instant)
+	else if (tenant)
+		tp_tenant_serve(&request, tenant->name);
+	else if (request.role == TP_RPC_ADMIN || method->is_instant)
 		method->handle(&request);
 	else
 		queue_slow_read(&request);

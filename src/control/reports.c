@@ -20,10 +20,19 @@ void tp_report_cores(const struct tp_request *request)
 
 static json_t *describe_method(const struct tp_method *method)
 {
+	static const struct tp_parameter view[] = {
+		{"tenant", TP_TYPE_TEXT, false, "Take this tenant's view."},
+		{0},
+	};
+	json_t *parameters = tp_parameters_describe(method->parameters);
+	json_t *more = tp_parameters_describe((struct tp_parameters){.own = view});
+
+	if (method->handle_for_tenant)
+		json_array_extend(parameters, more);
+	json_decref(more);
 	return json_pack("{ss ss ss so s{ss s{ss}} ss}", "name", method->name, "summary",
-			 method->summary, "paramStructure", "by-name", "params",
-			 tp_parameters_describe(method->parameters), "result", "name", "result",
-			 "schema", "type", "object", "x-access",
+			 method->summary, "paramStructure", "by-name", "params", parameters,
+			 "result", "name", "result", "schema", "type", "object", "x-access",
 			 method->access == TP_RPC_ADMIN ? "admin" : "reader");
 }
 
@@ -32,7 +41,8 @@ void tp_report_methods(const struct tp_request *request)
 	json_t *methods = json_array();
 
 	for (const struct tp_method *method = tp_methods; method->name; method++)
-		json_array_append_new(methods, describe_method(method));
+		if (!request->tenant || method->handle_for_tenant)
+			json_array_append_new(methods, describe_method(method));
 	tp_rpc_reply(request->call,
 		     json_pack("{ss s{ss ss} so}", "openrpc", "1.3.2", "info", "title", "Turnpike",
 			       "version", TP_VERSION, "methods", methods));

@@ -5,6 +5,9 @@
 #include "config/path.h"
 #include "config/redact.h"
 #include "config/schema.h"
+#include "config/tenant_part.h"
+#include "control/tenants/change.h"
+#include "control/tenants/journal.h"
 
 #include <stdlib.h>
 
@@ -19,9 +22,30 @@ struct reading {
 	const char *state_dir;
 	json_t *params;
 	bool is_admin;
+	const char *tenant; /* With one, `state_dir` and `head` are its journal's while it reads. */
+	json_t *whole; /* And this is the firewall's newest document. */
 	struct tp_head head;
 	struct tp_outcome outcome;
 };
+
+static json_t *read_in_journal(struct reading *reading)
+{
+	struct tp_head firewall = reading->head;
+	struct tp_journal journal;
+	json_t *result = NULL;
+
+	if (tp_journal_open(&journal, reading->state_dir, &firewall, reading->tenant, NULL,
+			    &reading->outcome.error)) {
+		reading->whole = firewall.document;
+		reading->state_dir = journal.folder;
+		reading->head = journal.head;
+		result = reading->read(reading);
+	}
+	tp_journal_close(&journal);
+	reading->state_dir = NULL;
+	reading->head = firewall;
+	return result;
+}
 
 static void work(void *argument)
 {
@@ -29,7 +53,7 @@ static void work(void *argument)
 
 	tp_head_refresh(&reading->head, reading->state_dir);
 
-	json_t *result = reading->read(reading);
+	json_t *result = reading->tenant ? read_in_journal(reading) : reading->read(reading);
 
 	if (result)
 		tp_outcome_succeed(&reading->outcome, result);
@@ -56,11 +80,13 @@ static void start(const struct tp_request *request, reading_step *read)
 		.call = request->call,
 		.state_dir = control->state_dir,
 		.params = request->params,
-		.is_admin = tp_rpc_call_role(request->call) == TP_RPC_ADMIN,
+		.is_admin = request->role == TP_RPC_ADMIN,
+		.tenant = request->tenant,
 		.head = tp_head_share(&control->head),
 	};
-	tp_loop_worker_add(reading->is_admin ? control->admin_worker : control->reader_worker, work,
-			   answer, reading);
+	tp_loop_worker_add(reading->is_admin || reading->tenant ? control->admin_worker
+								: control->reader_worker,
+			   work, answer, reading);
 }
 
 /* Takes the reference to `value`, which may be NULL. */
@@ -80,6 +106,23 @@ static json_t *read_revision(struct reading *reading, unsigned revision)
 	return tp_head_read(&reading->head, reading->state_dir, revision, &reading->outcome.error);
 }
 
+static json_t *get_part(const char *tenant, json_t *document, const char *path,
+			struct tp_problems *problems)
+{
+	if (!tenant)
+		return tp_path_get(document, path, problems);
+
+	json_t *whole =
+		tp_tenant_replace(NULL, tenant, (struct tp_tenant_part){.config = document});
+	char *whole_path = tp_tenant_path(tenant, path);
+	json_t *part = tp_path_get(whole, whole_path, problems);
+
+	tp_tenant_localise(problems, tenant);
+	free(whole_path);
+	json_decref(whole);
+	return part;
+}
+
 static json_t *get_revision(struct reading *reading)
 {
 	unsigned revision =
@@ -91,7 +134,7 @@ static json_t *get_revision(struct reading *reading)
 	if (!document)
 		return NULL;
 
-	json_t *part = tp_path_get(document, path ? path : "", &problems);
+	json_t *part = get_part(reading->tenant, document, path ? path : "", &problems);
 
 	json_decref(document);
 	if (part)
@@ -120,12 +163,27 @@ static json_t *compare(struct reading *reading, unsigned from, unsigned to, json
 	json_t *result = NULL;
 
 	if (old)
-		result = json_pack("{so so so}", "from", number_or_null(from), "to",
-				   number_or_null(to), "changes",
-				   fit_for_caller(reading, tp_config_diff(old, new)));
+		result = json_pack(
+			"{so so so}", "from", number_or_null(from), "to", number_or_null(to),
+			"changes",
+			fit_for_caller(reading, (reading->tenant ? tp_tenant_diff
+								 : tp_config_diff)(old, new)));
 	json_decref(old);
 	json_decref(new);
 	return result;
+}
+
+static bool validate(struct reading *reading, json_t *given)
+{
+	if (!reading->tenant)
+		return tp_outcome_validate(&reading->outcome, given);
+
+	json_t *whole = tp_tenant_replace(reading->whole, reading->tenant,
+					  (struct tp_tenant_part){.config = given});
+	bool is_valid = tp_tenant_validate(&reading->outcome, whole, reading->tenant);
+
+	json_decref(whole);
+	return is_valid;
 }
 
 static json_t *diff_given(struct reading *reading, json_t *given)
@@ -139,7 +197,7 @@ static json_t *diff_given(struct reading *reading, json_t *given)
 	else if (json_object_get(reading->params, "to"))
 		tp_outcome_refuse(&reading->outcome, TP_RPC_INVALID_PARAMS,
 				  "give either \"to\" or \"config\"");
-	else if (tp_outcome_validate(&reading->outcome, given))
+	else if (validate(reading, given))
 		return compare(reading, from, 0, json_incref(given));
 	return NULL;
 }
@@ -161,8 +219,7 @@ static json_t *diff_revisions(struct reading *reading)
 
 static json_t *get_schema(struct reading *reading)
 {
-	(void)reading;
-	return tp_config_schema();
+	return reading->tenant ? tp_tenant_schema() : tp_config_schema();
 }
 
 void tp_get_revision(const struct tp_request *request)

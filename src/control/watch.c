@@ -21,7 +21,7 @@ struct duty {
 struct tp_watch {
 	struct tp_control *control;
 	struct event *timer;
-	struct duty expire, reconcile;
+	struct duty expire, expire_tenant, reconcile;
 };
 
 static void end_duty(bool has_succeeded, void *argument)
@@ -54,6 +54,8 @@ static void look(evutil_socket_t fd, short what, void *argument)
 	else if (health.state == TP_DATAPLANE_FORWARDING && tp_lane_is_free(control->changes) &&
 		 health.revision != control->head.revision)
 		start_duty(control, &watch->reconcile);
+	if (tp_roster_overdue(control->roster))
+		start_duty(control, &watch->expire_tenant);
 }
 
 struct tp_watch *tp_watch_create(struct event_base *loop, struct tp_control *control)
@@ -62,6 +64,7 @@ struct tp_watch *tp_watch_create(struct event_base *loop, struct tp_control *con
 
 	watch->control = control;
 	watch->expire.kind = TP_CHANGE_EXPIRE;
+	watch->expire_tenant.kind = TP_CHANGE_TENANT_EXPIRE;
 	watch->reconcile.kind = TP_CHANGE_RECONCILE;
 	watch->timer = event_new(loop, -1, EV_PERSIST, look, watch);
 	evtimer_add(watch->timer, &(struct timeval){.tv_usec = INTERVAL_US});

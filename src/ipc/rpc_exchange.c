@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-	LONG_LINE_BYTES = TP_RPC_MAX_GUEST_REQUEST_BYTES /* So no guest can occupy the worker. */
+	LONG_LINE_BYTES = TP_RPC_MAX_GUEST_REQUEST_BYTES /* So no reader can occupy the worker. */
 };
 
 struct tp_rpc_call {
@@ -107,6 +107,11 @@ enum tp_rpc_role tp_rpc_call_role(const struct tp_rpc_call *call)
 uid_t tp_rpc_call_user(const struct tp_rpc_call *call)
 {
 	return call->user;
+}
+
+const struct tp_credentials *tp_rpc_call_peer(const struct tp_rpc_call *call)
+{
+	return &call->exchange->peer;
 }
 
 bool tp_rpc_call_is_abandoned(const struct tp_rpc_call *call)

@@ -152,6 +152,14 @@ static bool make_room(struct tp_rpc_server *server, enum tp_rpc_role role)
 	return true;
 }
 
+static size_t longest_request(enum tp_rpc_role role)
+{
+	if (role == TP_RPC_ADMIN)
+		return TP_RPC_MAX_REQUEST_BYTES;
+	return role == TP_RPC_TENANT ? TP_RPC_MAX_TENANT_REQUEST_BYTES
+				     : TP_RPC_MAX_GUEST_REQUEST_BYTES;
+}
+
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
 		      int address_size, void *argument)
 {
@@ -171,8 +179,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 		.wake = evtimer_new(server->loop, on_wake, client),
 	};
 	client->role = tp_rpc_exchange_role(&client->exchange);
-	client->reader.max_bytes = client->role == TP_RPC_ADMIN ? TP_RPC_MAX_REQUEST_BYTES
-								: TP_RPC_MAX_GUEST_REQUEST_BYTES;
+	client->reader.max_bytes = longest_request(client->role);
 	bufferevent_setcb(client->stream, on_progress, on_progress, on_end, client);
 	bufferevent_enable(client->stream, EV_READ);
 

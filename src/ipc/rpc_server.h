@@ -25,6 +25,7 @@ enum {
 	/* Guests are the clients that are not administrators. They only displace each other. */
 	TP_RPC_MAX_GUESTS = 32,
 	TP_RPC_MAX_GUEST_REQUEST_BYTES = 64 << 10,
+	TP_RPC_MAX_TENANT_REQUEST_BYTES = 1 << 20,
 };
 
 enum tp_rpc_code {
@@ -41,6 +42,7 @@ enum tp_rpc_code {
 
 enum tp_rpc_role {
 	TP_RPC_STRANGER,
+	TP_RPC_TENANT, /* It has rights in a tenant, and none in the firewall. */
 	TP_RPC_READER,
 	TP_RPC_ADMIN,
 };
@@ -74,6 +76,8 @@ void tp_rpc_server_destroy(struct tp_rpc_server *server);
 const char *tp_rpc_call_method(const struct tp_rpc_call *call);
 enum tp_rpc_role tp_rpc_call_role(const struct tp_rpc_call *call);
 uid_t tp_rpc_call_user(const struct tp_rpc_call *call);
+/* Only until the handler returns. */
+const struct tp_credentials *tp_rpc_call_peer(const struct tp_rpc_call *call);
 /* Whether the client has gone, so that an answer would go nowhere. */
 bool tp_rpc_call_is_abandoned(const struct tp_rpc_call *call);
 /* Has `ended` run once the call has been answered. */

@@ -2,9 +2,18 @@
 
 #include "pipeline/report.h"
 
-static bool names_either(const char *wanted, const char *one, const char *other)
+/* An event has local names, and the firewall's administrator puts the tenant's before them. */
+static bool names_either(const struct tp_session_filter *filter, const char *tenant,
+			 const char *wanted, const char *one, const char *other)
 {
-	return !wanted || strcmp(wanted, one) == 0 || strcmp(wanted, other) == 0;
+	if (!wanted)
+		return true;
+	if (!filter->viewer && *tenant != '\0') {
+		if (!tp_is_seen_by(tenant, wanted))
+			return false;
+		wanted = tp_local_name(wanted);
+	}
+	return strcmp(wanted, one) == 0 || strcmp(wanted, other) == 0;
 }
 
 static bool contains_either(bool is_set, struct tp_prefix prefix, struct tp_address one,
@@ -37,12 +46,13 @@ bool tp_session_matches(const struct tp_pipeline *pipeline, const struct tp_snap
 	struct tp_event facts;
 
 	tp_describe_session(pipeline, snapshot, id, &facts);
-	return ends_match(filter, &facts.original, &facts.translated) &&
+	return (!filter->viewer || strcmp(filter->viewer, facts.tenant) == 0) &&
+	       ends_match(filter, &facts.original, &facts.translated) &&
 	       (!filter->has_protocol || filter->protocol == facts.protocol) &&
 	       (!filter->has_express || filter->express == is_express) &&
 	       (!filter->has_id || filter->id == facts.flow_id) &&
-	       (!filter->policy || strcmp(filter->policy, facts.policy) == 0) &&
-	       names_either(filter->zone, facts.from_zone, facts.to_zone) &&
-	       names_either(filter->interface, facts.interface,
-			    tp_session_egress(pipeline, snapshot, id)->config->name);
+	       names_either(filter, facts.tenant, filter->policy, facts.policy, facts.policy) &&
+	       names_either(filter, facts.tenant, filter->zone, facts.from_zone, facts.to_zone) &&
+	       names_either(filter, facts.tenant, filter->interface, facts.interface,
+			    tp_local_name(tp_session_egress(pipeline, snapshot, id)->config->name));
 }

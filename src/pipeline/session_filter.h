@@ -12,6 +12,7 @@ struct tp_session_filter {
 	uint8_t protocol;
 	bool express; /* In both directions. */
 	uint64_t id;
+	const char *viewer; /* A tenant, in whose names the rest are; or NULL. */
 	const char *policy, *zone, *interface;
 };
 

@@ -30,6 +30,8 @@ struct tp_wiretap {
 	bool hides_tags;
 	size_t slot_size, slot_count;
 	struct tp_tapped_frame *taken;
+	uint64_t selected[2][RTE_ETHER_MAX_VLAN_ID +
+			     1]; /* By direction and VLAN, a bit for each port. */
 	unsigned ring_count;
 	struct ring rings[];
 };
@@ -69,6 +71,15 @@ struct tp_wiretap *tp_wiretap_create(const struct tp_wiretap_options *options, u
 	return tap;
 }
 
+/* On the loop port, a frame has the tag of the interface that it is for. */
+void tp_wiretap_select(struct tp_wiretap *tap, const struct tp_interface *interface)
+{
+	uint64_t port = UINT64_C(1) << interface->port;
+
+	tap->selected[TP_TAP_IN][interface->slot ?: interface->vlan] |= port;
+	tap->selected[TP_TAP_OUT][interface->vlan] |= port;
+}
+
 void tp_wiretap_destroy(struct tp_wiretap *tap)
 {
 	for (unsigned i = 0; i < tap->ring_count; i++)
@@ -84,15 +95,20 @@ static struct tp_tapped_frame *slot_at(const struct tp_wiretap *tap, const struc
 	return (void *)(ring->slots + number % tap->slot_count * tap->slot_size);
 }
 
+static bool is_selected(const struct tp_wiretap *tap, unsigned port,
+			enum tp_tap_direction direction, const struct rte_mbuf *mbuf)
+{
+	unsigned vlan = tp_frame_vlan(rte_pktmbuf_mtod(mbuf, const uint8_t *), mbuf->data_len);
+
+	return !tap->options.is_selective || tap->selected[direction][vlan] >> port & 1;
+}
+
 static bool is_wanted(const struct tp_wiretap *tap, const struct rte_mbuf *mbuf)
 {
 	const uint8_t *frame = rte_pktmbuf_mtod(mbuf, const uint8_t *);
 	struct pcap_pkthdr sizes = {.caplen = mbuf->data_len, .len = mbuf->pkt_len};
-	unsigned vlan = tp_frame_vlan(frame, mbuf->data_len);
 	uint8_t untagged[FILTERED_BYTES];
 
-	if (tap->options.has_interface && vlan != tap->options.vlan)
-		return false;
 	if (tap->hides_tags && tp_frame_link_size(frame, mbuf->data_len) > RTE_ETHER_HDR_LEN) {
 		sizes.caplen = RTE_MIN(sizes.caplen - RTE_VLAN_HLEN, (uint32_t)sizeof(untagged));
 		sizes.len -= RTE_VLAN_HLEN;
@@ -111,11 +127,9 @@ void tp_wiretap_offer(struct tp_wiretap *tap, unsigned core, unsigned port,
 	struct ring *ring = &tap->rings[core];
 	struct timespec now;
 
-	if (tap->options.has_interface && port != tap->options.port)
-		return;
 	clock_gettime(CLOCK_REALTIME, &now);
 	for (unsigned i = 0; i < count; i++) {
-		if (!is_wanted(tap, mbufs[i]))
+		if (!is_selected(tap, port, direction, mbufs[i]) || !is_wanted(tap, mbufs[i]))
 			continue;
 		if (ring->written - tp_observe(ring->read) == tap->slot_count) {
 			tp_store(ring->lost, ring->lost + 1);

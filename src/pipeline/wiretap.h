@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "net/interface.h"
 
 #include <rte_mbuf.h>
 
@@ -16,8 +17,7 @@ enum tp_tap_direction {
 struct tp_wiretap_options {
 	const char *filter;
 	unsigned snap_length;
-	bool has_interface;
-	unsigned port, vlan;
+	bool is_selective; /* It takes only the frames of the interfaces that it was given. */
 };
 
 struct tp_tapped_frame {
@@ -32,6 +32,8 @@ struct tp_wiretap;
 
 struct tp_wiretap *tp_wiretap_create(const struct tp_wiretap_options *options, unsigned core_count,
 				     struct tp_error *error);
+/* Before any core has it. */
+void tp_wiretap_select(struct tp_wiretap *tap, const struct tp_interface *interface);
 void tp_wiretap_destroy(struct tp_wiretap *tap);
 
 void tp_wiretap_offer(struct tp_wiretap *tap, unsigned core, unsigned port,

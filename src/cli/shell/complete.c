@@ -16,7 +16,7 @@ enum {
 
 /* What the words before the last one say, and what has been found for it. */
 struct search {
-	const char *state_dir, *typed;
+	const char *state_dir, *tenant, *typed;
 	const struct tp_command *command;
 	const struct tp_option *open_option; /* The word before, if it still needs its value. */
 	const char *first_operand;
@@ -89,7 +89,8 @@ static json_t *ask(const struct search *search, const char *method, json_t *para
 {
 	struct tp_error ignored;
 
-	return tp_query_quietly(search->state_dir, method, params, PATIENCE_MS, &ignored);
+	return tp_query_quietly(search->state_dir, method, tp_with_tenant(params, search->tenant),
+				PATIENCE_MS, &ignored);
 }
 
 static bool has_named_parts(const json_t *value)
@@ -153,9 +154,8 @@ static void offer_listed(struct search *search, const char *method, const char *
 static void offer_values(struct search *search, const char *name)
 {
 	static const char *const sections[][2] = {
-		{"INTERFACE", "interfaces"},
-		{"POLICY", "policies"},
-		{"ZONE", "zones"},
+		{"INTERFACE", "interfaces"}, {"POLICY", "policies"}, {"ZONE", "zones"},
+		{"ROUTER", "routers"},       {"TENANT", "tenants"},
 	};
 
 	for (size_t i = 0; i < TP_COUNT(sections); i++)
@@ -201,6 +201,8 @@ static void note_word(struct search *search, const char *word)
 	}
 	if (option && value && strcmp(option->name, "--state-dir") == 0)
 		search->state_dir = value;
+	if (option && value && strcmp(option->name, "--tenant") == 0)
+		search->tenant = value;
 }
 
 static void offer_arguments(struct search *search)

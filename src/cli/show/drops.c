@@ -53,6 +53,7 @@ enum tp_exit tp_command_show_drops(const struct tp_invocation *invocation)
 {
 	json_t *params = tp_option_parameters(invocation);
 
+	json_object_del(params, "tenant");
 	/* The other options are the recorder's, so they imply it. */
 	if (tp_option_value(invocation, "--recent") || json_object_size(params) > 0)
 		return tp_present(invocation, tp_query(invocation, "drops.recent", params),

@@ -1,6 +1,7 @@
 /* turnpike status */
 #include "base/heap.h"
 #include "cli/query.h"
+#include "cli/show/tenants.h"
 #include "cli/show/views.h"
 
 #include <stdlib.h>
@@ -166,5 +167,9 @@ static void print_status(const json_t *status)
 
 enum tp_exit tp_command_status(const struct tp_invocation *invocation)
 {
-	return tp_present(invocation, tp_query(invocation, "status.get", NULL), print_status);
+	json_t *status = tp_query(invocation, "status.get", NULL);
+
+	return tp_present(invocation, status,
+			  json_object_get(status, "tenant") ? tp_print_tenant_status
+							    : print_status);
 }

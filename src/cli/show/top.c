@@ -106,17 +106,20 @@ static json_t *drops_view(const struct sample *before, const struct sample *afte
 }
 
 /* What fails is left out, so that the view lives through the data plane's troubles. */
-static void add_answer(json_t *view, const char *state_dir, const char *key, const char *method,
-		       json_t *params)
+static void add_answer(json_t *view, const struct tp_invocation *invocation, const char *key,
+		       const char *method, json_t *params)
 {
 	struct tp_error ignored;
-	json_t *result = tp_query_quietly(state_dir, method, params, PATIENCE_MS, &ignored);
+	json_t *result =
+		tp_query_quietly(invocation->state_dir, method,
+				 tp_with_tenant(params, tp_option_value(invocation, "--tenant")),
+				 PATIENCE_MS, &ignored);
 
 	json_object_set(view, key, result ? json_object_get(result, key) : json_null());
 	json_decref(result);
 }
 
-static json_t *view_of(const char *state_dir, const struct sample *before,
+static json_t *view_of(const struct tp_invocation *invocation, const struct sample *before,
 		       const struct sample *after)
 {
 	double seconds = (double)(after->time_ms - before->time_ms) / 1000;
@@ -128,9 +131,9 @@ static json_t *view_of(const char *state_dir, const struct sample *before,
 				 express_share(before, after), "drops",
 				 drops_view(before, after, seconds), "talkers");
 
-	add_answer(view, state_dir, "cores", "cores.list", NULL);
+	add_answer(view, invocation, "cores", "cores.list", NULL);
 	if (strcmp(state, "forwarding") == 0)
-		add_answer(view, state_dir, "talkers", "sessions.top",
+		add_answer(view, invocation, "talkers", "sessions.top",
 			   json_pack("{si}", "limit", TALKERS));
 	return view;
 }
@@ -181,8 +184,7 @@ enum tp_exit tp_command_top(const struct tp_invocation *invocation)
 		struct sample after = take_sample(invocation);
 
 		if (after.status)
-			tp_present(invocation, view_of(invocation->state_dir, &before, &after),
-				   print_view);
+			tp_present(invocation, view_of(invocation, &before, &after), print_view);
 		clear_sample(&before);
 		before = after;
 	}

@@ -19,13 +19,27 @@ static const struct tp_field quota[] = {
 
 static const struct tp_field own[] = {NETWORK_KEYS, RULE_KEYS, {0}};
 
+const struct tp_shape tp_tenant_shape = {.kind = TP_SHAPE_RECORD, .fields = own};
+
+static const struct tp_field unconfirmed[] = {
+	REQUIRED("until", INTEGER(1, UINT32_MAX, NO_DEFAULT), "The deadline, in Unix time."),
+	REQUIRED("fallback", &tp_tenant_shape, "What then takes the place of config."),
+	{0},
+};
+
 const struct tp_field tp_tenant_keys[] = {
+	OPTIONAL("admin-group", ANY_TEXT, "Its members may see and change this tenant."),
+	OPTIONAL("reader-group", ANY_TEXT, "Its members may see this tenant."),
+	OPTIONAL("event-log", EITHER(ONLY_FALSE, ANY_TEXT),
+		 "The path of its event log, in place of tenants/NAME/events.jsonl; false for none."),
 	OPTIONAL("ports", MAP(EITHER(CHOICE(whole_port, NO_DEFAULT), LIST(VLANS, 1, 4094)), TP_MAX_PORTS),
 		 "For each port, the VLANs that it may use, or all."),
 	OPTIONAL("links", LIST(NAME, 0, TP_MAX_LOOPED_INTERFACES),
 		 "The links of which it may have one end."),
 	OPTIONAL("quota", RECORD(quota), "Its share of the firewall."),
-	OPTIONAL("config", RECORD(own), "What its own administrator may change."),
+	OPTIONAL("config", &tp_tenant_shape, "What its own administrator may change."),
+	OPTIONAL("unconfirmed", RECORD(unconfirmed),
+		 "Written by turnpiked while a change of the tenant's waits for its confirmation."),
 	DESCRIPTION,
 	{0},
 };

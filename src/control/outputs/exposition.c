@@ -46,6 +46,8 @@ static const struct rows interfaces = {"interfaces", {{"interface", "name"}, {"z
 static const struct rows ports = {"ports", {{"port", "name"}}};
 static const struct rows feeds = {"feeds", {{"feed", "name"}}};
 static const struct rows pools = {"pools", {{"pool", "name"}}};
+static const struct rows tenants = {"tenants", {{"tenant", "name"}}};
+static const struct rows tenant_logs = {"tenant-logs", {{"tenant", "name"}}};
 
 /* clang-format off */
 #define ONLY(value) {{.path = (value)}}
@@ -153,6 +155,16 @@ static const struct family families[] = {
 	 &ports, {{.path = "card-counters", .each = "counter"}}},
 	{"pool_sessions", "Sessions that use a NAT pool.", &pools, ONLY("sessions")},
 	{"pool_addresses", "Addresses in a NAT pool.", &pools, ONLY("address-count")},
+
+	{"tenant_sessions", "A tenant's sessions.", &tenants, ONLY("sessions/active")},
+	{"tenant_sessions_limit", "Its quota of sessions.", &tenants, ONLY("sessions/max")},
+	{"tenant_sessions_opened_total", "Sessions that it has opened.", &tenants,
+	 ONLY("sessions/opened")},
+	{"tenant_packets_total", "Packets on its interfaces.", &tenants,
+	 {BY("direction", "received", "packets/received"), BY("direction", "sent", "packets/sent")}},
+	{"tenant_drops_total", "Its dropped packets, by reason.", &tenants,
+	 {{.path = "drops", .each = "reason"}}},
+	{"tenant_events_lost_total", "Lines that its event log lacks.", &tenant_logs, ONLY("lost")},
 
 	{"country_database_age_seconds", "Time since the country database was built.", &countries,
 	 ONLY("age")},
@@ -262,6 +274,7 @@ static void write_family(struct evbuffer *page, const struct family *family, con
 	bool is_counter = suffix && strcmp(suffix, "_total") == 0;
 
 	if ((json_is_array(rows) && json_array_size(rows) == 0) ||
+	    ((family->rows == &tenants || family->rows == &tenant_logs) && !rows) ||
 	    ((family->rows == &cluster || family->rows == &replica) && !json_is_object(rows)))
 		return;
 	evbuffer_add_printf(page, "# HELP turnpike_%s %s\n# TYPE turnpike_%s %s\n", family->name,

@@ -10,5 +10,7 @@ outputs_sources = files(
   'outputs.c',
   'status.c',
   'syslog.c',
+  'tenant_file.c',
+  'tenant_logs.c',
 )
 outputs_needs = [dependency('libevent_extra'), dependency('threads')]

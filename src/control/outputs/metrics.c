@@ -15,7 +15,7 @@ enum {
 
 /* The data plane answers one at a time, so the one that walks the sessions comes last. */
 static const char *const methods[] = {"ports.list", "interfaces.list", "countries.get",
-				      "pools.list"};
+				      "tenants.list", "pools.list"};
 
 /* One set of calls. It frees itself with the last answer, which may outlive its owner. */
 struct round {

@@ -18,6 +18,7 @@ struct tp_monitor {
 	struct tp_event_log *log;
 	struct tp_syslog *syslog;
 	struct tp_notifier *notifier;
+	struct tp_tenant_logs *tenant_logs; /* NULL if they could not start. */
 	struct event *timer;
 	struct tp_shared *memory;
 	uint64_t attach_failures; /* In a row. */
@@ -31,6 +32,8 @@ static void pass_on(struct tp_monitor *monitor, const struct tp_event *event)
 	tp_event_log_add(monitor->log, line.text);
 	tp_syslog_add(monitor->syslog, event, line.text);
 	tp_notifier_add(monitor->notifier, event);
+	if (event->tenant[0] != '\0' && monitor->tenant_logs)
+		tp_tenant_logs_add(monitor->tenant_logs, event->tenant, line.text);
 }
 
 /* Syslog goes first, so that it too has had the events by the time their places are released. */
@@ -124,6 +127,11 @@ struct tp_monitor *tp_monitor_create(struct event_base *loop, const char *state_
 	monitor->timer = evtimer_new(loop, on_timer, monitor);
 	evtimer_add(monitor->timer, &(struct timeval){0});
 	return monitor;
+}
+
+void tp_monitor_serve_tenants(struct tp_monitor *monitor, struct tp_tenant_logs *logs)
+{
+	monitor->tenant_logs = logs;
 }
 
 void tp_monitor_drain(struct tp_monitor *monitor)

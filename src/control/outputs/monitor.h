@@ -8,6 +8,7 @@
 #include "control/outputs/event_log.h"
 #include "control/outputs/notify.h"
 #include "control/outputs/syslog.h"
+#include "control/outputs/tenant_logs.h"
 #include "ipc/shared.h"
 
 #include <event2/event.h>
@@ -18,6 +19,8 @@ struct tp_monitor;
 struct tp_monitor *tp_monitor_create(struct event_base *loop, const char *state_dir,
 				     struct tp_event_log *log, struct tp_syslog *syslog,
 				     struct tp_notifier *notifier);
+/* Before the loop runs. It borrows `logs`. */
+void tp_monitor_serve_tenants(struct tp_monitor *monitor, struct tp_tenant_logs *logs);
 /* The log must be gone, as its thread refers to the memory. */
 void tp_monitor_destroy(struct tp_monitor *monitor);
 

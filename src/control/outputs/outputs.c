@@ -14,6 +14,8 @@ enum {
 };
 
 struct tp_outputs {
+	const char *state_dir;
+	struct tp_tenant_logs *tenant_logs;
 	struct tp_event_log *event_log;
 	struct tp_syslog *syslog;
 	struct tp_notifier *notifier;
@@ -31,6 +33,9 @@ static json_t *gather_reports(void *argument)
 
 	json_object_update_new(reports, tp_outputs_drops(outputs));
 	json_object_update_new(reports, tp_outputs_cores(outputs));
+	if (outputs->tenant_logs)
+		json_object_set_new(reports, "tenant-logs",
+				    tp_tenant_logs_list(outputs->tenant_logs));
 	if (outputs->more_reports)
 		json_object_update_new(reports, outputs->more_reports(outputs->context));
 	return reports;
@@ -41,6 +46,7 @@ struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_
 {
 	struct tp_outputs *outputs = tp_allocate(1, sizeof(*outputs));
 
+	outputs->state_dir = state_dir;
 	outputs->event_log = tp_event_log_create(state_dir);
 	outputs->syslog = tp_syslog_create(loop);
 	outputs->notifier = tp_notifier_create(loop, NOTIFY_LIMIT_MS);
@@ -50,10 +56,18 @@ struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_
 	return outputs;
 }
 
+bool tp_outputs_start(struct tp_outputs *outputs, struct event_base *loop, struct tp_error *error)
+{
+	outputs->tenant_logs = tp_tenant_logs_create(loop, outputs->state_dir, error);
+	tp_monitor_serve_tenants(outputs->monitor, outputs->tenant_logs);
+	return outputs->tenant_logs != NULL;
+}
+
 void tp_outputs_destroy(struct tp_outputs *outputs)
 {
 	tp_metrics_destroy(outputs->metrics);
 	tp_monitor_drain(outputs->monitor);
+	tp_tenant_logs_destroy(outputs->tenant_logs);
 	tp_syslog_destroy(outputs->syslog);
 	tp_event_log_destroy(outputs->event_log);
 	tp_monitor_destroy(outputs->monitor);
@@ -75,6 +89,12 @@ void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
 	tp_metrics_configure(outputs->metrics, json_object_get(document, "metrics"));
 	tp_notifier_configure(outputs->notifier, json_object_get(cluster, "notify"));
 	outputs->cluster_paths = json_array_size(json_object_get(member, "addresses"));
+}
+
+void tp_outputs_follow_tenants(struct tp_outputs *outputs, const json_t *document,
+			       const struct tp_roster *roster)
+{
+	tp_tenant_logs_configure(outputs->tenant_logs, document, roster);
 }
 
 void tp_outputs_add_reports(struct tp_outputs *outputs, tp_metrics_source *source, void *context)
@@ -106,4 +126,9 @@ json_t *tp_outputs_drops(struct tp_outputs *outputs)
 json_t *tp_outputs_cores(struct tp_outputs *outputs)
 {
 	return tp_cores_report(tp_monitor_memory(outputs->monitor));
+}
+
+json_t *tp_outputs_tenant_log(struct tp_outputs *outputs, const char *tenant)
+{
+	return tp_tenant_logs_report(outputs->tenant_logs, tenant);
 }

@@ -18,10 +18,22 @@ struct drop {
 };
 
 struct drops {
+	const struct tp_snapshot *snapshot;
+	const char *viewer;
 	enum tp_drop only; /* TP_PASS for all. */
 	struct drop *items;
 	size_t count, capacity;
 };
+
+/* A VLAN may have been another tenant's when the frame was dropped. */
+static bool is_seen(const struct drops *drops, const struct tp_drop_record *record)
+{
+	const struct tp_interface *interface =
+		tp_frame_interface(drops->snapshot, record->port, record->bytes, record->size);
+
+	return !drops->viewer || (interface && interface->tag == record->owner &&
+				  tp_is_seen_by(drops->viewer, interface->config->name));
+}
 
 static void gather(struct drops *drops, const struct tp_recorder *recorder)
 {
@@ -33,7 +45,8 @@ static void gather(struct drops *drops, const struct tp_recorder *recorder)
 					       sizeof(struct drop));
 			drops->items[drops->count].reason = reason;
 			drops->count += tp_recorder_read(recorder, reason, place,
-							 &drops->items[drops->count].record);
+							 &drops->items[drops->count].record) &&
+					is_seen(drops, &drops->items[drops->count].record);
 		}
 	}
 }
@@ -51,17 +64,18 @@ static int oldest_first(const void *left, const void *right)
 /* The policy is not recorded, but found again: it is the one that would drop the packet now. */
 static const char *dropping_policy(const struct tp_snapshot *snapshot,
 				   const struct tp_interface *ingress, const struct tp_tuple *tuple,
-				   enum tp_drop reason)
+				   enum tp_drop reason, const char *viewer)
 {
 	struct tp_decision decision;
 
 	if (!ingress || (reason != TP_DROP_POLICY_DENY && reason != TP_DROP_POLICY_REJECT))
 		return NULL;
 	tp_decide(snapshot, ingress, tuple, NULL, &decision);
-	return decision.verdict == reason ? decision.policy->rule.name : NULL;
+	return decision.verdict == reason ? tp_name_for(viewer, decision.policy->rule.name) : NULL;
 }
 
-static json_t *drop_view(const struct tp_pipeline *pipeline, const struct drop *drop)
+static json_t *drop_view(const struct tp_pipeline *pipeline, const char *viewer,
+			 const struct drop *drop)
 {
 	const struct tp_drop_record *record = &drop->record;
 	const struct tp_interface *interface =
@@ -69,8 +83,8 @@ static json_t *drop_view(const struct tp_pipeline *pipeline, const struct drop *
 	json_t *view = json_pack(
 		"{s:o, s:s, s:s?, s:i, s:o}", "time", tp_time_view(pipeline, record->time_ms),
 		"reason", tp_drop_name(drop->reason), "interface",
-		interface ? interface->config->name : NULL, "length", (int)record->length, "data",
-		tp_hex_view(record->bytes, record->size));
+		interface ? tp_name_for(viewer, interface->config->name) : NULL, "length",
+		(int)record->length, "data", tp_hex_view(record->bytes, record->size));
 	struct tp_tuple tuple = {0};
 	struct tp_endpoints ends;
 
@@ -80,7 +94,7 @@ static json_t *drop_view(const struct tp_pipeline *pipeline, const struct drop *
 				       json_pack("{s:o, s:s?}", "protocol",
 						 tp_protocol_view(tuple.key.protocol), "policy",
 						 dropping_policy(pipeline->snapshot, interface,
-								 &tuple, drop->reason)));
+								 &tuple, drop->reason, viewer)));
 		json_object_update_new(view, tp_endpoints_view(&ends));
 	}
 	return view;
@@ -102,7 +116,7 @@ static enum tp_drop take_reason(struct tp_params *params)
 json_t *tp_query_recent_drops(struct tp_daemon *daemon, struct tp_params *params)
 {
 	const struct tp_pipeline *pipeline = daemon->pipeline;
-	struct drops drops = {.only = take_reason(params)};
+	struct drops drops = {pipeline->snapshot, params->viewer, .only = take_reason(params)};
 	uint64_t limit = DEFAULT_LIMIT;
 
 	tp_param_number(params, "limit", 1, LARGEST_LIMIT, &limit);
@@ -118,7 +132,7 @@ json_t *tp_query_recent_drops(struct tp_daemon *daemon, struct tp_params *params
 	json_t *views = json_array();
 
 	for (size_t i = drops.count - RTE_MIN(drops.count, limit); i < drops.count; i++)
-		json_array_append_new(views, drop_view(pipeline, &drops.items[i]));
+		json_array_append_new(views, drop_view(pipeline, params->viewer, &drops.items[i]));
 	free(drops.items);
 	return json_pack("{s:o}", "drops", views);
 }

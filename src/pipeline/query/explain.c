@@ -26,6 +26,8 @@ enum {
 struct story {
 	struct tp_pipeline *pipeline;
 	const struct tp_blocks *blocks;
+	const struct tp_tenant_config *tenant; /* Whose view it is, or NULL. */
+	const char *viewer; /* Its name. */
 	struct tp_endpoints ends;
 	uint8_t protocol;
 	tp_application_id application; /* What the flow turns out to be, if that is given. */
@@ -51,16 +53,34 @@ static struct end_text end_text(const struct story *story, struct tp_address add
 	return out;
 }
 
+/* Takes the viewer's name off each name in a sentence. */
+static void localise(const char *viewer, char *text)
+{
+	for (char *word = text; viewer && *word; word += strspn(word, " ")) {
+		if (tp_is_seen_by(viewer, word))
+			memmove(word, tp_local_name(word), strlen(tp_local_name(word)) + 1);
+		word += strcspn(word, " ");
+	}
+}
+
+static const char *shown(const struct story *story, const char *name)
+{
+	return name && tp_is_seen_by(story->viewer, name) ? tp_name_for(story->viewer, name) : name;
+}
+
 static __attribute__((format(printf, 4, 5))) void tell(const struct story *story, const char *step,
 						       const char *rule, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	json_array_append_new(story->steps,
-			      json_pack("{s:s, s:o, s:s?}", "step", step, "decision",
-					json_vsprintf(format, arguments), "rule", rule));
+	char *decision = tp_format_list(format, arguments);
 	va_end(arguments);
+
+	localise(story->viewer, decision);
+	json_array_append_new(story->steps, json_pack("{s:s, s:s, s:s?}", "step", step, "decision",
+						      decision, "rule", shown(story, rule)));
+	free(decision);
 }
 
 static void conclude(const struct story *story, enum tp_drop reason, bool is_for_host)
@@ -188,7 +208,8 @@ static void tell_source(struct story *story)
 
 static void tell_lists(const struct story *story, struct tp_address address)
 {
-	char *text = tp_memberships_text(&story->pipeline->snapshot->lists, NULL, address);
+	char *text = tp_memberships_text(&story->pipeline->snapshot->lists, NULL,
+					 story->viewer == NULL, address);
 
 	if (text)
 		tell(story, "lists", NULL, "%s", text);
@@ -199,7 +220,8 @@ static void tell_lists(const struct story *story, struct tp_address address)
 static char *grounds_of(const struct story *story, const struct tp_list_match *side,
 			struct tp_address address)
 {
-	return side ? tp_memberships_text(&story->pipeline->snapshot->lists, &side->wanted, address)
+	return side ? tp_memberships_text(&story->pipeline->snapshot->lists, &side->wanted, true,
+					  address)
 		    : NULL;
 }
 
@@ -238,7 +260,8 @@ static void tell_block(const struct story *story)
 		const struct tp_block *block = tp_longest_block(story->blocks, ends[i].address);
 
 		if (block) {
-			tell(story, "block", tp_prefix_text(block->prefix).text,
+			tell(story, "block",
+			     story->viewer ? NULL : tp_prefix_text(block->prefix).text,
 			     "the %s, %s, is blocked", ends[i].part,
 			     tp_address_text(ends[i].address).text);
 			return;
@@ -297,7 +320,7 @@ static void tell_policy(struct story *story)
 	const struct tp_decision *decision = &story->decision;
 	const struct tp_policy_config *policy = decision->policy;
 
-	json_object_set_new(story->result, "policy", json_string(policy->rule.name));
+	json_object_set_new(story->result, "policy", json_string(shown(story, policy->rule.name)));
 	tell_lists(story, story->ends.source);
 	tell_lists(story, decision->translation.endpoints.destination);
 	tell_action(story);
@@ -375,8 +398,9 @@ static bool tell_session(const struct story *story, const struct tp_tuple *tuple
 	const struct tp_table *table = &story->pipeline->table;
 	tp_wing_id wing = tp_table_find(table, tuple, tp_table_hash(table, tuple));
 	bool is_live = wing != 0 && tp_observe(table->sessions[tp_session_of(wing)].opened_ms) != 0;
-	json_t *session =
-		is_live ? tp_session_view(story->pipeline, tp_session_of(wing), now_ms) : NULL;
+	json_t *session = is_live ? tp_session_view(story->pipeline, tp_session_of(wing),
+						    story->viewer, now_ms)
+				  : NULL;
 	struct tp_tuple rewritten;
 	struct tp_endpoints after;
 
@@ -414,9 +438,9 @@ static bool tell_expectation(struct story *story, const struct tp_tuple *tuple, 
 	     "%s expects it, and lets it in as %s to %s", gateway,
 	     end_text(story, after->source, after->source_port).text,
 	     end_text(story, after->destination, after->destination_port).text);
-	json_object_update_new(story->result,
-			       json_pack("{s:s, s:o}", "policy", decision->policy->rule.name,
-					 "translated", tp_endpoints_view(after)));
+	json_object_update_new(story->result, json_pack("{s:s, s:o}", "policy",
+							shown(story, decision->policy->rule.name),
+							"translated", tp_endpoints_view(after)));
 	tell_express(story, tell_inspectors(story));
 	conclude(story, tell_screens(story, tp_screen_limits_reached(story->pipeline, decision)),
 		 false);
@@ -490,7 +514,8 @@ static bool tell_shield(const struct story *story)
 static void tell_all(struct story *story, uint64_t now_ms)
 {
 	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
-	const struct tp_router *router = snapshot->routers;
+	const struct tp_router *router =
+		&snapshot->routers[story->tenant ? story->tenant->router : 0];
 	const struct tp_route *back = tp_router_find(router, story->ends.source);
 	bool was_named = story->ingress != NULL;
 
@@ -507,7 +532,8 @@ static void tell_all(struct story *story, uint64_t now_ms)
 	}
 	tell(story, "interface", story->ingress->config->name, "it enters zone %s%s",
 	     story->ingress->zone->name, was_named ? "" : ", where its source is");
-	if (tell_shield(story))
+	/* The shield's feeds and management are the firewall's business. */
+	if (!story->viewer && tell_shield(story))
 		return;
 
 	struct tp_tuple tuple = tuple_at(story, story->ingress);
@@ -584,7 +610,10 @@ static bool take_packet(struct story *story, struct tp_params *params)
 static json_t *explain(struct tp_pipeline *pipeline, const struct tp_blocks *blocks,
 		       struct tp_params *params, uint64_t now_ms)
 {
-	struct story story = {.pipeline = pipeline, .blocks = blocks};
+	struct story story = {.pipeline = pipeline,
+			      .blocks = blocks,
+			      .tenant = params->tenant,
+			      .viewer = params->viewer};
 
 	if (!take_packet(&story, params))
 		return NULL;
@@ -603,6 +632,12 @@ json_t *tp_query_explain(struct tp_daemon *daemon, struct tp_params *params)
 	return explain(daemon->pipeline, &daemon->lists.blocks, params, tp_clock_ms(daemon->clock));
 }
 
+static json_t *explain_unstarted(struct tp_pipeline *pipeline, struct tp_params *params)
+{
+	tp_param_viewer(params, pipeline->snapshot->config);
+	return explain(pipeline, &(struct tp_blocks){0}, params, 0);
+}
+
 json_t *tp_explain_offline(const char *config_path, const char *parameters, struct tp_error *error)
 {
 	struct tp_offline *offline = tp_allocate_lines(sizeof(*offline));
@@ -613,7 +648,7 @@ json_t *tp_explain_offline(const char *config_path, const char *parameters, stru
 		tp_fail(error, "the parameters are not a JSON object");
 	else if (tp_offline_load(offline, config_path, error) &&
 		 tp_offline_start(offline, (struct tp_outlets){0}, false, error))
-		result = explain(offline->pipeline, &(struct tp_blocks){0}, &params, 0);
+		result = explain_unstarted(offline->pipeline, &params);
 	tp_params_end(&params);
 	json_decref(given);
 	tp_offline_clear(offline);

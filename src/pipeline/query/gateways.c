@@ -19,6 +19,16 @@ static json_t *expectation_view(const struct tp_expectation *expectation, uint64
 			 (json_int_t)(expectation->deadline_ms - now_ms) / 1000);
 }
 
+/* A scope is a zone's identifier. */
+static bool is_seen(const struct tp_snapshot *snapshot, const struct tp_tenant_config *tenant,
+		    uint16_t scope)
+{
+	for (size_t i = 0; tenant && i < snapshot->config->zone_count; i++)
+		if (snapshot->zone_numbers.ids[i] == scope)
+			return snapshot->config->zones[i].tenant == tenant;
+	return !tenant;
+}
+
 json_t *tp_query_gateways(struct tp_daemon *daemon, struct tp_params *params)
 {
 	if (!tp_params_done(params))
@@ -31,7 +41,9 @@ json_t *tp_query_gateways(struct tp_daemon *daemon, struct tp_params *params)
 	tp_expectation_id cursor = 0;
 
 	while (state && tp_expectations_next(state->expectations, &cursor, now_ms, &expectation))
-		if (++count <= MOST_LISTED)
+		if (is_seen(daemon->pipeline->snapshot, params->tenant,
+			    expectation.parent.scopes[TP_TO_SERVER]) &&
+		    ++count <= MOST_LISTED)
 			json_array_append_new(expected, expectation_view(&expectation, now_ms));
 	return json_pack("{s:o, s:o}", "expected", expected, "count", tp_count_view(count));
 }

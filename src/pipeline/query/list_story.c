@@ -15,12 +15,12 @@ static void add_name(char **text, struct tp_address address, const char *kind, c
 }
 
 char *tp_memberships_text(const struct tp_lists *lists, const struct tp_list_choice *choice,
-			  struct tp_address address)
+			  bool with_feeds, struct tp_address address)
 {
 	tp_country country = (tp_country)tp_list_value(lists->countries, address);
 	char *text = NULL;
 
-	for (size_t i = 0; i < lists->config->feed_count; i++)
+	for (size_t i = 0; with_feeds && i < lists->config->feed_count; i++)
 		if ((!choice || choice->feeds >> i & 1) && tp_list_value(lists->feeds[i], address))
 			add_name(&text, address, "feed", lists->feeds[i]->name);
 	if (country != TP_NO_COUNTRY && (!choice || tp_list_choice_has_country(choice, country)))

@@ -20,7 +20,8 @@ static bool has_link(struct tp_daemon *daemon, const struct tp_interface *interf
 	return interface->port == TP_LOOP_PORT || interface->config->kind == TP_INTERFACE_LOOPBACK;
 }
 
-static json_t *interface_view(struct tp_daemon *daemon, const struct tp_interface *interface)
+static json_t *interface_view(struct tp_daemon *daemon, const char *viewer,
+			      const struct tp_interface *interface)
 {
 	const struct tp_counters *counters = tp_shared_counters(daemon->shared);
 	const struct tp_interface_config *config = interface->config;
@@ -41,16 +42,16 @@ static json_t *interface_view(struct tp_daemon *daemon, const struct tp_interfac
 		total.sent.bytes += tp_load(own->sent.bytes);
 	}
 	return json_pack("{s:s, s:s, s:s?, s:s, s:s?, s:o, s:s, s:s, s:i, s:o, s:s, s:o, s:o}",
-			 "name", config->name, "kind", kinds[config->kind], "bridge",
-			 bridge ? bridge->config->name : NULL, "router",
-			 interface->router->config->name, "port",
+			 "name", tp_name_for(viewer, config->name), "kind", kinds[config->kind],
+			 "bridge", bridge ? tp_name_for(viewer, bridge->config->name) : NULL,
+			 "router", tp_name_for(viewer, interface->router->config->name), "port",
 			 config->port != TP_PORTLESS
 				 ? daemon->pipeline->snapshot->config->ports[config->port].name
 				 : NULL,
 			 "vlan", config->vlan != 0 ? json_integer(config->vlan) : json_null(),
-			 "zone", interface->zone->name, "mac", tp_mac_text(interface->mac).text,
-			 "mtu", (int)interface->mtu, "addresses", addresses, "link",
-			 has_link(daemon, interface) ? "up" : "down", "received",
+			 "zone", tp_name_for(viewer, interface->zone->name), "mac",
+			 tp_mac_text(interface->mac).text, "mtu", (int)interface->mtu, "addresses",
+			 addresses, "link", has_link(daemon, interface) ? "up" : "down", "received",
 			 tp_traffic_view(total.received), "sent", tp_traffic_view(total.sent));
 }
 
@@ -63,19 +64,22 @@ json_t *tp_query_interfaces(struct tp_daemon *daemon, struct tp_params *params)
 	json_t *interfaces = json_array();
 
 	for (size_t i = 0; i < snapshot->config->interface_count; i++)
-		json_array_append_new(interfaces,
-				      interface_view(daemon, tp_snapshot_interface(snapshot, i)));
+		if (tp_is_seen_by(params->viewer, snapshot->config->interfaces[i].name))
+			json_array_append_new(interfaces,
+					      interface_view(daemon, params->viewer,
+							     tp_snapshot_interface(snapshot, i)));
 	return json_pack("{s:o}", "interfaces", interfaces);
 }
 
-static json_t *neighbor_view(const struct tp_interface *interface,
+static json_t *neighbor_view(const char *viewer, const struct tp_interface *interface,
 			     const struct tp_neighbor_facts *facts)
 {
 	bool is_resolved = facts->hop & TP_HOP_RESOLVED;
 	struct tp_mac mac;
 
 	memcpy(&mac, &facts->hop, sizeof(mac));
-	return json_pack("{s:s, s:s, s:s?, s:s}", "interface", interface->config->name, "address",
+	return json_pack("{s:s, s:s, s:s?, s:s}", "interface",
+			 tp_name_for(viewer, interface->config->name), "address",
 			 tp_address_text(facts->where.address).text, "mac",
 			 is_resolved ? tp_mac_text(mac).text : NULL, "state",
 			 facts->is_static ? "static"
@@ -95,14 +99,17 @@ json_t *tp_query_neighbors(struct tp_daemon *daemon, struct tp_params *params)
 	for (unsigned hop = 1; hop < TP_MAX_HOPS; hop++)
 		if (tp_neighbors_describe(daemon->pipeline->neighbors, (tp_hop_id)hop, &facts) &&
 		    interfaces[facts.where.interface].config &&
-		    interfaces[facts.where.interface].mirror_hop != hop)
-			json_array_append_new(
-				neighbors,
-				neighbor_view(&interfaces[facts.where.interface], &facts));
+		    interfaces[facts.where.interface].mirror_hop != hop &&
+		    tp_is_seen_by(params->viewer, interfaces[facts.where.interface].config->name))
+			json_array_append_new(neighbors,
+					      neighbor_view(params->viewer,
+							    &interfaces[facts.where.interface],
+							    &facts));
 	return json_pack("{s:o}", "neighbors", neighbors);
 }
 
-static void list_stations(json_t *stations, const struct tp_bridge *bridge, uint64_t now_ms)
+static void list_stations(json_t *stations, const char *viewer, const struct tp_bridge *bridge,
+			  uint64_t now_ms)
 {
 	for (size_t i = 0; i < RTE_DIM(bridge->stations->places); i++) {
 		const struct tp_station *station = &bridge->stations->places[i];
@@ -115,10 +122,11 @@ static void list_stations(json_t *stations, const struct tp_bridge *bridge, uint
 			json_array_append_new(
 				stations,
 				json_pack("{s:s, s:s, s:o, s:s, s:i}", "bridge",
-					  bridge->config->name, "mac",
+					  tp_name_for(viewer, bridge->config->name), "mac",
 					  tp_mac_text(tp_station_mac(key)).text, "vlan",
 					  vlan != 0 ? json_integer(vlan) : json_null(), "interface",
-					  member->config->name, "silent-seconds",
+					  tp_name_for(viewer, member->config->name),
+					  "silent-seconds",
 					  (int)tp_station_silence_s(station, now_ms)));
 	}
 }
@@ -132,7 +140,9 @@ json_t *tp_query_stations(struct tp_daemon *daemon, struct tp_params *params)
 	json_t *stations = json_array();
 
 	for (size_t i = 0; i < snapshot->config->bridge_count; i++)
-		if (!snapshot->bridges[i].config->is_wire)
-			list_stations(stations, &snapshot->bridges[i], tp_clock_ms(daemon->clock));
+		if (!snapshot->bridges[i].config->is_wire &&
+		    tp_is_seen_by(params->viewer, snapshot->bridges[i].config->name))
+			list_stations(stations, params->viewer, &snapshot->bridges[i],
+				      tp_clock_ms(daemon->clock));
 	return json_pack("{s:o}", "stations", stations);
 }

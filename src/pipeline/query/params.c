@@ -125,6 +125,16 @@ bool tp_param_protocol(struct tp_params *params, const char *name, uint8_t *out)
 	return true;
 }
 
+void tp_param_viewer(struct tp_params *params, const struct tp_config *config)
+{
+	if (!tp_param_text(params, "tenant", &params->viewer))
+		return;
+	for (size_t i = 0; i < config->tenant_count; i++)
+		if (strcmp(config->tenants[i].name, params->viewer) == 0)
+			params->tenant = &config->tenants[i];
+	judge(params, "tenant", params->tenant != NULL, "one that is in force");
+}
+
 const struct tp_interface *tp_param_interface(struct tp_params *params, const char *name,
 					      const struct tp_snapshot *snapshot)
 {
@@ -133,7 +143,7 @@ const struct tp_interface *tp_param_interface(struct tp_params *params, const ch
 	if (!tp_param_text(params, name, &text))
 		return NULL;
 	for (size_t i = 0; i < snapshot->config->interface_count; i++)
-		if (strcmp(snapshot->config->interfaces[i].name, text) == 0)
+		if (tp_is_meant_by(params->viewer, text, snapshot->config->interfaces[i].name))
 			return tp_snapshot_interface(snapshot, i);
 	tp_params_fault(params, name, "the name of a configured interface");
 	return NULL;

@@ -11,6 +11,8 @@ struct tp_params {
 	json_t *left;
 	bool is_faulty;
 	struct tp_error *error;
+	const char *viewer; /* The tenant whose view is asked for, or NULL; see config/tenant.h. */
+	const struct tp_tenant_config *tenant; /* The same. */
 };
 
 struct tp_params tp_params_begin(json_t *given, struct tp_error *error);
@@ -27,6 +29,8 @@ bool tp_param_port(struct tp_params *params, const char *name, uint16_t *out);
 bool tp_param_prefix(struct tp_params *params, const char *name, struct tp_prefix *out);
 bool tp_param_address(struct tp_params *params, const char *name, struct tp_address *out);
 bool tp_param_protocol(struct tp_params *params, const char *name, uint8_t *out);
+/* Takes "tenant". Only a query that then keeps to that tenant may. */
+void tp_param_viewer(struct tp_params *params, const struct tp_config *config);
 /* NULL if it is not there. */
 const struct tp_interface *tp_param_interface(struct tp_params *params, const char *name,
 					      const struct tp_snapshot *snapshot);

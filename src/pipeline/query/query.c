@@ -5,34 +5,37 @@
 static const struct {
 	const char *method;
 	tp_query *answer;
+	bool has_views; /* It keeps to the tenant that its parameters name. */
 } queries[] = {
-	{"blocks.reload", tp_query_blocks_reload},
-	{"capture.read", tp_query_capture_read},
-	{"capture.start", tp_query_capture_start},
-	{"capture.stop", tp_query_capture_stop},
-	{"cluster.get", tp_query_cluster},
-	{"config.activate", tp_query_config_activate},
-	{"config.prepare", tp_query_config_prepare},
-	{"countries.get", tp_query_countries},
-	{"countries.reload", tp_query_countries_reload},
-	{"dataplane.restart", tp_query_restart},
-	{"drops.recent", tp_query_recent_drops},
-	{"feeds.reload", tp_query_feeds_reload},
-	{"gateways.list", tp_query_gateways},
-	{"interfaces.list", tp_query_interfaces},
-	{"neighbors.list", tp_query_neighbors},
-	{"packet.explain", tp_query_explain},
-	{"policies.list", tp_query_policies},
-	{"pools.list", tp_query_pools},
-	{"ports.list", tp_query_ports},
-	{"routes.list", tp_query_routes},
-	{"rules.get", tp_query_rules},
-	{"rules.reload", tp_query_rules_reload},
-	{"screens.list", tp_query_screens},
-	{"sessions.clear", tp_query_sessions_clear},
-	{"sessions.list", tp_query_sessions_list},
-	{"sessions.top", tp_query_sessions_top},
-	{"stations.list", tp_query_stations},
+	{"blocks.reload", .answer = tp_query_blocks_reload},
+	{"capture.read", .answer = tp_query_capture_read, .has_views = true},
+	{"capture.start", .answer = tp_query_capture_start, .has_views = true},
+	{"capture.stop", .answer = tp_query_capture_stop, .has_views = true},
+	{"cluster.get", .answer = tp_query_cluster},
+	{"config.activate", .answer = tp_query_config_activate},
+	{"config.prepare", .answer = tp_query_config_prepare, .has_views = true},
+	{"countries.get", .answer = tp_query_countries},
+	{"countries.reload", .answer = tp_query_countries_reload},
+	{"dataplane.restart", .answer = tp_query_restart},
+	{"drops.list", .answer = tp_query_tenant_drops, .has_views = true},
+	{"drops.recent", .answer = tp_query_recent_drops, .has_views = true},
+	{"feeds.reload", .answer = tp_query_feeds_reload},
+	{"gateways.list", .answer = tp_query_gateways, .has_views = true},
+	{"interfaces.list", .answer = tp_query_interfaces, .has_views = true},
+	{"neighbors.list", .answer = tp_query_neighbors, .has_views = true},
+	{"packet.explain", .answer = tp_query_explain, .has_views = true},
+	{"policies.list", .answer = tp_query_policies, .has_views = true},
+	{"pools.list", .answer = tp_query_pools, .has_views = true},
+	{"ports.list", .answer = tp_query_ports},
+	{"routes.list", .answer = tp_query_routes, .has_views = true},
+	{"rules.get", .answer = tp_query_rules},
+	{"rules.reload", .answer = tp_query_rules_reload},
+	{"screens.list", .answer = tp_query_screens, .has_views = true},
+	{"sessions.clear", .answer = tp_query_sessions_clear, .has_views = true},
+	{"sessions.list", .answer = tp_query_sessions_list, .has_views = true},
+	{"sessions.top", .answer = tp_query_sessions_top, .has_views = true},
+	{"stations.list", .answer = tp_query_stations, .has_views = true},
+	{"tenants.list", .answer = tp_query_tenants, .has_views = true},
 };
 
 static void nap(void *unused)
@@ -43,16 +46,19 @@ static void nap(void *unused)
 
 const struct tp_patience tp_query_patience = {nap, NULL};
 
-static void answer(struct tp_rpc_call *call, json_t *given, void *daemon)
+static void answer(struct tp_rpc_call *call, json_t *given, void *context)
 {
+	struct tp_daemon *daemon = context;
 	struct tp_error error;
 	struct tp_params params = tp_params_begin(given, &error);
 	size_t i = 0;
 
 	while (strcmp(queries[i].method, tp_rpc_call_method(call)) != 0)
 		i++;
+	if (queries[i].has_views)
+		tp_param_viewer(&params, daemon->pipeline->snapshot->config);
 
-	json_t *result = queries[i].answer(daemon, &params);
+	json_t *result = params.is_faulty ? NULL : queries[i].answer(daemon, &params);
 
 	tp_params_end(&params);
 	if (result)

@@ -11,6 +11,7 @@ enum {
 struct listing {
 	const struct tp_pipeline *pipeline;
 	const struct tp_router *router;
+	const char *viewer;
 	bool has_prefix;
 	struct tp_prefix within;
 	uint64_t room; /* For learned routes. */
@@ -32,7 +33,8 @@ static json_t *paths_view(const struct listing *listing, const struct tp_route *
 		if (egress)
 			json_array_append_new(
 				paths,
-				json_pack("{s:s, s:s?, s:i}", "interface", egress->config->name,
+				json_pack("{s:s, s:s?, s:i}", "interface",
+					  tp_name_for(listing->viewer, egress->config->name),
 					  "gateway",
 					  has_gateway ? tp_address_text(gateway.where.address).text
 						      : NULL,
@@ -54,9 +56,12 @@ static void list_route(const struct listing *listing, struct tp_prefix prefix,
 	json_array_append_new(
 		listing->routes,
 		json_pack("{s:s, s:s, s:s, s:s, s:o, s:s?}", "prefix", tp_prefix_text(prefix).text,
-			  "router", listing->router->config->name, "origin", route->origin, "kind",
-			  kinds[route->kind], "via", paths_view(listing, route), "next-router",
-			  route->kind == TP_ROUTE_ROUTER ? routers[route->router].name : NULL));
+			  "router", tp_name_for(listing->viewer, listing->router->config->name),
+			  "origin", route->origin, "kind", kinds[route->kind], "via",
+			  paths_view(listing, route), "next-router",
+			  route->kind == TP_ROUTE_ROUTER
+				  ? tp_name_for(listing->viewer, routers[route->router].name)
+				  : NULL));
 }
 
 static bool list_learned(struct tp_prefix prefix, const struct tp_route *route, void *context)
@@ -101,7 +106,7 @@ static const struct tp_router *take_router(struct tp_params *params,
 	if (!tp_param_text(params, "router", &name))
 		return NULL;
 	for (size_t i = 0; i < snapshot->config->router_count; i++)
-		if (strcmp(snapshot->config->routers[i].name, name) == 0)
+		if (tp_is_meant_by(params->viewer, name, snapshot->config->routers[i].name))
 			return &snapshot->routers[i];
 	tp_params_fault(params, "router", "one that is configured");
 	return NULL;
@@ -111,7 +116,8 @@ json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
 {
 	const struct tp_snapshot *snapshot = daemon->pipeline->snapshot;
 	const struct tp_router *only = take_router(params, snapshot);
-	struct listing listing = {.pipeline = daemon->pipeline, .room = USUAL_LIMIT};
+	struct listing listing = {
+		.pipeline = daemon->pipeline, .viewer = params->viewer, .room = USUAL_LIMIT};
 
 	listing.has_prefix = tp_param_prefix(params, "prefix", &listing.within);
 	tp_param_number(params, "limit", 1, LARGEST_LIMIT, &listing.room);
@@ -123,7 +129,8 @@ json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
 	listing.routes = json_array();
 	for (size_t i = 0; i < snapshot->config->router_count; i++) {
 		listing.router = &snapshot->routers[i];
-		if (only && listing.router != only)
+		if ((only && listing.router != only) ||
+		    !tp_is_seen_by(params->viewer, listing.router->config->name))
 			continue;
 
 		struct tp_routing_facts facts = tp_routing_facts(daemon->pipeline, listing.router);
@@ -131,9 +138,10 @@ json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
 		for (enum tp_family family = 0; family < TP_FAMILIES; family++)
 			list_family(&listing, family);
 		json_array_append_new(routers, json_pack("{s:s, s:o, s:o}", "name",
-							 listing.router->config->name, "learned",
-							 tp_count_view(facts.learned), "refused",
-							 tp_count_view(facts.refused)));
+							 tp_name_for(params->viewer,
+								     listing.router->config->name),
+							 "learned", tp_count_view(facts.learned),
+							 "refused", tp_count_view(facts.refused)));
 	}
 	return json_pack("{s:o, s:o, s:b}", "routes", listing.routes, "routers", routers, "more",
 			 listing.is_cut_short);

@@ -38,7 +38,7 @@ static bool add_to_policy(tp_session_id id, void *context)
 	return true;
 }
 
-static json_t *policy_view(const struct tp_pipeline *pipeline, uint32_t index,
+static json_t *policy_view(const struct tp_pipeline *pipeline, const char *viewer, uint32_t index,
 			   const struct policy_total *total)
 {
 	const struct tp_policy_config *policy = tp_snapshot_policy(pipeline->snapshot, index);
@@ -46,9 +46,10 @@ static json_t *policy_view(const struct tp_pipeline *pipeline, uint32_t index,
 	struct tp_traffic traffic =
 		(int64_t)total->use.traffic.bytes < 0 ? (struct tp_traffic){0} : total->use.traffic;
 
-	return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o}", "name", policy->rule.name,
-			 "action", tp_action_name(policy->action), "disabled",
-			 policy->rule.disabled, "hits", tp_count_view(total->use.hits), "last-hit",
+	return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
+			 tp_name_for(viewer, policy->rule.name), "action",
+			 tp_action_name(policy->action), "disabled", policy->rule.disabled, "hits",
+			 tp_count_view(total->use.hits), "last-hit",
 			 tp_time_view(pipeline, total->use.last_ms), "sessions",
 			 tp_count_view(total->sessions), "packets", tp_count_view(traffic.packets),
 			 "bytes", tp_count_view(traffic.bytes));
@@ -75,7 +76,10 @@ json_t *tp_query_policies(struct tp_daemon *daemon, struct tp_params *params)
 	}
 	tp_walk_sessions(pipeline, 0, add_to_policy, &tally);
 	for (uint32_t i = 0; i < count; i++)
-		json_array_append_new(policies, policy_view(pipeline, i, &tally.policies[i]));
+		if (tp_is_seen_by(params->viewer,
+				  tp_snapshot_policy(pipeline->snapshot, i)->rule.name))
+			json_array_append_new(policies, policy_view(pipeline, params->viewer, i,
+								    &tally.policies[i]));
 	free(tally.policies);
 	return json_pack("{s:o}", "policies", policies);
 }
@@ -91,7 +95,8 @@ static bool add_to_pools(tp_session_id id, void *context)
 	return true;
 }
 
-static json_t *pool_view(const struct tp_nat *nat, size_t index, uint64_t sessions)
+static json_t *pool_view(const struct tp_nat *nat, const char *viewer, size_t index,
+			 uint64_t sessions)
 {
 	const struct tp_pool_config *pool = &nat->config->pools[index];
 	json_t *addresses = json_array();
@@ -110,8 +115,8 @@ static json_t *pool_view(const struct tp_nat *nat, size_t index, uint64_t sessio
 						   : json_sprintf("%s-%s", first.text, last.text));
 		}
 	}
-	return json_pack("{s:s, s:o, s:o, s:o, s:o}", "name", pool->name, "addresses", addresses,
-			 "address-count",
+	return json_pack("{s:s, s:o, s:o, s:o, s:o}", "name", tp_name_for(viewer, pool->name),
+			 "addresses", addresses, "address-count",
 			 tp_count_view((uint64_t)nat->pools[index][TP_IPV4].size +
 				       nat->pools[index][TP_IPV6].size),
 			 "port-range",
@@ -135,7 +140,9 @@ json_t *tp_query_pools(struct tp_daemon *daemon, struct tp_params *params)
 	if (nat->config->pool_count > 0)
 		tp_walk_sessions(daemon->pipeline, 0, add_to_pools, &tally);
 	for (size_t i = 0; i < nat->config->pool_count; i++)
-		json_array_append_new(pools, pool_view(nat, i, tally.pool_sessions[i + 1]));
+		if (tp_is_seen_by(params->viewer, nat->config->pools[i].name))
+			json_array_append_new(pools, pool_view(nat, params->viewer, i,
+							       tally.pool_sessions[i + 1]));
 	free(tally.pool_sessions);
 	return json_pack("{s:o}", "pools", pools);
 }

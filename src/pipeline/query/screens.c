@@ -3,15 +3,16 @@
 #include "pipeline/query/views.h"
 #include "pipeline/screen/alarm.h"
 
-static json_t *screen_view(const struct tp_pipeline *pipeline, size_t index, enum tp_screen screen)
+static json_t *screen_view(const struct tp_pipeline *pipeline, const char *viewer, size_t index,
+			   enum tp_screen screen)
 {
 	const struct tp_zone_config *zone = &pipeline->snapshot->config->zones[index];
 	struct tp_told totals = tp_alarm_totals(
 		&pipeline->screens, (uint16_t)pipeline->snapshot->zone_numbers.ids[index], screen);
 
 	return json_pack(
-		"{s:s, s:s, s:s, s:o?, s:I, s:I, s:o?}", "zone", zone->name, "screen",
-		tp_screen_name(screen), "action",
+		"{s:s, s:s, s:s, s:o?, s:I, s:I, s:o?}", "zone", tp_name_for(viewer, zone->name),
+		"screen", tp_screen_name(screen), "action",
 		zone->screens.dropping >> screen & 1 ? "drop" : "alarm", "threshold",
 		tp_screen_counts(screen) ? json_integer(zone->screens.thresholds[screen]) : NULL,
 		"packets", (json_int_t)totals.packets, "dropped", (json_int_t)totals.dropped,
@@ -28,8 +29,10 @@ json_t *tp_query_screens(struct tp_daemon *daemon, struct tp_params *params)
 
 	for (size_t zone = 0; zone < config->zone_count; zone++)
 		for (enum tp_screen screen = 0; screen < TP_SCREENS; screen++)
-			if (config->zones[zone].screens.enabled >> screen & 1)
+			if (config->zones[zone].screens.enabled >> screen & 1 &&
+			    tp_is_seen_by(params->viewer, config->zones[zone].name))
 				json_array_append_new(screens,
-						      screen_view(daemon->pipeline, zone, screen));
+						      screen_view(daemon->pipeline, params->viewer,
+								  zone, screen));
 	return json_pack("{s:o}", "screens", screens);
 }

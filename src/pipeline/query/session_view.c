@@ -70,7 +70,14 @@ static const char *state_name(const struct picture *picture)
 	return picture->facts.packets[TP_TO_CLIENT] > 0 ? "established" : "one-way";
 }
 
-json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, uint64_t now_ms)
+static json_t *name_view(const struct tp_event *facts, const char *viewer, const char *local)
+{
+	return viewer || facts->tenant[0] == '\0' ? json_string(local)
+						  : json_sprintf("%s/%s", facts->tenant, local);
+}
+
+json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, const char *viewer,
+			uint64_t now_ms)
 {
 	const struct tp_table *table = &pipeline->table;
 	const struct tp_snapshot *snapshot = pipeline->snapshot;
@@ -81,7 +88,7 @@ json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, ui
 	const struct tp_event *facts = &picture.facts;
 
 	tp_describe_session(pipeline, snapshot, id, &picture.facts);
-	if (tp_load(session->opened_ms) == 0)
+	if (tp_load(session->opened_ms) == 0 || (viewer && strcmp(viewer, facts->tenant) != 0))
 		return NULL;
 
 	const struct {
@@ -91,12 +98,13 @@ json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, ui
 		{"id", json_integer((json_int_t)facts->flow_id)},
 		{"protocol", tp_protocol_view(facts->protocol)},
 		{"state", json_string(state_name(&picture))},
-		{"policy", json_string(facts->policy)},
-		{"from-zone", json_string(facts->from_zone)},
-		{"to-zone", json_string(facts->to_zone)},
-		{"from-interface", json_string(facts->interface)},
+		{"policy", name_view(facts, viewer, facts->policy)},
+		{"from-zone", name_view(facts, viewer, facts->from_zone)},
+		{"to-zone", name_view(facts, viewer, facts->to_zone)},
+		{"from-interface", name_view(facts, viewer, facts->interface)},
 		{"to-interface",
-		 json_string(tp_session_egress(pipeline, snapshot, id)->config->name)},
+		 json_string(tp_name_for(viewer,
+					 tp_session_egress(pipeline, snapshot, id)->config->name))},
 		{"original", tp_endpoints_view(&facts->original)},
 		{"translated", tp_endpoints_view(&facts->translated)},
 		{"age", json_integer((json_int_t)tp_session_age_ms(opened_ms, now_ms) / 1000)},

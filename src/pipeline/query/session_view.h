@@ -6,4 +6,5 @@
 #include <jansson.h>
 
 /* NULL if the session has ended. */
-json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, uint64_t now_ms);
+json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, const char *viewer,
+			uint64_t now_ms);

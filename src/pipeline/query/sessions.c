@@ -17,7 +17,7 @@ enum {
 
 static void take_filter(struct tp_params *params, struct tp_session_filter *filter)
 {
-	*filter = (struct tp_session_filter){0};
+	*filter = (struct tp_session_filter){.viewer = params->viewer};
 	filter->has_source = tp_param_prefix(params, "source", &filter->source);
 	filter->has_destination = tp_param_prefix(params, "destination", &filter->destination);
 	filter->has_source_port = tp_param_port(params, "source-port", &filter->source_port);
@@ -43,7 +43,8 @@ static bool add_to_page(tp_session_id id, void *context)
 	struct page *page = context;
 
 	if (tp_session_matches(page->pipeline, page->pipeline->snapshot, id, &page->filter)) {
-		json_t *view = tp_session_view(page->pipeline, id, page->now_ms);
+		json_t *view =
+			tp_session_view(page->pipeline, id, page->filter.viewer, page->now_ms);
 
 		if (view)
 			json_array_append_new(page->sessions, view);
@@ -142,8 +143,9 @@ static struct group_key key_of(const struct ranking *ranking, tp_session_id id)
 static json_t *key_view(const struct ranking *ranking, const struct group_key *key)
 {
 	if (ranking->grouping == BY_POLICY)
-		return json_string(
-			tp_snapshot_policy(ranking->pipeline->snapshot, key->low)->rule.name);
+		return json_string(tp_name_for(
+			ranking->filter.viewer,
+			tp_snapshot_policy(ranking->pipeline->snapshot, key->low)->rule.name));
 	if (ranking->grouping != BY_SERVICE)
 		return json_string(
 			tp_address_text((struct tp_address){(tp_u128)key->high << 64 | key->low,
