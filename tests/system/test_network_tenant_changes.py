@@ -1,0 +1,236 @@
+"""Tenants' administrators change their own configurations, and no one else's."""
+
+import contextlib
+import fcntl
+import json
+import os
+import select
+import socket
+
+import pytest
+
+from daemons import CONFLICT, FORBIDDEN, INVALID, INVALID_PARAMS, request
+from lab.pair import PairNetwork, pair_config
+from lab.programs import output_of, run
+from lab.tenants import ACME, BETA, User, tenants_config
+from lab.waiting import PATIENCE, wait_until
+
+ACTION = "policies/out/action"
+NOTE = "policies/outbound/description"
+OPERATORS = 63000
+
+
+@pytest.fixture(scope="module")
+def config():
+    return tenants_config(management={"reader-group": str(OPERATORS)})
+
+
+@pytest.fixture(autouse=True)
+def _fresh_tenants(firewall):
+    if firewall.status()["confirm-by"]:
+        firewall.ask("confirm")
+    firewall.ask("delete", "tenants")
+    firewall.ask("commit", firewall.config_file)
+
+
+@pytest.fixture
+def acme(firewall):
+    return User(firewall, ACME.admins)
+
+
+@pytest.fixture
+def beta(firewall):
+    return User(firewall, BETA.admins)
+
+
+def action(user):
+    """The stored one, once it is seen to be in force."""
+    stored = user.ask("show", "config", ACTION)["config"]
+    return stored if user.ask("show", "policies")["policies"][0]["action"] == stored else None
+
+
+def comments(user):
+    return [revision["comment"] for revision in user.ask("history")["revisions"]]
+
+
+def test_the_document_is_the_tenants_config(firewall, config, acme):
+    assert acme.ask("show", "config") == {"revision": 1, "config": ACME.config()}
+    route = "routers/only-acme/routes/10.8.0.0/16"
+    [change] = acme.ask("set", f"{route}/via", "discard")["changes"]
+    assert (change["op"], change["path"]) == ("add", route)
+    assert firewall.ask("diff")["changes"][0]["path"] == f"tenants/acme/config/{route}"
+    acme.ask("insert", "policies/first", '{"action": "deny"}', "--before", "out")
+    acme.ask("move", "policies/first", "--after", "out")
+    acme.ask("delete", "policies/only-acme")
+    names = [policy["name"] for policy in acme.ask("show", "policies")["policies"]]
+    assert names == ["out", "first", "default-policy"]
+    assert acme.ask("diff", 1, 2)["changes"] == [change]
+    assert acme.answer("config.commit", config=ACME.config())["result"]["revision"] == 6
+    assert firewall.ask("show", "config")["config"] == config
+
+    schema = acme.answer("config.schema")["result"]
+    assert schema == firewall.ask("schema", "--tenant", "acme")
+    assert {"policies", "ports", "tenants"} & set(schema["properties"]) == {"policies"}
+
+
+def test_completion_keeps_to_the_view(firewall, acme):
+    def complete(user, *words):
+        program, folder = firewall.folder / "turnpike", firewall.state_dir
+        return output_of(user(program, "complete", "set", "--state-dir", folder, *words)).split()
+
+    assert complete(acme.run, "routers/") == ["routers/only-acme/"]
+    assert complete(run, "--tenant", "beta", "routers/") == ["routers/only-beta/"]
+    assert complete(run, "--tenant", "") == ["acme", "beta"]
+    assert complete(run, "tenants/beta/config/po") == ["tenants/beta/config/policies/"]
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "place"),
+    [
+        ("interfaces/near/vlan", BETA.vlan("near"), "interfaces.near"),
+        ("policies/out/from", "trust", "policies[0].from[0]"),
+        ("policies/nothing/action", "deny", "policies/nothing"),
+        ("tenants/beta/config", {}, "tenants"),
+        ("../quota/sessions", 9999, ".."),
+        ("admin-group", "0", "admin-group"),
+    ],
+)
+def test_a_problem_has_its_local_place(acme, path, value, place):
+    error = acme.answer("config.set", path=path, value=value)["error"]
+    assert error["code"] == INVALID
+    assert error["data"]["problems"][0]["place"] == place
+    assert "beta" not in json.dumps(error)
+
+
+def test_history_and_rollback_are_the_tenants_own(firewall, acme, beta):
+    acme.ask("set", ACTION, "deny", "--comment", "mine")
+    beta.ask("set", ACTION, "reject", "--comment", "theirs")
+    firewall.ask("set", NOTE, "kept", "--comment", "the firewall's")
+    assert acme.ask("rollback", "--based-on", 2)["revision"] == 3
+    assert (action(acme), action(beta)) == ("permit", "reject")
+    assert firewall.ask("show", "config", NOTE)["config"] == "kept"
+    assert acme.refusal("config.rollback", **{"based-on": 2}) == CONFLICT
+
+    firewall.ask("set", f"tenants/acme/config/{ACTION}", "deny", "--comment", "not for them")
+    assert comments(acme) == [None, "rollback to revision 1", "mine", None]
+    users = [revision["user"] for revision in acme.ask("history")["revisions"]]
+    assert users == ["(firewall)", "nobody", "nobody", "(firewall)"]
+    assert "tenant beta: theirs" in comments(firewall)
+
+
+def test_an_unconfirmed_change_holds_up_no_one_and_outlasts_a_restart(firewall, acme, beta):
+    acme.ask("set", ACTION, "deny", "--confirm", "1h")
+    beta.ask("set", ACTION, "reject")
+    firewall.ask("set", NOTE, "kept")
+    assert firewall.status()["confirm-by"] is None
+    assert firewall.command("confirm").returncode == 1
+    assert beta.refusal("config.confirm") == CONFLICT
+    assert acme.refusal("config.set", path=ACTION, value="reject") == CONFLICT
+
+    assert firewall.stop() == 0
+    firewall.start()
+    assert acme.ask("status")["confirm-by"]
+    acme.ask("set", ACTION, "reject", "--confirm", "1s")
+    wait_until(lambda: action(acme) == "permit", "the rollback")
+    assert action(beta) == "reject"
+    assert firewall.ask("show", "config", NOTE)["config"] == "kept"
+    assert acme.refusal("config.rollback") == CONFLICT
+
+
+def test_a_tenant_neither_confirms_nor_delays_the_firewalls_change(firewall, acme, beta):
+    acme.ask("set", ACTION, "deny", "--confirm", "1h")
+    deadline = firewall.ask("set", NOTE, "risky", "--confirm", "1h")["confirm-by"]
+    for method, params in (("confirm", {}), ("rollback", {}), ("commit", {"config": {}})):
+        assert beta.refusal(f"config.{method}", **params) == CONFLICT
+    assert beta.ask("status")["confirm-by"] is None
+    assert acme.ask("confirm") == {"revision": 2}
+    assert firewall.status()["confirm-by"] == deadline
+
+    firewall.ask("rollback")
+    assert firewall.command("show", "config", NOTE).returncode == 1
+    assert (action(acme), acme.ask("status")["confirm-by"]) == ("deny", None)
+
+
+def test_a_deadline_leaves_what_the_firewall_has_changed_since(firewall, acme, beta):
+    acme.ask("set", ACTION, "deny", "--confirm", "1h")
+    firewall.ask("set", f"tenants/acme/config/{ACTION}", "reject")
+    assert acme.ask("status")["confirm-by"] is None
+
+    config = BETA.config()
+    del config["interfaces"]["left"], config["interfaces"]["right"], config["bridges"]
+    assert "result" in beta.answer("config.commit", config=config, confirm="1h")
+    firewall.ask("delete", "tenants/beta/ports/wan")
+    firewall.ask("set", "tenants/beta/unconfirmed/until", 1)
+    wait_until(lambda: beta.ask("status")["confirm-by"] is None, "the end of the wait")
+    assert beta.ask("show", "config")["config"] == config
+
+
+def test_a_new_tenant_inherits_nothing_with_the_name(firewall, acme):
+    acme.ask("set", ACTION, "deny", "--comment", "private")
+    firewall.ask("delete", "tenants/acme")
+    assert acme.refusal("config.get") == FORBIDDEN
+    firewall.ask("set", "tenants/acme/admin-group", ACME.admins)
+    assert acme.ask("show", "config") == {"revision": 1, "config": {}}
+    assert comments(acme) == [None]
+
+
+def test_groups_decide_the_view_and_the_rights(firewall):
+    both = User(firewall, ACME.admins, BETA.readers)
+    assert both.refusal("config.get") == INVALID_PARAMS
+    assert both.ask("show", "config", "--tenant", "beta")["config"] == BETA.config()
+    assert both.refusal("config.set", tenant="beta", path=ACTION, value="deny") == FORBIDDEN
+    assert both.ask("set", ACTION, "deny", "--tenant", "acme")["changed"]
+
+    operator = User(firewall, OPERATORS)
+    assert len(operator.ask("show", "tenants")["tenants"]) == 2
+    assert operator.ask("status", "--tenant", "beta")["tenant"] == "beta"
+    assert operator.refusal("config.set", tenant="beta", path=ACTION, value="deny") == FORBIDDEN
+    assert operator.refusal("status.get", tenant="nobody") == INVALID_PARAMS
+    assert operator.refusal("feeds.list", tenant="beta") == FORBIDDEN
+
+
+def test_a_tenant_may_send_more_than_a_reader_but_not_without_limit(acme):
+    def commit(count):
+        policies = [
+            {"name": f"p{i}", "action": "deny", "description": "x" * 999} for i in range(count)
+        ]
+        return acme.answer("config.commit", config={"policies": policies})
+
+    assert commit(100)["result"]["changed"]
+    assert "at most 1048576 bytes" in commit(1100)["error"]["message"]
+
+
+def test_one_tenant_cannot_fill_the_queues(firewall, acme, beta):
+    acme.ask("history")
+    with contextlib.ExitStack() as stack:
+        callers = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(9)]
+        # The first change waits for the lock of its history, and the others for the first.
+        history = os.open(firewall.state_dir / "tenants/acme/revisions", os.O_RDONLY)
+        stack.callback(os.close, history)
+        fcntl.flock(history, fcntl.LOCK_EX)
+        for number, caller in enumerate(callers):
+            change = {"tenant": "acme", "path": "zones/far/description", "value": str(number)}
+            caller.settimeout(PATIENCE)
+            caller.connect(str(firewall.state_dir / "control.sock"))
+            caller.sendall(request("config.set", change).encode())
+        [refused] = select.select(callers, [], [], PATIENCE)[0]
+        assert json.loads(refused.recv(4096))["error"]["code"] == CONFLICT
+        assert beta.ask("show", "sessions")["sessions"] == []
+        fcntl.flock(history, fcntl.LOCK_UN)
+        callers.remove(refused)
+        assert all("result" in json.loads(caller.recv(4096)) for caller in callers)
+
+
+def test_a_tenants_wait_reaches_the_other_member_of_a_pair(config):
+    with PairNetwork() as network, network.member("a") as a, network.member("b") as b:
+        for member in (a, b):
+            member.start(pair_config() | {"tenants": config["tenants"]})
+        here, there = User(a, ACME.admins), User(b, ACME.admins)
+        wait_until(lambda: a.cluster()["configuration"]["in-sync"], "the peer")
+        assert here.ask("set", ACTION, "deny", "--confirm", "1h")["peer"] == "applied"
+        assert there.ask("confirm")["peer"] == "applied"
+        assert (action(here), here.ask("status")["confirm-by"]) == ("deny", None)
+
+        here.ask("set", ACTION, "reject", "--confirm", "1s")
+        wait_until(lambda: action(here) == action(there) == "deny", "both rollbacks")
+        wait_until(lambda: a.cluster()["configuration"]["in-sync"], "agreement")
