@@ -19,6 +19,7 @@ MODULES = (
     "ips",
     "ha-failover",
     "ha-replication",
+    "network-tenants",
     "network-transparent",
     "attack-flood",
     "attack-feed",
