@@ -7,6 +7,7 @@ enum {
 	TP_MAX_RULES = 200000, /* In each list of rules. */
 	TP_MAX_RANGES = 4000000, /* In all objects and distinct lists, with names expanded. */
 	TP_MAX_TENANT_RANGES = 100000,
+	TP_MAX_TENANT_GATEWAYS = 256,
 	TP_MAX_TENANT_ZONES = 64, /* And as many routers and bridges. */
 	TP_MAX_ROUTES = 100000,
 	TP_MAX_NEXT_HOPS = 16, /* Of one route. */

@@ -22,6 +22,7 @@ void tp_loader_clear(struct tp_loader *loader)
 	tp_list_cache_clear(&loader->zone_lists);
 	tp_list_cache_clear(&loader->address_lists);
 	tp_list_cache_clear(&loader->service_lists);
+	json_decref(loader->gateways);
 	free(loader->subnets);
 	free(loader->address_objects);
 	free(loader->service_objects);

@@ -50,6 +50,7 @@ struct tp_loader {
 	const struct tp_tenant_config *tenant; /* NULL for the firewall itself. */
 	unsigned router; /* Its default one. The others follow. */
 	const struct tp_range_set *any_zone; /* NULL unless there are tenants. */
+	json_t *gateways; /* A tenant's next hops, as its keys. NULL until it has one. */
 	struct tp_grants *grants; /* All loaders share these three. */
 	json_t *tags; /* Those of the names of zones and interfaces, as its keys. */
 	json_t *links; /* From a link's name to the index of its first end. */

@@ -1,7 +1,10 @@
 /* Static routes and static neighbours. */
+#include "base/heap.h"
+#include "config/bounds.h"
 #include "config/literal.h"
 #include "config/subnets.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Reports an address that cannot be another host on the interface's link. */
@@ -141,6 +144,24 @@ static void claim_prefix(const struct tp_loader *loader, const struct tp_node *n
 			 tp_local_name(loader->config->routers[router].name));
 }
 
+/* All tenants share the table of next hops. */
+static void count_gateway(struct tp_loader *loader, const struct tp_node *node,
+			  const struct tp_via_config *via)
+{
+	if (loader->tenant == NULL || !via->has_gateway)
+		return;
+
+	char *key = tp_format("%u %s", via->interface, tp_address_text(via->gateway).text);
+	bool is_new = json_object_get(loader->gateways, key) == NULL;
+
+	loader->gateways = loader->gateways ?: json_object();
+	json_object_set_new_nocheck(loader->gateways, key, json_true());
+	if (is_new && json_object_size(loader->gateways) == TP_MAX_TENANT_GATEWAYS + 1)
+		tp_complain(node, "a tenant has at most %d different next hops",
+			    TP_MAX_TENANT_GATEWAYS);
+	free(key);
+}
+
 static void read_paths(struct tp_loader *loader, const struct tp_node *list, unsigned router,
 		       const struct tp_prefix *prefix, struct tp_route_config *route)
 {
@@ -158,6 +179,7 @@ static void read_paths(struct tp_loader *loader, const struct tp_node *list, uns
 			continue;
 		if (has_via(route, &via))
 			tp_complain(&item, "this next hop is listed twice");
+		count_gateway(loader, &item, &via);
 		route->via[route->via_count++] = via;
 	}
 }

@@ -72,12 +72,18 @@ struct tp_wiretap *tp_wiretap_create(const struct tp_wiretap_options *options, u
 }
 
 /* On the loop port, a frame has the tag of the interface that it is for. */
-void tp_wiretap_select(struct tp_wiretap *tap, const struct tp_interface *interface)
+void tp_wiretap_select(struct tp_wiretap *tap, const struct tp_interface *interface,
+		       const struct tp_interface *const *by_vlan)
 {
 	uint64_t port = UINT64_C(1) << interface->port;
 
-	tap->selected[TP_TAP_IN][interface->slot ?: interface->vlan] |= port;
 	tap->selected[TP_TAP_OUT][interface->vlan] |= port;
+	for (unsigned vlan = 0; vlan <= RTE_ETHER_MAX_VLAN_ID; vlan++) {
+		if (by_vlan[vlan] != interface)
+			continue;
+		tap->selected[TP_TAP_IN][vlan] |= port;
+		tap->selected[TP_TAP_OUT][vlan] |= interface->bridge ? port : 0;
+	}
 }
 
 void tp_wiretap_destroy(struct tp_wiretap *tap)

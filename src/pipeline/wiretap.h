@@ -33,7 +33,8 @@ struct tp_wiretap;
 struct tp_wiretap *tp_wiretap_create(const struct tp_wiretap_options *options, unsigned core_count,
 				     struct tp_error *error);
 /* Before any core has it. */
-void tp_wiretap_select(struct tp_wiretap *tap, const struct tp_interface *interface);
+void tp_wiretap_select(struct tp_wiretap *tap, const struct tp_interface *interface,
+		       const struct tp_interface *const *by_vlan /* Of its port. */);
 void tp_wiretap_destroy(struct tp_wiretap *tap);
 
 void tp_wiretap_offer(struct tp_wiretap *tap, unsigned core, unsigned port,

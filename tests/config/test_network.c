@@ -1,4 +1,5 @@
 /* Mistakes in routers, bridges and links, each reported once and at its place. */
+#include "config/bounds.h"
 #include "fixture.h"
 
 #define ZONES \
@@ -75,10 +76,31 @@ static void a_next_hop_is_sought_in_its_own_router(void **state UNUSED)
 	tp_config_free(config);
 }
 
+static void a_tenant_cannot_fill_the_table_of_next_hops(void **state UNUSED)
+{
+	json_t *document = document_with("'tenants': {'t': {'ports': {'p0': [5]}, 'config': "
+					 "{'zones': {'z': {}}, 'routes': [],"
+					 "  'interfaces': {'i': {'port': 'p0', 'vlan': 5, 'zone': "
+					 "'z', 'addresses': ['10.0.0.1/8']}}}}}");
+	json_t *routes;
+
+	assert_int_equal(
+		json_unpack(document, "{s{s{s{so}}}}", "tenants", "t", "config", "routes", &routes),
+		0);
+	for (unsigned i = 0; i <= 2 * TP_MAX_TENANT_GATEWAYS; i++)
+		json_array_append_new(routes,
+				      json_pack("{so so}", "prefix",
+						json_sprintf("11.0.%u.%u", i / 256, i % 256), "via",
+						json_sprintf("10.1.%u.%u", i / 512, i / 2 % 256)));
+	assert_only_problem(problems_of(document), "tenants.t.config.routes[512].via",
+			    "256 different");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_mistake_is_reported_once),
+		cmocka_unit_test(a_tenant_cannot_fill_the_table_of_next_hops),
 		cmocka_unit_test(a_next_hop_is_sought_in_its_own_router),
 	};
 

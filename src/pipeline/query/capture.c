@@ -44,7 +44,7 @@ static void select_interfaces(struct tp_wiretap *tap, const struct tp_snapshot *
 		const struct tp_interface *interface = tp_snapshot_interface(snapshot, i);
 
 		if (only ? interface == only : tp_is_seen_by(viewer, interface->config->name))
-			tp_wiretap_select(tap, interface);
+			tp_wiretap_select(tap, interface, snapshot->ports[interface->port].by_vlan);
 	}
 }
 
