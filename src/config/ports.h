@@ -41,9 +41,29 @@ static inline bool tp_xdp_is_used(const struct tp_xdp_config *xdp)
 	return xdp->feed_count > 0 || xdp->management != NULL;
 }
 
+enum {
+	TP_MAX_BUNDLE_LINKS = 8
+};
+
+enum tp_bundle_mode {
+	TP_BUNDLE_LACP,
+	TP_BUNDLE_ACTIVE_BACKUP,
+};
+
+struct tp_bundle_config {
+	const char *devices[TP_MAX_BUNDLE_LINKS];
+	unsigned count; /* 0 if the port is not a bundle. */
+	unsigned min_links;
+	enum tp_bundle_mode mode;
+	bool is_fast; /* The partner is asked for an LACP frame every second. */
+};
+
 struct tp_port_config {
 	const char *name;
-	const char *device; /* Empty if only members give one, and this is no member's view. */
+	/* Empty if only members give one, and this is no member's view. A bundle's is a phrase that
+	 * lists its devices. */
+	const char *device;
+	struct tp_bundle_config bundle;
 	bool has_mac;
 	struct tp_mac mac;
 	uint32_t speed_mbps; /* 0 negotiates. */
@@ -54,3 +74,19 @@ struct tp_port_config {
 	struct tp_xdp_config xdp;
 	bool is_mirror;
 };
+
+static inline bool tp_port_is_bundle(const struct tp_port_config *port)
+{
+	return port->bundle.count > 0;
+}
+
+/* A port that is not a bundle has one link. */
+static inline unsigned tp_port_link_count(const struct tp_port_config *port)
+{
+	return tp_port_is_bundle(port) ? port->bundle.count : 1;
+}
+
+static inline const char *tp_port_link_device(const struct tp_port_config *port, unsigned link)
+{
+	return tp_port_is_bundle(port) ? port->bundle.devices[link] : port->device;
+}

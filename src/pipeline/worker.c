@@ -33,9 +33,12 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 		.clock = tp_clock_calibrated(),
 		.spins = pipeline->snapshot->config->dataplane.spin,
 	};
-	for (unsigned i = 0; i < pipeline->express_count; i++)
-		if (pipeline->express[i]->role.core == core)
+	for (unsigned i = 0; i < pipeline->express_count; i++) {
+		if (pipeline->express[i]->role.core == core) {
 			worker->express = pipeline->express[i];
+			worker->transmit_queue = (uint16_t)i;
+		}
+	}
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
 		if (pipeline->slow[i]->role.core == core)
 			worker->slow = pipeline->slow[i];
@@ -48,7 +51,11 @@ void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,
 		if (source.queue == 0 && ports->each[port].shield)
 			worker->shields[worker->shield_count++] =
 				(struct tp_tended_shield){ports->each[port].shield, port};
+		if (ports->each[port].bundle)
+			worker->bundles[worker->bundle_count++] = (struct tp_tended_bundle){
+				ports->each[port].bundle, source.queue, port, 0};
 	}
+	worker->has_chores = worker->shield_count + worker->bundle_count > 0;
 }
 
 static TP_RARE void drop_burst(const struct tp_role *role, unsigned port, enum tp_drop reason,
@@ -92,13 +99,24 @@ static inline bool take_burst(struct tp_express *express, unsigned port, struct 
 	return true;
 }
 
+static void tend_bundle(const struct tp_worker *worker, struct tp_tended_bundle *tended)
+{
+	unsigned active = tp_bundle_tend(tended->bundle, tended->queue, worker->transmit_queue);
+
+	if (active != tended->active && tended->queue == 0)
+		tp_moves_note(&worker->pipeline->slow[0]->moves, tended->port);
+	tended->active = active;
+}
+
 /* Once a millisecond, or on every turn while copies wait. Returns whether there was a frame. */
-static TP_RARE bool tend_shields(struct tp_worker *worker, uint64_t now_ms)
+static TP_RARE bool do_chores(struct tp_worker *worker, uint64_t now_ms)
 {
 	const struct tp_role *role = &worker->express->role;
 	struct rte_mbuf *mbufs[TP_BURST];
 	bool busy = false, is_behind = false;
 
+	for (unsigned i = 0; i < worker->bundle_count; i++)
+		tend_bundle(worker, &worker->bundles[i]);
 	for (unsigned i = 0; i < worker->shield_count; i++) {
 		struct tp_tended_shield tended = worker->shields[i];
 		unsigned count =
@@ -107,7 +125,7 @@ static TP_RARE bool tend_shields(struct tp_worker *worker, uint64_t now_ms)
 		tp_shield_count(tended.shield, role);
 		busy |= count > 0 && take_burst(worker->express, tended.port, mbufs, count);
 	}
-	worker->shields_tended_ms = is_behind ? 0 : now_ms;
+	worker->tended_ms = is_behind ? 0 : now_ms;
 	return busy;
 }
 
@@ -138,8 +156,8 @@ bool tp_worker_turn(struct tp_worker *worker, uint64_t now_ms)
 
 	if (worker->express) {
 		busy = tp_express_turn(worker->express, now_ms);
-		if (unlikely(worker->shield_count > 0) && now_ms != worker->shields_tended_ms)
-			busy |= tend_shields(worker, now_ms);
+		if (unlikely(worker->has_chores) && now_ms != worker->tended_ms)
+			busy |= do_chores(worker, now_ms);
 
 		unsigned largest = poll_ports(worker, now_ms);
 

@@ -22,14 +22,22 @@ struct tp_worker {
 	bool spins;
 	bool must_stop; /* Set by housekeeping. */
 	unsigned source_count;
-	unsigned shield_count;
+	unsigned shield_count, bundle_count;
+	bool has_chores; /* It has either. */
+	uint16_t transmit_queue;
 	struct tp_source sources[TP_MAX_PORTS];
 	/* Those of the ports whose first queue it polls. */
 	struct tp_tended_shield {
 		struct tp_shield *shield;
 		unsigned port;
 	} shields[TP_MAX_PORTS];
-	uint64_t shields_tended_ms;
+	/* Those that it polls. */
+	struct tp_tended_bundle {
+		const struct tp_bundle *bundle;
+		uint16_t queue;
+		unsigned port, active;
+	} bundles[TP_MAX_PORTS];
+	uint64_t tended_ms;
 };
 
 void tp_worker_init(struct tp_worker *worker, struct tp_pipeline *pipeline,

@@ -165,7 +165,7 @@ static void count_express_cores(const struct planner *planner, unsigned counts[T
 		struct tp_port_place port = topology->ports[i];
 
 		counts[can_be_served_locally(planner, port) ? port.node : home] +=
-			TP_EXPRESS_PER_CARD;
+			TP_EXPRESS_PER_CARD * (1 + port.further_links);
 	}
 	for (unsigned node = 0; node < TP_MAX_NODES; node++) {
 		unsigned beside_slow = MAX(count_free_cores(planner, node), 2) - 1;

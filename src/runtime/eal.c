@@ -102,16 +102,22 @@ static bool add_devices(struct arguments *arguments, const struct tp_eal_needs *
 	bool any_pci = false;
 
 	for (size_t i = 0; i < needs->port_count; i++) {
-		char *device = tp_shield_device_string(&needs->ports[i], error);
+		const struct tp_port_config *port = &needs->ports[i];
 
-		if (!device)
-			return false;
+		for (unsigned link = 0; link < tp_port_link_count(port); link++) {
+			char *device = tp_port_is_bundle(port)
+					       ? tp_format("%s", port->bundle.devices[link])
+					       : tp_shield_device_string(port, error);
 
-		bool pci = tp_device_is_card(device);
+			if (!device)
+				return false;
 
-		add(arguments, tp_format("--%s=%s", pci ? "allow" : "vdev", device));
-		free(device);
-		any_pci |= pci;
+			bool pci = tp_device_is_card(device);
+
+			add(arguments, tp_format("--%s=%s", pci ? "allow" : "vdev", device));
+			free(device);
+			any_pci |= pci;
+		}
 	}
 	if (!any_pci)
 		add(arguments, tp_format("--no-pci"));

@@ -11,7 +11,8 @@ void tp_link_watch(struct tp_ports *ports, unsigned port);
 void tp_link_unwatch(struct tp_ports *ports, unsigned port);
 
 struct tp_link_state {
-	bool is_up; /* Never while the port is disabled. */
+	bool is_up; /* Never while the port is disabled or mirroring. */
+	bool is_mirroring;
 	uint32_t speed_mbps; /* 0 if unknown. */
 	uint64_t changes;
 };
@@ -24,3 +25,5 @@ bool tp_link_is_up(const struct tp_ports *ports, unsigned port);
 
 /* Tells the peer, where the driver can. The queues run on, so cores may go on polling them. */
 void tp_link_set_disabled(struct tp_ports *ports, unsigned port, bool is_disabled);
+/* The same for a port whose wire has lost its other link. Either reason keeps the link down. */
+void tp_link_set_mirroring(struct tp_ports *ports, unsigned port, bool is_mirroring);

@@ -1,7 +1,10 @@
 numa = dependency('numa')
+bonding = meson.get_compiler('c').find_library('rte_net_bond')
 subdir('shield')
-runtime_needs = [config, dpdk, libbpf, numa]
+runtime_needs = [config, dpdk, bonding, libbpf, numa]
 runtime_sources = shield_sources + files(
+  'bundle/bundle.c',
+  'bundle/lacp.c',
   'cores.c',
   'eal.c',
   'link.c',

@@ -29,12 +29,12 @@ static unsigned buffer_count(const struct tp_pool_needs *needs, unsigned owner)
 	unsigned per_core = 0;
 
 	for (unsigned port = 0; port < needs->config->port_count; port++) {
-		unsigned length = tp_port_descriptors(&needs->config->ports[port]);
+		const struct tp_port_config *config = &needs->config->ports[port];
+		unsigned length = tp_port_descriptors(config);
 
 		if (owner_of(needs->plan, port) == owner)
-			per_core += RTE_MAX(2 * length, (unsigned)LEAST_PER_QUEUE_PAIR);
-		else
-			per_core += length;
+			length = RTE_MAX(2 * length, (unsigned)LEAST_PER_QUEUE_PAIR);
+		per_core += tp_port_link_count(config) * length;
 	}
 	return needs->in_pipeline + needs->plan->express_count * per_core;
 }
@@ -56,6 +56,12 @@ size_t tp_pools_size(const struct tp_pool_needs *needs)
 		if (owner_of(needs->plan, port) == port)
 			size += tp_buffers_size(buffer_count(needs, port),
 						largest_mtu(needs->config));
+	for (unsigned port = 0; port < needs->config->port_count; port++) {
+		const struct tp_port_config *config = &needs->config->ports[port];
+
+		size += tp_bundle_heap_size(config, needs->plan->express_count *
+							    tp_port_descriptors(config));
+	}
 	return size;
 }
 

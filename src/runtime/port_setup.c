@@ -29,11 +29,37 @@ static bool succeeded(const struct tp_port_setup *setup, int result, const char 
 	return accepted(setup, "", result, step);
 }
 
+/* The same for one of the port's links, which is the port itself unless that is a bundle. */
+static struct tp_port_setup link_of(const struct tp_port_setup *setup, unsigned link)
+{
+	struct tp_port_setup own = *setup;
+
+	own.device = setup->port->links[link];
+	rte_eth_dev_info_get(own.device, &own.info);
+	return own;
+}
+
+static bool for_each_link(const struct tp_port_setup *setup,
+			  bool (*step)(const struct tp_port_setup *))
+{
+	for (unsigned link = 0; link < tp_port_link_count(setup->port->config); link++) {
+		struct tp_port_setup own = link_of(setup, link);
+
+		if (!step(&own))
+			return false;
+	}
+	return true;
+}
+
+static uint32_t speed_flag(const struct tp_port_config *config)
+{
+	return rte_eth_speed_bitflag(config->speed_mbps, RTE_ETH_LINK_FULL_DUPLEX);
+}
+
 /* Drivers take any speed without a word, and then negotiate. So it is checked here. */
-static bool choose_speed(const struct tp_port_setup *setup, struct rte_eth_conf *conf)
+static bool check_speed(const struct tp_port_setup *setup)
 {
 	const struct tp_port_config *config = setup->port->config;
-	uint32_t wanted = rte_eth_speed_bitflag(config->speed_mbps, RTE_ETH_LINK_FULL_DUPLEX);
 	uint32_t possible = setup->info.speed_capa;
 	bool is_ignored =
 		!setup->port->place.is_card ||
@@ -48,10 +74,9 @@ static bool choose_speed(const struct tp_port_setup *setup, struct rte_eth_conf 
 	/* Of an XXV710's speeds, the driver lists only the highest. */
 	if (driver_is(setup, "net_i40e") && possible & RTE_ETH_LINK_SPEED_25G)
 		possible |= RTE_ETH_LINK_SPEED_10G | RTE_ETH_LINK_SPEED_1G;
-	if (!(wanted & possible))
+	if (!(speed_flag(config) & possible))
 		return tp_fail(setup->error, "ports.%s.speed: %s cannot run this port at %u Mbit/s",
 			       config->name, setup->info.driver_name, config->speed_mbps);
-	conf->link_speeds = wanted | RTE_ETH_LINK_SPEED_FIXED;
 	return true;
 }
 
@@ -102,7 +127,7 @@ static bool configure(const struct tp_port_setup *setup)
 	unsigned most_queues = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
 	struct rte_eth_conf conf = {
 		.rxmode.mtu = choose_mtu(setup),
-		.intr_conf.lsc = (port->place.is_card || setup->is_in_cluster) &&
+		.intr_conf.lsc = (port->place.is_card || setup->is_in_cluster) && !port->bundle &&
 				 *info->dev_flags & RTE_ETH_DEV_INTR_LSC,
 	};
 
@@ -117,7 +142,9 @@ static bool configure(const struct tp_port_setup *setup)
 		spread_over_queues(setup, &conf);
 	if (setup->sends_only_own_pool)
 		conf.txmode.offloads = info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
-	return choose_speed(setup, &conf) &&
+	if (port->config->speed_mbps != 0)
+		conf.link_speeds = speed_flag(port->config) | RTE_ETH_LINK_SPEED_FIXED;
+	return for_each_link(setup, check_speed) &&
 	       succeeded(setup,
 			 rte_eth_dev_configure(setup->device, queues_for(port->pollers),
 					       queues_for(setup->express), &conf),
@@ -191,8 +218,18 @@ static bool set_flow_control(const struct tp_port_setup *setup)
 	       accepted(setup, ".flow-control", result, "set flow control");
 }
 
+static bool take_every_frame(const struct tp_port_setup *setup)
+{
+	int result = rte_eth_promiscuous_enable(setup->device);
+
+	/* Virtual devices without the call have no filter to turn off. */
+	return succeeded(setup, result == -ENOTSUP && !setup->port->place.is_card ? 0 : result,
+			 "take every frame");
+}
+
 /* A card is given the configured address. A virtual port is not, because a tap would give it to
- * the kernel's end as well: it takes every frame, and the pipeline filters. */
+ * the kernel's end as well: it takes every frame, and the pipeline filters. So does every link of a
+ * bundle, which then has no filter to change when it takes over from another. */
 static bool set_up_filter(const struct tp_port_setup *setup)
 {
 	const struct tp_port_config *config = setup->port->config;
@@ -203,15 +240,10 @@ static bool set_up_filter(const struct tp_port_setup *setup)
 	if (config->has_mac)
 		memcpy(&address, &config->mac, sizeof(address));
 	memcpy(setup->mac, &address, sizeof(*setup->mac));
-	if (!setup->port->place.is_card) {
-		int result = rte_eth_promiscuous_enable(setup->device);
-
-		/* Those without the call have no filter to turn off. */
-		return succeeded(setup, result == -ENOTSUP ? 0 : result, "take every frame");
-	}
-	if (setup->is_in_cluster)
-		return succeeded(setup, rte_eth_promiscuous_enable(setup->device),
-				 "take every frame");
+	if (setup->port->bundle && !for_each_link(setup, take_every_frame))
+		return false;
+	if (setup->port->bundle || !setup->port->place.is_card || setup->is_in_cluster)
+		return take_every_frame(setup);
 	if (config->is_mirror)
 		return accepted(setup, ".mirror", rte_eth_promiscuous_enable(setup->device),
 				"take every frame");
@@ -219,6 +251,7 @@ static bool set_up_filter(const struct tp_port_setup *setup)
 	    !accepted(setup, ".mac", rte_eth_dev_default_mac_addr_set(setup->device, &address),
 		      "take its address"))
 		return false;
+	setup->port->filters = true;
 	return succeeded(setup, rte_eth_allmulticast_enable(setup->device), "take multicast");
 }
 
@@ -238,8 +271,13 @@ bool tp_port_set_up(struct tp_port_setup *setup)
 	if (rte_eth_dev_info_get(setup->device, &setup->info) != 0)
 		return tp_fail(setup->error, "ports.%s: its driver refused to describe it",
 			       setup->port->config->name);
-	warn_of_safe_mode(setup);
+	for (unsigned link = 0; link < tp_port_link_count(setup->port->config); link++) {
+		struct tp_port_setup own = link_of(setup, link);
+
+		warn_of_safe_mode(&own);
+	}
 	return configure(setup) && set_up_queues(setup) &&
-	       succeeded(setup, rte_eth_dev_start(setup->device), "start") && set_fec(setup) &&
-	       set_flow_control(setup) && set_up_filter(setup);
+	       succeeded(setup, rte_eth_dev_start(setup->device), "start") &&
+	       for_each_link(setup, set_fec) && for_each_link(setup, set_flow_control) &&
+	       set_up_filter(setup);
 }

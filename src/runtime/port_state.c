@@ -5,9 +5,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port)
+static struct tp_port_state state_of(uint16_t device)
 {
-	uint16_t device = ports->devices[port];
 	struct rte_eth_dev_info info = {0};
 	struct rte_eth_stats stats = {0};
 
@@ -27,6 +26,16 @@ struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port)
 	return state;
 }
 
+struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port)
+{
+	return state_of(ports->devices[port]);
+}
+
+struct tp_port_state tp_port_link_state(const struct tp_ports *ports, unsigned port, unsigned link)
+{
+	return state_of(ports->each[port].links[link]);
+}
+
 /* Drivers have hundreds of counters and no common names. Those of single queues and priorities are
  * left out, since others have their sums. */
 static bool tells_of_trouble(const char *name)
@@ -36,10 +45,8 @@ static bool tells_of_trouble(const char *name)
 	       fnmatch("*@(_q[0-9]|prio)*", name, FNM_EXTMATCH) != 0;
 }
 
-void tp_port_visit_counters(const struct tp_ports *ports, unsigned port, tp_counter_visitor *visit,
-			    void *context)
+static void visit_counters(uint16_t device, tp_counter_visitor *visit, void *context)
 {
-	uint16_t device = ports->devices[port];
 	int count = rte_eth_xstats_get_names(device, NULL, 0);
 
 	if (count <= 0)
@@ -55,4 +62,13 @@ void tp_port_visit_counters(const struct tp_ports *ports, unsigned port, tp_coun
 				visit(context, names[i].name, values[i].value);
 	free(names);
 	free(values);
+}
+
+void tp_port_visit_counters(const struct tp_ports *ports, unsigned port, tp_counter_visitor *visit,
+			    void *context)
+{
+	const struct tp_port *own = &ports->each[port];
+
+	for (unsigned link = 0; link < tp_port_link_count(own->config); link++)
+		visit_counters(own->links[link], visit, context);
 }

@@ -15,9 +15,11 @@ struct tp_port_state {
 };
 
 struct tp_port_state tp_port_state(const struct tp_ports *ports, unsigned port);
+struct tp_port_state tp_port_link_state(const struct tp_ports *ports, unsigned port, unsigned link);
 
 typedef void tp_counter_visitor(void *context, const char *name, uint64_t value);
 
-/* Visits the card's own counters of lost, damaged and pause frames, by the driver's names. */
+/* Visits the card's own counters of lost, damaged and pause frames, by the driver's names. A
+ * bundle has each name once for every link. */
 void tp_port_visit_counters(const struct tp_ports *ports, unsigned port, tp_counter_visitor *visit,
 			    void *context);

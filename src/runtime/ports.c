@@ -18,13 +18,14 @@ unsigned tp_port_mtu(const struct tp_config *config, unsigned port)
 	return mtu;
 }
 
-static bool find_device(const struct tp_port_config *config, uint16_t *device,
+static bool find_device(const struct tp_port_config *config, unsigned link, uint16_t *device,
 			struct tp_error *error)
 {
+	const char *wanted = tp_port_link_device(config, link);
 	char name[RTE_DEV_NAME_MAX_LEN];
 	struct rte_dev_iterator iterator;
 
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(config->device, ","), config->device);
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(wanted, ","), wanted);
 	RTE_ETH_FOREACH_MATCHING_DEV(*device, name, &iterator)
 	{
 		rte_eth_iterator_cleanup(&iterator);
@@ -34,17 +35,29 @@ static bool find_device(const struct tp_port_config *config, uint16_t *device,
 		       name, tp_eal_advice() ?: "a card must be bound to vfio-pci");
 }
 
+static bool find_port(struct tp_ports *ports, const struct tp_config *config, unsigned index,
+		      struct tp_error *error)
+{
+	struct tp_port *port = &ports->each[index];
+
+	*port = (struct tp_port){.config = &config->ports[index],
+				 .link.lock = PTHREAD_MUTEX_INITIALIZER};
+	for (unsigned link = 0; link < tp_port_link_count(port->config); link++)
+		if (!find_device(port->config, link, &port->links[link], error))
+			return false;
+	if (tp_port_is_bundle(port->config) &&
+	    !(port->bundle = tp_bundle_create(config, index, port->links, error)))
+		return false;
+	ports->devices[index] = port->bundle ? tp_bundle_device(port->bundle) : port->links[0];
+	return true;
+}
+
 bool tp_ports_find(struct tp_ports *ports, const struct tp_config *config, struct tp_error *error)
 {
 	*ports = (struct tp_ports){0};
-	for (; ports->count < config->port_count; ports->count++) {
-		const struct tp_port_config *own = &config->ports[ports->count];
-
-		if (!find_device(own, &ports->devices[ports->count], error))
+	for (; ports->count < config->port_count; ports->count++)
+		if (!find_port(ports, config, ports->count, error))
 			return false;
-		ports->each[ports->count] =
-			(struct tp_port){.config = own, .link.lock = PTHREAD_MUTEX_INITIALIZER};
-	}
 	return true;
 }
 
@@ -107,6 +120,7 @@ bool tp_ports_start(struct tp_ports *ports, const struct tp_config *config,
 		};
 
 		setup.port->place = plan->ports[i];
+		setup.port->pool = setup.pool;
 		if (!set_up_with_shield(&setup))
 			return false;
 		tp_link_watch(ports, i);
@@ -128,6 +142,8 @@ static void close_port(const struct tp_port *port, uint16_t device)
 		       port->config->name, interface);
 	else
 		rte_eth_dev_close(device);
+	for (unsigned link = 0; link < port->config->bundle.count; link++)
+		rte_eth_dev_close(port->links[link]);
 }
 
 void tp_ports_stop(struct tp_ports *ports)
@@ -137,8 +153,27 @@ void tp_ports_stop(struct tp_ports *ports)
 		if (rte_eth_dev_stop(ports->devices[i]) == 0)
 			close_port(&ports->each[i], ports->devices[i]);
 		tp_shield_destroy(ports->each[i].shield);
+		tp_bundle_destroy(ports->each[i].bundle);
 	}
 	ports->count = 0;
+}
+
+void tp_port_set_bridged(struct tp_ports *ports, unsigned port, bool is_bridged)
+{
+	struct tp_port *own = &ports->each[port];
+	uint16_t device = ports->devices[port];
+
+	if (!own->filters || own->is_bridged == is_bridged)
+		return;
+
+	int result = is_bridged ? rte_eth_promiscuous_enable(device)
+				: rte_eth_promiscuous_disable(device);
+
+	if (result == 0)
+		own->is_bridged = is_bridged;
+	else
+		tp_log("ports.%s: the driver refused to %s frames for other addresses: %s",
+		       own->config->name, is_bridged ? "take" : "drop", rte_strerror(-result));
 }
 
 bool tp_port_queue_of(const struct tp_port *port, unsigned core, uint16_t *queue)

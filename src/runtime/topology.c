@@ -69,7 +69,7 @@ static void read_nodes(struct tp_topology *topology, const char *sysfs)
 	}
 }
 
-static struct tp_port_place read_port(const char *sysfs, const char *device)
+static struct tp_port_place read_device(const char *sysfs, const char *device)
 {
 	struct tp_pci_name name;
 
@@ -84,6 +84,23 @@ static struct tp_port_place read_port(const char *sysfs, const char *device)
 	return (struct tp_port_place){.is_card = true, .has_node = true, .node = (uint8_t)node};
 }
 
+/* A bundle is a card if all its links are, and has a node if they agree. */
+static struct tp_port_place read_port(const char *sysfs, const struct tp_port_config *port)
+{
+	struct tp_port_place place = read_device(sysfs, tp_port_link_device(port, 0));
+
+	for (unsigned link = 1; link < tp_port_link_count(port); link++) {
+		struct tp_port_place other = read_device(sysfs, tp_port_link_device(port, link));
+
+		place.is_card &= other.is_card;
+		place.has_node &= other.has_node && other.node == place.node;
+		place.further_links += port->bundle.mode == TP_BUNDLE_LACP;
+	}
+	if (!place.has_node)
+		place.node = 0;
+	return place;
+}
+
 void tp_topology_read(struct tp_topology *topology, const char *sysfs,
 		      const struct tp_config *config)
 {
@@ -92,7 +109,7 @@ void tp_topology_read(struct tp_topology *topology, const char *sysfs,
 	read_nodes(topology, sysfs);
 	topology->allowed = topology->online;
 	for (unsigned port = 0; port < topology->port_count; port++)
-		topology->ports[port] = read_port(sysfs, config->ports[port].device);
+		topology->ports[port] = read_port(sysfs, &config->ports[port]);
 }
 
 void tp_topology_allow(struct tp_topology *topology, const cpu_set_t *affinity,

@@ -19,6 +19,7 @@ struct tp_port_place {
 	bool is_card; /* On the PCI bus, and not a virtual port. */
 	bool has_node;
 	uint8_t node;
+	uint8_t further_links; /* That carry traffic beside the first. */
 };
 
 struct tp_topology {

@@ -241,6 +241,12 @@ int rte_eth_promiscuous_enable(uint16_t port_id)
 	return 0;
 }
 
+int rte_eth_promiscuous_disable(uint16_t port_id)
+{
+	cards[port_id].takes_everything = false;
+	return 0;
+}
+
 int rte_eth_allmulticast_enable(uint16_t port_id)
 {
 	cards[port_id].takes_multicast = true;

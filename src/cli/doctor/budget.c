@@ -57,13 +57,22 @@ static uint64_t buffer_bytes(const struct tp_config *config)
 	return room + BUFFER_OVERHEAD;
 }
 
+static unsigned link_count(const struct tp_config *config)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < config->port_count; i++)
+		count += tp_port_link_count(&config->ports[i]);
+	return count;
+}
+
 /* The most that the planner takes. It takes fewer on a host that is short of cores. */
 static struct cores cores_of(const struct tp_config *config, unsigned cards, unsigned nodes)
 {
 	size_t express = config->dataplane.express_cpus.count;
 	size_t slow = config->dataplane.slow_cpus.count;
 
-	if (express + slow > 0 || cards == 0 || cards < config->port_count)
+	if (express + slow > 0 || cards == 0 || cards < link_count(config))
 		return (struct cores){MAX(express, 1), MAX(slow, 1)};
 	return (struct cores){MIN(cards * TP_EXPRESS_PER_CARD, nodes * TP_MOST_EXPRESS_PER_NODE),
 			      MIN(cards, nodes)};
@@ -75,11 +84,15 @@ static uint64_t buffer_count(const struct tp_config *config, unsigned cards, str
 	uint64_t each =
 		cores.slow * BUFFERS_TO_SLOW + cores.express * BUFFERS_TO_EXPRESS + BUFFERS_KEPT;
 
-	for (size_t i = 0; i < MAX(config->port_count, cards); i++) {
-		unsigned descriptors = i < config->port_count ? config->ports[i].descriptors : 0;
+	for (size_t i = 0; i < config->port_count; i++) {
+		const struct tp_port_config *port = &config->ports[i];
+		uint64_t per_link = MAX(LEAST_BUFFERS_PER_QUEUE, 2 * port->descriptors);
 
-		each += MAX(LEAST_BUFFERS_PER_QUEUE, 2 * descriptors);
+		/* A quarter more covers the bonding driver's own small buffers. */
+		each += tp_port_link_count(port) * per_link + port->bundle.count * per_link / 4;
 	}
+	if (cards > link_count(config))
+		each += (uint64_t)(cards - link_count(config)) * LEAST_BUFFERS_PER_QUEUE;
 	return cores.express * each;
 }
 

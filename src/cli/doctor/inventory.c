@@ -22,12 +22,16 @@ static void admit(struct tp_exam *exam, const struct tp_card *card)
 	tp_prescribe(exam, "sudo apt install librte-meta-net");
 }
 
-static void admit_port(struct tp_exam *exam, const struct tp_port_config *port)
+static void admit_link(struct tp_exam *exam, const struct tp_port_config *port, unsigned link)
 {
-	const char *address = tp_card_address(exam->machine, port->device);
+	const char *device = tp_port_link_device(port, link);
+	const char *address = tp_card_address(exam->machine, device);
 
 	if (!address) {
-		tp_find(exam, TP_FINE, "Port %s is virtual, and needs no card.", port->name);
+		tp_find(exam, TP_FINE, "%s %s is virtual, and needs no card.",
+			tp_port_is_bundle(port) ? tp_phrase(exam, "Link %u of port", link + 1)
+						: "Port",
+			port->name);
 		return;
 	}
 
@@ -35,14 +39,15 @@ static void admit_port(struct tp_exam *exam, const struct tp_port_config *port)
 	bool exists = tp_machine_has(exam->machine, TP_PCI_DEVICES "/%s", address);
 
 	card.name = tp_phrase(exam, "%s (port %s)", address, port->name);
-	card.arguments = port->device + strcspn(port->device, ",");
+	card.arguments = device + strcspn(device, ",");
 	if (card.is_network) {
 		admit(exam, &card);
 		return;
 	}
 	tp_find(exam, TP_ERROR, "%s %s.", card.name,
 		exists ? "is not a network card" : "does not exist");
-	tp_advise(exam, "Set ports/%s/device to one of the addresses that this lists.", port->name);
+	tp_advise(exam, "Set ports/%s/%s to one of the addresses that this lists.", port->name,
+		  tp_port_is_bundle(port) ? "bundle/devices" : "device");
 	tp_prescribe(exam, "lspci -D -d ::0200");
 }
 
@@ -69,5 +74,6 @@ void tp_check_cards(struct tp_exam *exam)
 	if (!exam->is_configured)
 		admit_supported_cards(exam);
 	for (size_t i = 0; i < exam->config->port_count; i++)
-		admit_port(exam, &exam->config->ports[i]);
+		for (unsigned link = 0; link < tp_port_link_count(&exam->config->ports[i]); link++)
+			admit_link(exam, &exam->config->ports[i], link);
 }

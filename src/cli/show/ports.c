@@ -4,8 +4,10 @@
 
 static void add_link(struct tp_table *table, const json_t *port)
 {
-	tp_table_add(table, "%s",
-		     tp_flag_at(port, "disabled") ? "disabled" : tp_text_at(port, "link"));
+	const char *link =
+		tp_flag_at(port, "held-by-wire") ? "held-by-wire" : tp_text_at(port, "link");
+
+	tp_table_add(table, "%s", tp_flag_at(port, "disabled") ? "disabled" : link);
 }
 
 static void add_pollers(struct tp_table *table, const json_t *port)
@@ -55,6 +57,32 @@ static void print_setup(const json_t *ports)
 	tp_print_rows(ports, fields, "");
 }
 
+static void print_bundle(const json_t *port)
+{
+	static const struct tp_field fields[] = {
+		{{"STATE", TP_LEFT}, .key = "state"},
+		{{"MBIT/S", TP_RIGHT}, .key = "speed-mbps"},
+		{{"RX-PACKETS", TP_RIGHT}, .key = "received", "packets"},
+		{{"TX-PACKETS", TP_RIGHT}, .key = "sent", "packets"},
+		{{"LINK-CHANGES", TP_RIGHT}, .key = "link-changes"},
+		{{"PARTNER", TP_LEFT}, .key = "partner", "system"},
+		{{"KEY", TP_RIGHT}, .key = "partner", "key"},
+		{{"PORT", TP_RIGHT}, .key = "partner", "port"},
+		{{"DEVICE", TP_LEFT}, .key = "device"},
+		{.key = NULL},
+	};
+	const json_t *bundle = json_object_get(port, "bundle");
+	const json_t *links = json_object_get(bundle, "links");
+
+	if (links == NULL)
+		return;
+	printf("\nBundle %s (%s): %lld of %zu links work, and it needs %lld.\n",
+	       tp_text_at(port, "name"), tp_text_at(bundle, "mode"),
+	       tp_number_at(bundle, "working"), json_array_size(links),
+	       tp_number_at(bundle, "min-links"));
+	tp_print_rows(links, fields, "");
+}
+
 /* Only the counters that have counted something. */
 static void print_card_counters(const json_t *ports)
 {
@@ -91,6 +119,8 @@ static void print_ports(const json_t *result)
 	if (json_array_size(ports) == 0)
 		return;
 	print_setup(ports);
+	json_array_foreach (ports, index, port)
+		print_bundle(port);
 	print_card_counters(ports);
 	json_array_foreach (ports, index, port)
 		if (json_is_string(json_object_get(port, "warning")))

@@ -37,9 +37,28 @@ static const struct tp_field xdp[] = {
 	{0},
 };
 
+static const struct tp_choice bundle_modes[] = {
+	{"lacp", TP_BUNDLE_LACP}, {"active-backup", TP_BUNDLE_ACTIVE_BACKUP}, {0},
+};
+
+static const struct tp_choice lacp_rates[] = {{"slow", false}, {"fast", true}, {0}};
+
+static const struct tp_field bundle[] = {
+	OPTIONAL("devices", LIST(ANY_TEXT, 1, TP_MAX_BUNDLE_LINKS),
+		 "The device of each link. Required, unless each member gives them."),
+	OPTIONAL("mode", CHOICE(bundle_modes, TP_BUNDLE_LACP),
+		 "Whether all links carry traffic (lacp), or one at a time."),
+	OPTIONAL("min-links", INTEGER(1, TP_MAX_BUNDLE_LINKS, 1),
+		 "With fewer working links the port is down."),
+	OPTIONAL("lacp-rate", CHOICE(lacp_rates, false),
+		 "Whether a silent partner is given up after 90 seconds (slow) or 3."),
+	{0},
+};
+
 const struct tp_field tp_port_keys[] = {
 	OPTIONAL("device", ANY_TEXT,
 		 "A PCI address or a DPDK device string. Required, unless each member gives one."),
+	OPTIONAL("bundle", RECORD(bundle), "Several devices that work as one, in place of device."),
 	OPTIONAL("mac", ANY_TEXT, "A unicast MAC address to use instead of the device's own."),
 	OPTIONAL("speed", CHOICE(speeds, 0), "The link's speed; auto negotiates it."),
 	OPTIONAL("fec", CHOICE(fec_modes, TP_FEC_AUTO), "The link's forward error correction."),

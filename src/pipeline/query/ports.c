@@ -16,9 +16,9 @@ static const char *text_or_null(const char *text)
 
 static json_t *link_view(struct tp_link_state link)
 {
-	return json_pack("{s:s, s:o, s:o}", "link", link.is_up ? "up" : "down", "speed-mbps",
-			 number_or_null(link.speed_mbps), "link-changes",
-			 tp_count_view(link.changes));
+	return json_pack("{s:s, s:b, s:o, s:o}", "link", link.is_up ? "up" : "down", "held-by-wire",
+			 link.is_mirroring, "speed-mbps", number_or_null(link.speed_mbps),
+			 "link-changes", tp_count_view(link.changes));
 }
 
 static json_t *state_view(const struct tp_port_state *state)
@@ -46,7 +46,57 @@ static json_t *setup_view(const struct tp_core_plan *plan, const struct tp_port 
 
 static void add_counter(void *counters, const char *name, uint64_t value)
 {
-	json_object_set_new(counters, name, tp_count_view(value));
+	uint64_t so_far = (uint64_t)json_integer_value(json_object_get(counters, name));
+
+	json_object_set_new(counters, name, tp_count_view(so_far + value));
+}
+
+static json_t *lacp_end_view(const struct tp_lacp_end *end)
+{
+	static const char *const words[] = {"active",     "fast",         "aggregates", "in-sync",
+					    "collecting", "distributing", "defaulted",  "expired"};
+	json_t *flags = json_array();
+
+	for (unsigned bit = 0; bit < RTE_DIM(words); bit++)
+		if (end->state >> bit & 1)
+			json_array_append_new(flags, json_string(words[bit]));
+	return json_pack("{s:s, s:i, s:i, s:i, s:o}", "system", tp_mac_text(end->system).text,
+			 "priority", rte_be_to_cpu_16(end->system_priority), "key",
+			 rte_be_to_cpu_16(end->key), "port", rte_be_to_cpu_16(end->port), "flags",
+			 flags);
+}
+
+static json_t *bundle_link_view(const struct tp_ports *ports, unsigned port, unsigned index,
+				const struct tp_bundle_link_state *link)
+{
+	const struct tp_bundle_config *config = &ports->each[port].config->bundle;
+	struct tp_port_state state = tp_port_link_state(ports, port, index);
+	json_t *view = json_pack(
+		"{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "device", config->devices[index], "state",
+		link->state, "speed-mbps", number_or_null(link->speed_mbps), "link-changes",
+		tp_count_view(link->changes), "actor",
+		config->mode == TP_BUNDLE_LACP ? lacp_end_view(&link->actor) : json_null(),
+		"partner", link->has_partner ? lacp_end_view(&link->partner) : json_null(),
+		"malformed", tp_count_view(link->malformed));
+
+	json_object_update_new(view, state_view(&state));
+	return view;
+}
+
+static json_t *bundle_view(const struct tp_ports *ports, unsigned port)
+{
+	if (port == TP_NO_PORT || !ports->each[port].bundle)
+		return json_null();
+
+	const struct tp_bundle_config *config = &ports->each[port].config->bundle;
+	struct tp_bundle_state state = tp_bundle_state(ports->each[port].bundle);
+	json_t *links = json_array();
+
+	for (unsigned i = 0; i < config->count; i++)
+		json_array_append_new(links, bundle_link_view(ports, port, i, &state.links[i]));
+	return json_pack("{s:s, s:i, s:i, s:o}", "mode",
+			 config->mode == TP_BUNDLE_LACP ? "lacp" : "active-backup", "min-links",
+			 state.min_links, "working", state.working, "links", links);
 }
 
 /* A port that waits for a restart has the same members, with nothing in them. */
@@ -75,6 +125,7 @@ static json_t *port_view(struct tp_daemon *daemon, const struct tp_port_config *
 		view, setup_view(&daemon->plan, runs ? &ports->each[running] : &unstarted));
 	json_object_update_new(view, state_view(&state));
 	json_object_set_new(view, "card-counters", counters);
+	json_object_set_new(view, "bundle", bundle_view(ports, running));
 	return view;
 }
 

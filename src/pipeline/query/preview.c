@@ -33,6 +33,7 @@ static void name_settings(json_t *paths, const struct tp_port_config *wanted,
 	name_if(paths,
 		wanted->has_mac ? memcmp(&wanted->mac, mac, sizeof(*mac)) != 0 : started->has_mac,
 		"ports", name, "mac");
+	name_if(paths, wanted->bundle.mode != started->bundle.mode, "ports", name, "bundle/mode");
 	name_if(paths, wanted->speed_mbps != started->speed_mbps, "ports", name, "speed");
 	name_if(paths, wanted->is_mirror != started->is_mirror, "ports", name, "mirror");
 	name_if(paths, wanted->fec != started->fec, "ports", name, "fec");
@@ -55,7 +56,8 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 		stays[running] = true;
 		if (running == TP_NO_PORT ||
 		    strcmp(port->device, started->ports[running].device) != 0)
-			name_if(paths, true, "ports", port->name, "device");
+			name_if(paths, true, "ports", port->name,
+				tp_port_is_bundle(port) ? "bundle/devices" : "device");
 		else
 			name_settings(paths, port, &started->ports[running],
 				      &hardware->port_macs[running]);

@@ -1,0 +1,1 @@
+pipeline_sources += files('keeper.c', 'mirror.c', 'moves.c')
