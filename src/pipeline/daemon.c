@@ -8,6 +8,7 @@
 #include "pipeline/cluster/member.h"
 #include "pipeline/cluster/saved.h"
 #include "pipeline/heartbeat.h"
+#include "pipeline/links/keeper.h"
 #include "pipeline/query/query.h"
 #include "pipeline/routing/keeper.h"
 #include "pipeline/shields.h"
@@ -257,6 +258,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 
 	bool has_sessions = restore_sessions(daemon);
 
+	daemon->link_keeper = tp_link_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
 	start_workers(daemon);
 	daemon->route_keeper =
 		tp_route_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
@@ -268,6 +270,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 		event_base_dispatch(daemon->loop);
 	}
 	tp_membership_hand_over(daemon);
+	tp_link_keeper_stop(daemon->link_keeper);
 	event_free(links);
 	tp_route_keeper_stop(daemon->route_keeper);
 	tp_query_release(daemon);

@@ -28,6 +28,7 @@ struct tp_daemon {
 	struct tp_candidate candidate;
 	struct tp_capture_lease capture;
 	struct tp_list_keeper lists;
+	struct tp_link_keeper *link_keeper; /* While the workers run. */
 	struct tp_route_keeper *route_keeper; /* While the workers run. */
 	struct tp_membership membership;
 	struct tp_cluster_wait cluster_wait;

@@ -258,6 +258,7 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 		busy = core->has_timers_due = tp_expire_sessions(core);
 	if (time_has_passed && core->role.index == 0) {
 		tend_neighbors(core);
+		tp_moves_announce(core);
 		tp_alarms_report(&core->role, &core->alarm_cursor);
 	}
 	if (core->sweep.number != tp_observe(pipeline->sweep.number)) {

@@ -8,6 +8,7 @@
 #include "inspect/stream.h"
 #include "net/hold.h"
 #include "pipeline/express.h"
+#include "pipeline/links/moves.h"
 
 /* What one slow core has counted for a policy. Traffic is added when a session leaves the policy;
  * to a reader's sum belongs that of the sessions which are live. */
@@ -43,6 +44,7 @@ struct tp_slow {
 	struct tp_keeper keeper;
 	struct tp_hold_queue hold;
 	struct tp_budget budget;
+	struct tp_moves moves;
 	struct tp_interface guise; /* Of the member that the packet in hand leaves by. */
 	/* For inspection: a payload that lies in several buffers, and one with its context. */
 	uint8_t payload[UINT16_MAX], glimpse[UINT16_MAX + 2 * TP_STREAM_CONTEXT];

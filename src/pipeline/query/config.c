@@ -4,6 +4,7 @@
 #include "config/host.h"
 #include "config/store.h"
 #include "pipeline/commit.h"
+#include "pipeline/links/keeper.h"
 #include "pipeline/list_files.h"
 #include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
@@ -129,6 +130,7 @@ static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
 	if (daemon->membership.pulse)
 		tp_pulse_configure(daemon->membership.pulse);
 	disable_links(&daemon->ports, snapshot->disabled_ports);
+	tp_link_keeper_follow(daemon->link_keeper);
 	return ended;
 }
 
