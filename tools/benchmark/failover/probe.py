@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
 from ..errors import DeviceFaultError
-from .lab import SERVER, Lab
+from .lab import SERVER, Lab, Node
 from .worker import socket_on, working
 
 PERIOD = 0.001
@@ -75,8 +75,7 @@ def _probe(directions: list[Direction], questions: Connection) -> None:
             direction.receive()
         if questions.poll():
             since, until = questions.recv()
-            both = [outage(one.sent, one.arrived, since, until) for one in directions]
-            questions.send(Outage(max(one.gap for one in both), max(one.lost for one in both)))
+            questions.send([outage(one.sent, one.arrived, since, until) for one in directions])
         now = time.monotonic()
         due = max(due + PERIOD, now + PERIOD / 2)
         time.sleep(due - now)
@@ -85,9 +84,21 @@ def _probe(directions: list[Direction], questions: Connection) -> None:
 @contextlib.contextmanager
 def probing(lab: Lab) -> Iterator[Callable[[float, float], Outage]]:
     """Yields what gives the worse direction's outage between two readings of time.time()."""
+    with probing_each_way(lab.client, lab.server) as look:
+
+        def worse(since: float, until: float) -> Outage:
+            both = look(since, until)
+            return Outage(max(one.gap for one in both), max(one.lost for one in both))
+
+        yield worse
+
+
+@contextlib.contextmanager
+def probing_each_way(near: Node, far: Node) -> Iterator[Callable[[float, float], list[Outage]]]:
+    """The same for the way to the server, which is `far`, and for the way back."""
     with (
-        socket_on(lab.client, socket.SOCK_DGRAM) as client,
-        socket_on(lab.server, socket.SOCK_DGRAM) as server,
+        socket_on(near, socket.SOCK_DGRAM) as client,
+        socket_on(far, socket.SOCK_DGRAM) as server,
     ):
         server.bind((SERVER, PORT))
         server.settimeout(10)
@@ -96,7 +107,7 @@ def probing(lab: Lab) -> Iterator[Callable[[float, float], Outage]]:
         try:
             server.connect(server.recvfrom(1)[1])
         except TimeoutError:
-            raise DeviceFaultError("no probe crosses the pair") from None
+            raise DeviceFaultError("no probe crosses the firewall") from None
         for end in (client, server):
             end.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
             end.setblocking(False)

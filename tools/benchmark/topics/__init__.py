@@ -19,6 +19,7 @@ MODULES = (
     "ips",
     "ha-failover",
     "ha-replication",
+    "network-bundle",
     "attack-flood",
     "attack-feed",
     "attack-cost",
