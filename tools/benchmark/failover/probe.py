@@ -94,7 +94,9 @@ def probing(lab: Lab) -> Iterator[Callable[[float, float], Outage]]:
 
 
 @contextlib.contextmanager
-def probing_each_way(near: Node, far: Node) -> Iterator[Callable[[float, float], list[Outage]]]:
+def probing_each_way(
+    near: Node, far: Node, way_back: Callable[[socket.socket, socket.socket], Direction] = Direction
+) -> Iterator[Callable[[float, float], list[Outage]]]:
     """The same for the way to the server, which is `far`, and for the way back."""
     with (
         socket_on(near, socket.SOCK_DGRAM) as client,
@@ -111,6 +113,6 @@ def probing_each_way(near: Node, far: Node) -> Iterator[Callable[[float, float],
         for end in (client, server):
             end.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
             end.setblocking(False)
-        directions = [Direction(client, server), Direction(server, client)]
+        directions = [Direction(client, server), way_back(server, client)]
         with working(lambda questions: _probe(directions, questions)) as ask:
             yield ask
