@@ -1,5 +1,5 @@
 # Each test, with its other sources.
-foreach name, others : {'cards': ['card.c'], 'core_plan': [], 'topology': []}
+foreach name, others : {'cards': ['card.c'], 'core_plan': [], 'lacp': [], 'topology': []}
   test(
     name,
     executable(
@@ -9,7 +9,7 @@ foreach name, others : {'cards': ['card.c'], 'core_plan': [], 'topology': []}
       include_directories: test_includes,
       dependencies: [runtime, cmocka],
     ),
-    suite: 'runtime',
+    suite: ['runtime'] + (name in ['cards', 'lacp'] ? ['network'] : []),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

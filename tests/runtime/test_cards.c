@@ -266,6 +266,35 @@ static void disabling_lowers_the_link_and_leaves_the_queues(UNUSED void **state)
 	assert_true(tp_link_look(&ports, 0).is_up);
 }
 
+static void a_bridged_card_takes_every_frame_for_as_long_as_it_is_one(UNUSED void **state)
+{
+	struct card *card = plug_in(XL710);
+
+	settings[1].is_mirror = true;
+	assert_true(start());
+	assert_true(!card->takes_everything && card->takes_multicast);
+	assert_false(card->conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER);
+	tp_port_set_bridged(&ports, 0, true);
+	tp_port_set_bridged(&ports, 1, true);
+	assert_true(card->takes_everything);
+	tp_port_set_bridged(&ports, 0, false);
+	tp_port_set_bridged(&ports, 1, false);
+	assert_true(!card->takes_everything && card[1].takes_everything);
+}
+
+static void a_link_stays_down_while_either_reason_holds(UNUSED void **state)
+{
+	struct card *card = plug_in(E810);
+
+	assert_true(start());
+	tp_link_set_mirroring(&ports, 0, true);
+	tp_link_set_disabled(&ports, 0, true);
+	tp_link_set_disabled(&ports, 0, false);
+	assert_false(card->is_link_enabled || tp_link_is_up(&ports, 0));
+	tp_link_set_mirroring(&ports, 0, false);
+	assert_true(card->is_link_enabled && tp_link_is_up(&ports, 0));
+}
+
 static void note_counter(void *counters, const char *name, uint64_t value)
 {
 	json_object_set_new(counters, name, json_integer((json_int_t)value));
@@ -304,6 +333,8 @@ int main(void)
 		CARD_TEST(a_flap_between_two_looks_is_counted),
 		CARD_TEST(a_cluster_sees_a_virtual_link_change_though_nobody_is_called),
 		CARD_TEST(disabling_lowers_the_link_and_leaves_the_queues),
+		CARD_TEST(a_bridged_card_takes_every_frame_for_as_long_as_it_is_one),
+		CARD_TEST(a_link_stays_down_while_either_reason_holds),
 		CARD_TEST(the_cards_own_drops_are_listed),
 	};
 

@@ -80,12 +80,17 @@ static void ports_have_nodes_however_their_address_is_written(UNUSED void **stat
 		{.device = "0000:99:00.0"},
 		{.device = "net_tap0,mac=00:64:74.1"},
 		{.device = "af:00.1x"},
+		{.bundle = {{"af:00.1", "af:00.2"}, 2}},
+		{.bundle = {{"af:00.1", "10000:01:00.0"}, 2, .mode = TP_BUNDLE_ACTIVE_BACKUP}},
+		{.bundle = {{"af:00.1", "net_tap0"}, 2}},
 	};
 	static const struct tp_port_place places[] = {
 		{true, true, 1}, {true, true, 0}, {.is_card = true}, {.is_card = true}, {0}, {0},
+{true, true, 1, 1}, {.is_card = true}, {.further_links = 1},
 	};
 
 	put("bus/pci/devices/0000:af:00.1/numa_node", "1");
+	put("bus/pci/devices/0000:af:00.2/numa_node", "1");
 	put("bus/pci/devices/10000:01:00.0/numa_node", "0");
 	put("bus/pci/devices/0000:3b:00.0/numa_node", "-1");
 	tp_topology_read(&topology, sysfs,

@@ -106,6 +106,12 @@ def test_address_is_read_as_dpdk_reads_it(clinic, device):
     assert any(f"{FIRST} (port clients)" in found["message"] for found in clinic.findings("ok"))
 
 
+def test_each_link_of_a_bundle_is_examined(clinic):
+    clinic.config["ports"]["servers"] = {"bundle": {"devices": [SECOND, NEIGHBOR]}}
+    assert any(f"{SECOND} (port servers)" in found["message"] for found in clinic.findings("ok"))
+    assert f"{NEIGHBOR} (port servers)" in clinic.fault("cards", "error")["message"]
+
+
 def test_missing_card_is_an_error(clinic, server):
     clinic.config["ports"]["servers"]["device"] = NEIGHBOR
     assert "does not exist" in clinic.fault("cards", "error")["message"]

@@ -9,6 +9,7 @@ import signal
 import pytest
 
 from benchmark import open_vswitch
+from benchmark.__main__ import main as bench
 from benchmark.hosts import Host
 from lab.firewall import Firewall
 from lab.network import LAN, SERVER, WAN, Network, lab_config
@@ -233,3 +234,13 @@ def test_members_of_a_pair_are_two_lacp_systems_and_watch_their_bundles():
         with master.unplugged(TAPS[0]):
             standby.wait_for_role("master")
             assert master.watched("port/trunk") == "down"
+
+
+@pytest.mark.usefixtures("root")
+def test_the_benchmark_reports_both_modes(tmp_path):
+    assert bench(["network-bundle", "--quick", "--failovers", "1", "--out", str(tmp_path)]) == 0
+    topics = json.loads((tmp_path / "results.json").read_text())["topics"]
+    [table] = topics["network-bundle"]["tables"]
+    figures = {row["label"]: row["figures"]["Turnpike"]["value"] for row in table["rows"]}
+    assert figures["LACP, sent: median gap"] > 0
+    assert figures["Active/backup, sent: median gap"] > 0

@@ -1,6 +1,7 @@
 import contextlib
 import math
 import os
+import socket
 import statistics
 import time
 from collections.abc import Iterator
@@ -13,12 +14,15 @@ from ..devices import TURNPIKE, TurnpikeInstance, run_turnpike
 from ..errors import DeviceFaultError, UnavailableError
 from ..failover import probe
 from ..failover.lab import SIDES, Node, wait_until
+from ..namespaces import entered
 from ..results import Figure, Row, Section, Table, Target
 from ..testbed import Testbed, namespace, require_memif
 
 MODES = {"lacp": "LACP", "active-backup": "Active/backup"}
 TAPS = ["link0", "link1"]
-VLANS = {"inside": 10, "outside": 20}
+VLAN = 10
+ETH_P_ALL = 3
+ETHER_TYPE, SOURCE_PORT, PAYLOAD = slice(12, 14), slice(34, 36), 42  # Less the tag.
 MOST_LOSSES = 20
 AFTERMATH = 0.2
 
@@ -30,13 +34,13 @@ def configuration(testbed: Testbed, mode: str) -> dict[str, Any]:
         side: {"port": side, "zone": side, "addresses": [f"{subnet}.1/24"]}
         for side, (_, subnet) in SIDES.items()
     }
-    interfaces["inside"]["vlan"] = VLANS["inside"]
+    interfaces["inside"]["vlan"] = VLAN
     return {
         "version": 1,
         "dataplane": {"max-sessions": 4096, "express-cpus": cpus, "slow-cpus": cpus},
         "ports": {
             "inside": {"bundle": {"mode": mode, "devices": devices}},
-            "outside": {"device": f"net_tap{len(TAPS)},iface=outside"},
+            "outside": {"device": f"net_tap{len(TAPS)},iface=outside", "mac": "02:00:00:00:01:01"},
         },
         "zones": {side: {} for side in SIDES},
         "interfaces": interfaces,
@@ -48,6 +52,7 @@ def configuration(testbed: Testbed, mode: str) -> dict[str, Any]:
 class Lab:
     client: Node
     server: Node
+    rack: Node
     switch: open_vswitch.Switch
     turnpike: TurnpikeInstance
 
@@ -71,10 +76,31 @@ class Lab:
         return TAPS[sent.index(max(sent))]
 
 
-def attach(switch: open_vswitch.Switch, side: str, node: Node) -> None:
+class OntoLinks(probe.Direction):
+    """Probes arrive when they appear on a link. The switch pauses after a loss, on every port."""
+
+    def receive(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                frame, [(_, _, stamp)], _, (link, *_) = self.receiver.recvmsg(128, 64)
+                is_ipv4, port = frame[ETHER_TYPE] == b"\x08\x00", frame[SOURCE_PORT]
+                if link in TAPS and is_ipv4 and int.from_bytes(port, "big") == probe.PORT:
+                    (number,) = probe.NUMBER.unpack_from(frame, PAYLOAD)
+                    seconds, nanoseconds = probe.TIMESPEC.unpack(stamp)
+                    self.arrived[number] = seconds + nanoseconds / 1e9
+
+
+def listen_in(node: Node) -> socket.socket:
+    with entered(node.namespace):
+        listener = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(ETH_P_ALL))
+    listener.setsockopt(socket.SOL_SOCKET, probe.SO_TIMESTAMPNS, 1)
+    listener.setblocking(False)
+    return listener
+
+
+def attach(rack: Node, side: str, node: Node) -> None:
     end, subnet = SIDES[side]
-    switch.host.run(f"ip link add {end} up type veth peer eth0 netns {node.namespace}")
-    switch.add_port(end, f"tag={VLANS[side]}")
+    rack.host.run(f"ip link add {end} up type veth peer eth0 netns {node.namespace}")
     node.host.run(
         f"ip address add {subnet}.2/24 dev eth0; ip link set eth0 up\n"
         f"ethtool --offload eth0 tx off; ip route add default via {subnet}.1"
@@ -92,15 +118,20 @@ def running(testbed: Testbed, mode: str) -> Iterator[Lab]:
         turnpike = stack.enter_context(
             run_turnpike(replace(testbed, device_host=rack.host), configuration(testbed, mode))
         )
-        attach(switch, "inside", client)
-        attach(switch, "outside", server)
-        switch.add_port("outside", f"tag={VLANS['outside']}")
+        attach(rack, "inside", client)
+        attach(rack, "outside", server)
+        switch.add_port("client", f"tag={VLAN}")
+        rack.host.run(
+            "ip link add beyond up type bridge mcast_snooping 0\n"
+            "for link in server outside; do ip link set $link master beyond; done"
+        )
+        wait_until(rack.forwards, "the bridge")
         if mode == "lacp":
             switch.add_bundle("bundle", TAPS)
         else:
             for tap in TAPS:
                 switch.add_port(tap)
-        lab = Lab(client, server, switch, turnpike)
+        lab = Lab(client, server, rack, switch, turnpike)
         wait_until(lab.is_whole, "the bundle to form")
         yield lab
 
@@ -108,7 +139,10 @@ def running(testbed: Testbed, mode: str) -> Iterator[Lab]:
 def lose_links(lab: Lab, count: int) -> list[list[float]]:
     """For each loss, the gap on the way into the bundle's port, and that on the way out of it."""
     gaps = []
-    with probe.probing_each_way(lab.client, lab.server) as look:
+    with (
+        listen_in(lab.rack) as links,
+        probe.probing_each_way(lab.client, lab.server, lambda end, _: OntoLinks(end, links)) as look,
+    ):
         for _ in range(count):
             link, since = lab.busiest_link(), time.time()
             lab.switch.host.run(f"ip link set {link} down")
@@ -139,8 +173,9 @@ def run(bench: Bench) -> Section:
         "A bundle of two taps carries a VLAN to Open vSwitch. A probe crosses one UDP session each "
         "way every millisecond, and the link on which Turnpike sends it is taken down. A gap is "
         "the longest wait from sending a probe until it, or a later one, arrives, so it includes "
-        "the time until the tap reports the loss. The switch chooses the link for what Turnpike "
-        "receives, so those gaps are mostly its own."
+        "the time until the tap reports the loss. What Turnpike sends is timed as it appears on a "
+        "link. For what it receives the switch chooses the link, so those gaps are mostly the "
+        "switch's."
     )
     count, found = min(bench.failovers, MOST_LOSSES), []
     for mode, name in MODES.items():
