@@ -20,6 +20,7 @@ MODULES = (
     "ha-failover",
     "ha-replication",
     "network-bundle",
+    "network-transparent",
     "attack-flood",
     "attack-feed",
     "attack-cost",
