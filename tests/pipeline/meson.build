@@ -16,7 +16,7 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
-of_networks = ['bridges', 'routers', 'standby', 'tenants']
+of_networks = ['bridges', 'link_mirror', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
@@ -34,6 +34,7 @@ foreach name : [
   'ips',
   'ips_evasion',
   'ips_segments',
+  'link_mirror',
   'lists',
   'mirror',
   'nat',

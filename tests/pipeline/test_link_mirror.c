@@ -27,8 +27,9 @@ static void run_for(uint64_t ms)
 
 		for (unsigned i = 0; i < 2; i++) {
 			was_held[i] = cables[i].end.is_held;
-			cables[i].whole_ms =
-				cables[i].is_plugged && !was_held[i] ? cables[i].whole_ms + STEP_MS : 0;
+			cables[i].whole_ms = cables[i].is_plugged && !was_held[i]
+						     ? cables[i].whole_ms + STEP_MS
+						     : 0;
 		}
 		tp_mirror_decide((struct tp_mirror_end *[]){&cables[0].end, &cables[1].end},
 				 (bool[]){is_up(&cables[0]), is_up(&cables[1])}, now_ms);
@@ -80,7 +81,8 @@ static void two_held_ends_that_a_commit_joins_come_up(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup(an_end_that_is_negotiating_does_not_take_the_other_down, begin),
+		cmocka_unit_test_setup(an_end_that_is_negotiating_does_not_take_the_other_down,
+				       begin),
 		cmocka_unit_test_setup(a_cable_that_was_pulled_while_it_was_held_is_noticed, begin),
 		cmocka_unit_test_setup(two_held_ends_that_a_commit_joins_come_up, begin),
 	};

@@ -33,7 +33,7 @@ static void build_machine(unsigned sockets, unsigned cores_each, unsigned thread
 
 static void add_card(unsigned node)
 {
-	machine.ports[machine.port_count++] = (struct tp_port_place){true, true, node};
+	machine.ports[machine.port_count++] = (struct tp_port_place){true, true, node, 0};
 }
 
 static cpu_set_t cpus_from(unsigned first, unsigned last)

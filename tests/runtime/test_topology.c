@@ -85,8 +85,15 @@ static void ports_have_nodes_however_their_address_is_written(UNUSED void **stat
 		{.bundle = {{"af:00.1", "net_tap0"}, 2}},
 	};
 	static const struct tp_port_place places[] = {
-		{true, true, 1}, {true, true, 0}, {.is_card = true}, {.is_card = true}, {0}, {0},
-{true, true, 1, 1}, {.is_card = true}, {.further_links = 1},
+		{true, true, 1, 0},
+		{true, true, 0, 0},
+		{.is_card = true},
+		{.is_card = true},
+		{0},
+		{0},
+		{true, true, 1, 1},
+		{.is_card = true},
+		{.further_links = 1},
 	};
 
 	put("bus/pci/devices/0000:af:00.1/numa_node", "1");
