@@ -4,7 +4,7 @@ import os
 import socket
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -136,27 +136,27 @@ def running(testbed: Testbed, mode: str) -> Iterator[Lab]:
         yield lab
 
 
-def lose_links(lab: Lab, count: int) -> list[list[float]]:
-    """For each loss, the gap on the way into the bundle's port, and that on the way out of it."""
-    gaps = []
-    with (
-        listen_in(lab.rack) as links,
-        probe.probing_each_way(lab.client, lab.server, lambda end, _: OntoLinks(end, links)) as look,
-    ):
-        for _ in range(count):
-            link, since = lab.busiest_link(), time.time()
-            lab.switch.host.run(f"ip link set {link} down")
-            until = time.time() + AFTERMATH
-            time.sleep(2 * AFTERMATH)
-            wait_until(
-                lambda span=(since, until): all(one.gap < math.inf for one in look(*span)),
-                "traffic to come back",
-            )
-            gaps.append([one.gap for one in look(since, until)])
-            lab.switch.host.run(f"ip link set {link} up")
-            wait_until(lab.is_whole, "the link to return")
-            tick()
+def lose_link(lab: Lab, look: Callable[[float, float], list[probe.Outage]]) -> list[float]:
+    """The gap on the way into the bundle's port, and that on the way out of it."""
+    link = lab.busiest_link()
+    since = time.time()
+    lab.rack.host.run(f"ip link set {link} down")
+    until = time.time() + AFTERMATH
+    time.sleep(2 * AFTERMATH)
+    wait_until(lambda: all(one.gap < math.inf for one in look(since, until)), "traffic to return")
+    gaps = [one.gap for one in look(since, until)]
+    lab.rack.host.run(f"ip link set {link} up")
+    wait_until(lab.is_whole, "the link to return")
+    tick()
     return gaps
+
+
+def lose_links(lab: Lab, count: int) -> list[list[float]]:
+    with (
+        listen_in(lab.rack) as tap,
+        probe.probing_each_way(lab.client, lab.server, lambda end, _: OntoLinks(end, tap)) as look,
+    ):
+        return [lose_link(lab, look) for _ in range(count)]
 
 
 def rows(name: str, gaps: list[list[float]]) -> Iterator[Row]:
@@ -177,7 +177,8 @@ def run(bench: Bench) -> Section:
         "link. For what it receives the switch chooses the link, so those gaps are mostly the "
         "switch's."
     )
-    count, found = min(bench.failovers, MOST_LOSSES), []
+    count = min(bench.failovers, MOST_LOSSES)
+    found: list[Row] = []
     for mode, name in MODES.items():
         try:
             with running(bench.testbed, mode) as lab:
