@@ -20,6 +20,7 @@ MODULES = (
     "ha-failover",
     "ha-replication",
     "network-tenants",
+    "network-bundle",
     "network-transparent",
     "attack-flood",
     "attack-feed",
