@@ -142,8 +142,10 @@ static bool configure(const struct tp_port_setup *setup)
 		spread_over_queues(setup, &conf);
 	if (setup->sends_only_own_pool)
 		conf.txmode.offloads = info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	/* Told that it is fixed, a bundle checks the speed against its cards' short lists. */
 	if (port->config->speed_mbps != 0)
-		conf.link_speeds = speed_flag(port->config) | RTE_ETH_LINK_SPEED_FIXED;
+		conf.link_speeds =
+			speed_flag(port->config) | (port->bundle ? 0 : RTE_ETH_LINK_SPEED_FIXED);
 	return for_each_link(setup, check_speed) &&
 	       succeeded(setup,
 			 rte_eth_dev_configure(setup->device, queues_for(port->pollers),
@@ -154,11 +156,14 @@ static bool configure(const struct tp_port_setup *setup)
 static int set_up_queues_on(const struct tp_port_setup *setup, unsigned node, uint16_t receive,
 			    uint16_t transmit)
 {
+	/* A bundle's own defaults would take its cards off their vector code. */
+	struct rte_eth_rxconf conf = link_of(setup, 0).info.default_rxconf;
 	int result = 0;
 
 	for (unsigned queue = 0; queue < queues_for(setup->express) && result == 0; queue++) {
 		if (queue < queues_for(setup->port->pollers))
-			result = rte_eth_rx_queue_setup(setup->device, queue, receive, node, NULL,
+			result = rte_eth_rx_queue_setup(setup->device, queue, receive, node,
+							setup->port->bundle ? &conf : NULL,
 							setup->pool);
 		if (result == 0)
 			result = rte_eth_tx_queue_setup(setup->device, queue, transmit, node, NULL);

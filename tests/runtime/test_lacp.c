@@ -185,6 +185,9 @@ static void a_malformed_frame_changes_nothing(UNUSED void **state)
 	run_for(3000);
 	tp_lacp_write(&strangers.links[0], frame);
 	assert_false(tp_lacp_receive(&ours.links[0], frame, sizeof(frame) - 1, now_ms));
+	frame[0]++;
+	assert_false(tp_lacp_receive(&ours.links[0], frame, sizeof(frame), now_ms));
+	frame[0]--;
 	frame[ACTOR_LENGTH_OFFSET]++;
 	assert_false(tp_lacp_receive(&ours.links[0], frame, sizeof(frame), now_ms));
 	tp_lacp_decide(&ours, now_ms);

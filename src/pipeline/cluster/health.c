@@ -9,6 +9,20 @@ enum {
 	STALL_WEIGHT = TP_MAX_PORTS + TP_MOST_WATCHED_HOPS + 1,
 };
 
+/* Its wire then holds it down too. */
+static bool faces_disabled_port(const struct tp_config *config, size_t port)
+{
+	for (size_t i = 0; i < config->bridge_count; i++) {
+		const struct tp_bridge_config *wire = &config->bridges[i];
+
+		for (unsigned end = 0; wire->mirrors_link && end < wire->member_count; end++)
+			if (config->interfaces[wire->members[end]].port == port)
+				return config->ports[config->interfaces[wire->members[!end]].port]
+					.disabled;
+	}
+	return false;
+}
+
 /* A port that is disabled is down on purpose, and on both members. */
 void tp_health_configure(struct tp_health *health, const struct tp_pipeline *pipeline,
 			 uint64_t now_ms)
@@ -21,7 +35,7 @@ void tp_health_configure(struct tp_health *health, const struct tp_pipeline *pip
 		unsigned port = tp_hardware_port(&pipeline->hardware, config, i);
 
 		if (config->cluster.watched_ports >> i & 1 && port != TP_NO_PORT &&
-		    !config->ports[i].disabled)
+		    !config->ports[i].disabled && !faces_disabled_port(config, i))
 			health->watched_ports |= UINT64_C(1) << port;
 	}
 	health->hop_count = (unsigned)config->cluster.watched_hop_count;

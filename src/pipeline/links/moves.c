@@ -35,7 +35,12 @@ static bool announce_next(struct tp_slow *core, struct tp_moves *moves)
 	const struct tp_interface *interface = tp_snapshot_interface(snapshot, moves->interface++);
 
 	if (has_moved(interface, moves->ports))
-		tp_host_announce(core, interface, interface->link_local);
+		tp_host_announce(
+			core, interface,
+			tp_is_standby(core->role.pipeline) && interface->port < TP_MAX_PORTS
+				? tp_link_local_of(
+					  core->role.pipeline->cluster->own_macs[interface->port])
+				: interface->link_local);
 	return true;
 }
 

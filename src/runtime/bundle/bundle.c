@@ -369,6 +369,7 @@ static void drain(uint16_t device, uint16_t queue)
 unsigned tp_bundle_tend(const struct tp_bundle *bundle, uint16_t receive_queue,
 			uint16_t transmit_queue)
 {
+	uint16_t working[TP_MAX_BUNDLE_LINKS];
 	unsigned active = 0;
 
 	if (runs_lacp(bundle)) {
@@ -381,5 +382,8 @@ unsigned tp_bundle_tend(const struct tp_bundle *bundle, uint16_t receive_queue,
 		else
 			drain(bundle->links[link], receive_queue);
 	}
-	return active;
+	/* With none, the driver names the first, whose return would then be no change. */
+	return rte_eth_bond_active_slaves_get(bundle->device, working, RTE_DIM(working)) > 0
+		       ? active
+		       : TP_MAX_BUNDLE_LINKS;
 }

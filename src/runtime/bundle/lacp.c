@@ -37,6 +37,9 @@ struct frame {
 
 _Static_assert(sizeof(struct frame) == TP_LACP_FRAME_SIZE, "an LACP frame has a fixed size");
 
+/* No switch forwards to it, so only the partner can have sent a frame there. */
+static const struct tp_mac slow_protocols = {{0x01, 0x80, 0xc2, 0x00, 0x00, 0x02}};
+
 static bool same_system(const struct tp_lacp_end *a, const struct tp_lacp_end *b)
 {
 	return memcmp(a, b, offsetof(struct tp_lacp_end, key)) == 0;
@@ -82,6 +85,7 @@ bool tp_lacp_receive(struct tp_lacp_link *link, const void *frame, size_t size, 
 	const struct frame *heard = frame;
 
 	if (size < sizeof(*heard) || heard->subtype != SUBTYPE_LACP ||
+	    memcmp(&heard->destination, &slow_protocols, sizeof(slow_protocols)) != 0 ||
 	    heard->actor.length != sizeof(heard->actor) ||
 	    heard->partner.length != sizeof(heard->partner))
 		return false;
@@ -221,7 +225,7 @@ bool tp_lacp_is_due(const struct tp_lacp_link *link, uint64_t now_ms)
 void tp_lacp_write(const struct tp_lacp_link *link, void *frame)
 {
 	*(struct frame *)frame = (struct frame){
-		.destination = {{0x01, 0x80, 0xc2, 0x00, 0x00, 0x02}},
+		.destination = slow_protocols,
 		.source = link->source,
 		.ether_type = htons(ETH_P_SLOW),
 		.subtype = SUBTYPE_LACP,
