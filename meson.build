@@ -66,7 +66,7 @@ whole_args = [
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
 ]
-whole_needs = [config, ipc, dpdk, libbpf, numa, pcap, maxminddb, inspect_libraries, jemalloc]
+whole_needs = [config, ipc, dpdk, libbpf, mnl, numa, pcap, maxminddb, inspect_libraries, jemalloc]
 whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',

@@ -16,7 +16,7 @@ BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcurl4-openssl-dev zlib1g-dev libidn2-dev
-	libnuma-dev libmaxminddb-dev libsodium-dev libcmocka-dev
+	libnuma-dev libmnl-dev libmaxminddb-dev libsodium-dev libcmocka-dev
 	libhyperscan-dev libpcre2-dev libndpi-dev libssl-dev
 	clang-14 libbpf-dev
 )

@@ -137,6 +137,11 @@ void tp_routing_forget(struct tp_pipeline *pipeline, const struct tp_router *rou
 	put(pipeline->routing, router->id, prefix, 0);
 }
 
+void tp_routing_count_refusal(struct tp_pipeline *pipeline, const struct tp_router *router)
+{
+	pipeline->routing->refused[router->id]++;
+}
+
 void tp_routing_begin_refresh(struct tp_pipeline *pipeline, const struct tp_router *router)
 {
 	struct tp_routing *routing = pipeline->routing;

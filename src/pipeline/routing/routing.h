@@ -16,6 +16,8 @@ bool tp_routing_learn(struct tp_pipeline *pipeline, const struct tp_router *rout
 		      const struct tp_lesson *lesson, struct tp_patience patience);
 void tp_routing_forget(struct tp_pipeline *pipeline, const struct tp_router *router,
 		       struct tp_prefix prefix);
+/* For a route that found no room before it came here. */
+void tp_routing_count_refusal(struct tp_pipeline *pipeline, const struct tp_router *router);
 
 /* Between these two, what is learned and forgotten goes into a new table, which then takes the
  * place of the old one as a whole. To begin again starts over. */
