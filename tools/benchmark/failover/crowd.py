@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
-from .lab import SERVER, Lab
+from .lab import SERVER, Ends
 from .worker import socket_on, working
 
 PORT = 7
@@ -54,7 +54,7 @@ def _read(end: socket.socket) -> bytes:
 
 
 class Crowd:
-    def __init__(self, lab: Lab, count: int) -> None:
+    def __init__(self, lab: Ends, count: int) -> None:
         self._selector = selectors.DefaultSelector()
         self._talks: list[Talk] = []
         with socket_on(lab.server, socket.SOCK_STREAM) as listener:
@@ -116,7 +116,7 @@ class Crowd:
 
 
 @contextlib.contextmanager
-def talking(lab: Lab, count: int) -> Iterator[Callable[[], int]]:
+def talking(lab: Ends, count: int) -> Iterator[Callable[[], int]]:
     """Yields what waits for a new round of each connection, and counts all that have broken."""
 
     def work(questions: Connection) -> None:

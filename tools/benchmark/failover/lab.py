@@ -13,7 +13,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from ..devices import TurnpikeInstance, run_turnpike
 from ..errors import BenchError, DeviceFaultError, UnavailableError
@@ -77,6 +77,16 @@ class Node:
 
     def pids(self) -> list[int]:
         return [int(pid) for pid in Host().run(f"ip netns pids {self.namespace}").split()]
+
+
+class Ends(Protocol):
+    """Of any lab. The server has the address SERVER."""
+
+    @property
+    def client(self) -> Node: ...
+
+    @property
+    def server(self) -> Node: ...
 
 
 @dataclass(frozen=True)

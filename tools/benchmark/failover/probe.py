@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
 from ..errors import DeviceFaultError
-from .lab import SERVER, Lab
+from .lab import SERVER, Ends
 from .worker import socket_on, working
 
 PERIOD = 0.001
@@ -83,7 +83,7 @@ def _probe(directions: list[Direction], questions: Connection) -> None:
 
 
 @contextlib.contextmanager
-def probing(lab: Lab) -> Iterator[Callable[[float, float], Outage]]:
+def probing(lab: Ends) -> Iterator[Callable[[float, float], Outage]]:
     """Yields what gives the worse direction's outage between two readings of time.time()."""
     with (
         socket_on(lab.client, socket.SOCK_DGRAM) as client,
