@@ -1,0 +1,58 @@
+"""The examples of conf/frr/ against a second FRR. Its BFD is slow, to bear a busy machine."""
+
+import json
+import os
+
+import pytest
+
+from benchmark import testbed as testbeds
+from benchmark.failover import crowd, events
+from benchmark.failover import lab as failover_lab
+from benchmark.routing import flood, pair, single, wiring
+from lab.programs import BUILD
+from lab.waiting import wait_until
+
+BFD_MS = 300
+CONNECTIONS = 10
+IPV6 = ("2001:db8:b::/64", "2001:db8:a::/64")
+
+
+@pytest.fixture
+def testbed(root):
+    cpus = sorted(os.sched_getaffinity(0))
+    return testbeds.memif(BUILD, cpus[:1], cpus[-1:])
+
+
+@pytest.mark.parametrize("protocol", single.PROTOCOLS)
+def test_connections_move_to_the_other_path_in_a_flood(testbed, protocol):
+    with single.running(testbed, protocol, BFD_MS) as lab:
+        lab.settle()
+        lab.await_path("core1", *IPV6)
+        lab.client.host.run("ping -c 1 -w 20 2001:db8:b::2")
+        assert [route["origin"] for route in single.learned(lab.turnpike, wiring.SERVERS)] == [
+            protocol
+        ]
+        static = "ip route show 198.19.0.0/16"
+        wait_until(lambda: protocol in lab.router.host.run(static), "the static route")
+        with crowd.talking(lab, CONNECTIONS) as count_broken:
+            with flood.flooding(lab), lab.cut("core1"):
+                lab.await_path("core2")
+                lab.await_path("core2", *IPV6)
+                assert count_broken() == 0
+                peers = json.loads(lab.frr.vtysh("show bfd peers counters json"))
+            assert {peer["session-down"] for peer in peers if peer["interface"] == "core2"} == {0}
+            lab.await_path("core1")
+            assert count_broken() == 0
+
+
+def test_a_pair_fails_over_between_two_routers(testbed, monkeypatch):
+    usual = failover_lab.cluster_section
+    monkeypatch.setattr(failover_lab, "cluster_section", lambda: usual() | {"dead-ms": 1000})
+    with pair.running(testbed, BFD_MS) as lab, crowd.talking(lab, CONNECTIONS) as count_broken:
+        for event in (events.planned, events.killed):
+            with event(lab.master):
+                wait_until(lambda: lab.standby.cluster()["role"] == "master", "the takeover")
+            lab.swap()
+            assert count_broken() == 0
+            lab.settle()
+        assert count_broken() == 0

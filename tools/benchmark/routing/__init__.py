@@ -1,0 +1,1 @@
+"""Turnpike with FRR, among routers that run FRR too."""

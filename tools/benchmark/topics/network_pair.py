@@ -1,0 +1,64 @@
+import itertools
+import statistics
+import time
+from collections import defaultdict
+
+from ..bench import Bench, Topic, tick
+from ..errors import DeviceFaultError
+from ..failover import crowd, events, probe
+from ..results import Figure, Section, Table, Target
+from ..routing import pair, wiring
+from ..testbed import require_memif
+from .ha_failover import fail_over, row
+from .network_routing import CALM, noting_faults
+
+CONNECTIONS = 1000
+MOST_FAILOVERS = 21
+# An odd number, so that each member meets each in turn.
+CAUSES: dict[str, events.Event] = {
+    "Planned": events.planned,
+    "`turnpike-dp` killed": events.killed,
+    "Turnpike frozen": events.frozen,
+}
+
+
+def measure(bench: Bench, section: Section) -> None:
+    count, connections = min(bench.failovers, MOST_FAILOVERS), bench.sessions(CONNECTIONS)
+    gaps: dict[str, list[float]] = defaultdict(list)
+    with (
+        pair.running(bench.testbed, wiring.EXAMPLES_BFD_MS) as lab,
+        probe.probing(lab) as look,
+        crowd.talking(lab, connections) as count_broken,
+    ):
+        for name, event in itertools.islice(itertools.cycle(CAUSES.items()), count):
+            time.sleep(CALM)
+            gaps[name].append(fail_over(lab, event, look).gap)
+            lab.settle()
+            broken = count_broken()
+            tick()
+    if lab.surprises:
+        section.caveats.append(f"The role also moved {lab.surprises} times without our doing.")
+    rows = [row("Connections broken", Figure(broken, "", target=Target("≤", 0)))]
+    for name, own in gaps.items():
+        rows.append(row(f"{name}: median gap", Figure.duration(statistics.median(own), "ms")))
+        rows.append(row(f"{name}: worst gap", Figure.duration(max(own), "ms")))
+    title = f"{count} failovers with {connections:,} busy TCP connections"
+    section.tables.append(Table(title, "Measure", rows))
+    if broken:
+        raise DeviceFaultError(f"{broken:,} of {connections:,} connections broke")
+
+
+def run(bench: Bench) -> Section:
+    require_memif(bench.testbed)
+    section = Section(
+        "`conf/routed-pair.json` on taps, with FRR and `follow-role` on each member, between two "
+        f"routers that run FRR. Each router speaks BGP to both members, with BFD at "
+        f"{wiring.EXAMPLES_BFD_MS} ms × 3. No address moves. Gaps and connections are measured as "
+        "in `ha-failover`."
+    )
+    with noting_faults(section):
+        measure(bench, section)
+    return section
+
+
+TOPIC = Topic("failovers of a pair between two BGP routers", run)
