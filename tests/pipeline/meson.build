@@ -15,6 +15,7 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
+of_networks = ['feed_table']
 
 foreach name : [
   'agreement',
@@ -22,6 +23,7 @@ foreach name : [
   'commit',
   'drops',
   'express',
+  'feed_table',
   'filter',
   'fragments',
   'gateways',
@@ -57,7 +59,7 @@ foreach name : [
       link_with: pipeline_fixture,
       dependencies: [pipeline, cmocka, ring_driver],
     ),
-    suite: ['pipeline'] + (name in of_pairs ? ['ha'] : []),
+    suite: ['pipeline'] + (name in of_pairs ? ['ha'] : []) + (name in of_networks ? ['network'] : []),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

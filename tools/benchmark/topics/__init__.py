@@ -19,6 +19,8 @@ MODULES = (
     "ips",
     "ha-failover",
     "ha-replication",
+    "network-routing",
+    "network-pair",
     "attack-flood",
     "attack-feed",
     "attack-cost",
