@@ -26,6 +26,7 @@
 	X(XDP_FEED, "xdp-feed", "Its source is in one of its port's XDP feeds.") \
 	X(XDP_UNPOLLED, "xdp-unpolled", "It came on an af_xdp queue that no core polls.") \
 	X(HOST_DENIED, "host-denied", "It is for the firewall itself, which does not answer it.") \
+	X(HOST_RATE, "host-rate", "The host has had all that its rate allows.") \
 	X(NO_ROUTE, "no-route", "No route leads to the destination.") \
 	X(DISCARD_ROUTE, "discard-route", "The route to the destination is a discard route.") \
 	X(NO_RETURN_ROUTE, "no-return-route", "No route leads to the source through its zone.") \

@@ -24,6 +24,7 @@ struct tp_interface {
 	uint16_t link_size; /* Of the Ethernet header, with its tag. */
 	tp_screen_set screens; /* Its zone's. */
 	bool checks_each_source; /* It screens for spoofing, and its zone has other interfaces. */
+	bool has_tap;
 	/* Not 0 on a mirror port: the next hop of all its sessions, which never gets an address. */
 	uint16_t mirror_hop;
 	const struct tp_bridge *bridge; /* NULL unless it is a member of one. */
@@ -38,6 +39,7 @@ struct tp_interface {
 	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
 	const struct tp_zone_config *zone;
 	struct tp_address link_local;
+	struct tp_address host_link_local; /* Its tap's. In a pair it can be the member's own. */
 };
 
 /* Its identifier, port and scope are those of the configuration, for the caller to change. */

@@ -67,7 +67,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'host']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/cluster/member.h"
 #include "pipeline/express.h"
+#include "pipeline/host/state.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/routing/routing.h"
@@ -138,6 +139,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 		return;
 	tp_inspection_clear(pipeline);
 	tp_cluster_clear(pipeline);
+	tp_host_state_clear(pipeline);
 	for (unsigned i = 0; i < pipeline->slow_count; i++)
 		tp_slow_destroy(pipeline->slow[i]);
 	for (unsigned i = 0; i < pipeline->express_count; i++)

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "inspect/engine/ruleset.h"
 #include "pipeline/bridge/build.h"
+#include "pipeline/host/identity.h"
 #include "pipeline/loop.h"
 #include "pipeline/routing/build.h"
 #include "policy/nat_proxy.h"
@@ -272,6 +273,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 		build_interface(snapshot, i, hardware);
 	qsort(snapshot->by_tag, config->interface_count, sizeof(void *), compare_tags);
 	tp_loop_connect(snapshot, hardware);
+	tp_host_equip(snapshot, hardware);
 	note_disabled_ports(snapshot, hardware);
 	note_tenant_ports(snapshot);
 	build_policies(snapshot);

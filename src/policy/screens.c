@@ -29,6 +29,9 @@ tp_screen_set tp_screens_of_addresses(const struct tp_interface *ingress, struct
 {
 	tp_screen_set tripped = tp_address_equal(source, destination) ? TP_SCREEN_BIT(LAND) : 0;
 
+	/* A DHCP client has no address yet. */
+	if (source.value == 0 && destination.value == UINT32_MAX && ingress->has_tap)
+		return tripped;
 	if (ingress->screens & TP_SCREEN_BIT(SPOOFING) && !comes_by_its_route(ingress, source))
 		tripped |= TP_SCREEN_BIT(SPOOFING);
 	return tripped;

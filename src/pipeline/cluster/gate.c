@@ -1,5 +1,6 @@
 #include "pipeline/cluster/gate.h"
 
+#include "pipeline/host/inbound.h"
 #include "pipeline/steps.h"
 
 static bool is_needed(const struct tp_role *role, unsigned port, struct rte_mbuf *mbuf)
@@ -15,6 +16,7 @@ static bool is_needed(const struct tp_role *role, unsigned port, struct rte_mbuf
 	if (tp_step_parse(role, port, mbuf, &packet) != TP_PASS)
 		return false;
 	return packet.traits & (TP_TRAIT_ARP | TP_TRAIT_ND) ||
+	       (packet.ingress->has_tap && tp_host_needs_on_standby(role, &packet)) ||
 	       (packet.traits == 0 && tp_key_is_icmp(&packet.tuple.key) &&
 		tp_interface_has_own_address(packet.ingress, tp_packet_destination(&packet)));
 }

@@ -1,5 +1,6 @@
 #include "pipeline/screen/arrival.h"
 
+#include "pipeline/host/inbound.h"
 #include "pipeline/screen/alarm.h"
 #include "pipeline/screen/syn_flood.h"
 #include "policy/screens.h"
@@ -188,7 +189,9 @@ static TP_INLINE_CALLEES void screen_syn(struct tp_express *core, struct tp_flig
 {
 	if (may_have_wing(core, flight))
 		look_closely(core, flight, NULL);
-	else if (!tp_zone_gets_cookies(&core->role, flight->ingress))
+	else if (!tp_zone_gets_cookies(&core->role, flight->ingress) ||
+		 (unlikely(flight->ingress->has_tap) &&
+		  tp_host_admits(&core->role, tp_flight_unfold(flight))))
 		return;
 	else if (core->is_swamped)
 		shed(core, flight);
@@ -244,6 +247,7 @@ TP_INLINE_CALLEES bool tp_screen_new_flow(struct tp_express *core, struct tp_pac
 	return !(packet->ingress->screens & TP_SCREEN_BIT(SYN_FLOOD)) ||
 	       packet->tuple.key.protocol != IPPROTO_TCP ||
 	       packet->traits & (TP_TRAIT_FRAGMENT | TP_TRAIT_ICMP_ERROR) ||
+	       (unlikely(packet->ingress->has_tap) && tp_host_admits(&core->role, packet)) ||
 	       tp_screen_handshake(core, packet);
 }
 
