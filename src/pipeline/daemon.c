@@ -8,6 +8,7 @@
 #include "pipeline/cluster/member.h"
 #include "pipeline/cluster/saved.h"
 #include "pipeline/heartbeat.h"
+#include "pipeline/host/taps.h"
 #include "pipeline/query/query.h"
 #include "pipeline/routing/keeper.h"
 #include "pipeline/shields.h"
@@ -238,6 +239,15 @@ static void look_at_links(evutil_socket_t unused, short events, void *context)
 		tp_link_look(ports, port);
 }
 
+static bool start_taps(struct tp_daemon *daemon, struct tp_error *error)
+{
+	daemon->taps = tp_taps_create(daemon);
+	if (!tp_taps_prepare(daemon->taps, daemon->started_with, error))
+		return false;
+	tp_taps_apply(daemon->taps);
+	return true;
+}
+
 static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 				  struct tp_error *error)
 {
@@ -261,7 +271,8 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	daemon->route_keeper =
 		tp_route_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
 
-	bool has_started = tp_membership_start(daemon, has_sessions, error);
+	bool has_started =
+		start_taps(daemon, error) && tp_membership_start(daemon, has_sessions, error);
 
 	if (has_started) {
 		tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
@@ -269,8 +280,9 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	}
 	tp_membership_hand_over(daemon);
 	event_free(links);
-	tp_route_keeper_stop(daemon->route_keeper);
 	tp_query_release(daemon);
+	tp_taps_destroy(daemon->taps);
+	tp_route_keeper_stop(daemon->route_keeper);
 	stop_workers(daemon);
 	tp_heartbeat_stop(heartbeat);
 	tp_rpc_server_destroy(server);

@@ -29,6 +29,7 @@ struct tp_daemon {
 	struct tp_capture_lease capture;
 	struct tp_list_keeper lists;
 	struct tp_route_keeper *route_keeper; /* While the workers run. */
+	struct tp_taps *taps; /* Likewise. */
 	struct tp_membership membership;
 	struct tp_cluster_wait cluster_wait;
 	bool keeps_sessions; /* It is stopping for a restart. */

@@ -1,8 +1,8 @@
 #include "pipeline/decide.h"
 
 #include "pipeline/application/choice.h"
+#include "pipeline/host/services.h"
 #include "pipeline/routing/paths.h"
-#include "proto/icmp.h"
 
 static bool is_routable(struct tp_address address)
 {
@@ -63,14 +63,38 @@ TP_RARE enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot,
 static TP_RARE enum tp_drop apply_host_inbound(const struct tp_snapshot *snapshot,
 					       struct tp_decision *decision)
 {
-	enum tp_family family = decision->original.source.family;
-	bool is_ping = decision->protocol == tp_icmp_protocol(family) &&
-		       decision->original.destination_port == tp_icmp_echo_request(family);
+	unsigned admitted = decision->ingress->zone->host_inbound;
 
 	decision->is_for_host = true;
-	return is_ping && decision->ingress->zone->host_inbound & TP_HOST_PING
-		       ? tp_decide_for_self(snapshot, decision)
-		       : TP_DROP_HOST_DENIED;
+	decision->host_services =
+		(uint16_t)tp_host_services_of(&decision->original, decision->protocol);
+	if (!tp_decision_is_at_tap(decision))
+		admitted &= TP_HOST_PING;
+	return decision->host_services & admitted ? tp_decide_for_self(snapshot, decision)
+						  : TP_DROP_HOST_DENIED;
+}
+
+/* Only a tap hears groups. Who asks for an address or a router has no address yet. */
+static TP_RARE enum tp_drop decide_on_group(const struct tp_snapshot *snapshot,
+					    struct tp_decision *decision)
+{
+	const struct tp_endpoints *ends = &decision->original;
+	bool may_lack_source = tp_host_services_of(ends, decision->protocol) &
+			       (TP_HOST_DHCP | TP_HOST_ROUTER_DISCOVERY);
+
+	if (!decision->ingress->has_tap || !tp_is_group(ends->destination) ||
+	    !(tp_is_unicast(ends->source) || (ends->source.value == 0 && may_lack_source)))
+		return TP_DROP_BAD_ADDRESS;
+	if (tp_lists_blocks(&snapshot->lists, ends->source))
+		return TP_DROP_BLOCKED;
+	decision->router = decision->ingress->router;
+	return apply_host_inbound(snapshot, decision);
+}
+
+static bool is_own_link_local(const struct tp_interface *ingress, struct tp_address address)
+{
+	return tp_address_equal(address, ingress->link_local) ||
+	       (unlikely(ingress->has_tap) && tp_address_equal(address, ingress->host_link_local));
 }
 
 /* A next hop in another zone is no way round the policies to that zone. */
@@ -181,7 +205,7 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 	if (unlikely(decision->ingress->bridge))
 		return decide_on_likeliest_member(snapshot, decision);
 	if (!tp_is_unicast(ends->source) || !tp_is_unicast(ends->destination))
-		return TP_DROP_BAD_ADDRESS;
+		return decide_on_group(snapshot, decision);
 	if (tp_lists_blocks(query.lists, ends->source) ||
 	    tp_lists_blocks(query.lists, ends->destination))
 		return TP_DROP_BLOCKED;
@@ -194,7 +218,7 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 	decision->routes[TP_TO_SERVER] =
 		tp_route_across(snapshot, ends->destination, &decision->router);
 	if (decision->routes[TP_TO_SERVER]->kind == TP_ROUTE_LOCAL ||
-	    tp_address_equal(ends->destination, decision->ingress->link_local))
+	    is_own_link_local(decision->ingress, ends->destination))
 		return apply_host_inbound(snapshot, decision);
 	if (!is_routable(ends->source) || !is_routable(ends->destination))
 		return TP_DROP_BAD_ADDRESS;

@@ -37,6 +37,7 @@ struct tp_decision {
 	enum tp_drop verdict;
 	bool is_for_host; /* If so, it has no path, and a policy only if one names the zone "self".
 			   */
+	uint16_t host_services; /* Only then: those of which any would admit it. */
 	const struct tp_router *router; /* The one that has the route to the server. */
 	const struct tp_policy_config *steered_by; /* NULL unless that route is a policy's. */
 	const struct tp_route *routes[TP_DIRECTIONS]; /* NULL until looked up, like the policy. */
@@ -68,6 +69,14 @@ void tp_decide_across(const struct tp_snapshot *snapshot, const struct tp_interf
 /* For traffic that its zone admits to the firewall itself: lets the policies to "self" narrow that.
  */
 enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot, struct tp_decision *decision);
+
+/* Whether the flow ends at an address that the kernel behind its interface's tap can have. */
+static inline bool tp_decision_is_at_tap(const struct tp_decision *decision)
+{
+	return decision->is_for_host && decision->ingress->has_tap &&
+	       decision->router == decision->ingress->router &&
+	       !decision->translation.destination_rule;
+}
 
 /* The tuple of a permitted flow's replies, if it gets its first choice of source. */
 static inline void tp_decision_reply(const struct tp_decision *decision, struct tp_tuple *reply)

@@ -1,5 +1,7 @@
 #include "pipeline/detour.h"
 
+#include "pipeline/host/inbound.h"
+#include "pipeline/host/services.h"
 #include "pipeline/outbox.h"
 #include "pipeline/screen/arrival.h"
 #include "pipeline/steps.h"
@@ -72,7 +74,9 @@ static bool has_room(const struct tp_link *link, struct rte_mbuf *mbuf, enum tp_
 	if (lane == TP_LANE_FRESH)
 		return link->in_lane[lane] + tp_ticket_weight(mbuf) <= TP_FRESH_LIMIT;
 	return is_within_share(link, mbuf, lane,
-			       lane == TP_LANE_KNOWN ? TP_KNOWN_LIMIT : TP_DISCOVERY_LIMIT);
+			       lane == TP_LANE_KNOWN     ? TP_KNOWN_LIMIT
+			       : lane == TP_LANE_ROUTING ? TP_ROUTING_LIMIT
+							 : TP_DISCOVERY_LIMIT);
 }
 
 static void send_away(struct tp_express *core, struct tp_link *link, struct rte_mbuf *mbuf,
@@ -262,11 +266,19 @@ TP_INLINE_CALLEES bool tp_detour_settle(struct tp_express *core, struct tp_wing 
 static void detour_icmp_error(struct tp_express *core, const struct tp_packet *packet,
 			      tp_wing_id id)
 {
-	if (id == 0)
-		tp_express_drop(core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
-	else
+	if (id != 0)
 		send_away(core, &core->links[core->role.pipeline->table.wings[id].slow_core],
 			  packet->mbuf, TP_LANE_KNOWN);
+	else if (packet->ingress->has_tap && tp_host_awaits(&core->role, packet))
+		detour_new_flow(core, packet);
+	else
+		tp_express_drop(core, packet->mbuf, TP_DROP_ICMP_UNRELATED);
+}
+
+static bool is_routing_for_host(const struct tp_express *core, const struct tp_packet *packet)
+{
+	return unlikely(packet->ingress->has_tap || packet->ingress->bridge) &&
+	       tp_is_routing_protocol(&packet->tuple) && tp_host_awaits(&core->role, packet);
 }
 
 /* Clients that have returned a cookie are not forged, so they count as a zone of their own. */
@@ -295,6 +307,8 @@ static void detour_datagram(struct tp_express *core, const struct tp_packet *pac
 		detour_icmp_error(core, packet, wing);
 	else if (wing != 0)
 		detour_session(core, packet, wing);
+	else if (is_routing_for_host(core, packet))
+		send_away(core, opener_for(core, packet), packet->mbuf, TP_LANE_ROUTING);
 	else
 		detour_new_flow(core, packet);
 }

@@ -3,6 +3,7 @@
 #include "flow/tcp.h"
 #include "pipeline/emit.h"
 #include "pipeline/host.h"
+#include "pipeline/host/inbound.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/report.h"
 #include "pipeline/screen/opening.h"
@@ -76,6 +77,9 @@ void tp_note_sessionless(struct tp_slow *core, const struct tp_packet *packet,
 TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *packet,
 				       uint64_t hash, const struct tp_decision *decision)
 {
+	if (unlikely(decision->is_for_host) && tp_host_receive(core, packet, decision))
+		return;
+
 	enum tp_drop verdict = tp_check_first_packet(core, packet, decision);
 
 	if (verdict != TP_PASS) {

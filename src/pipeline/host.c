@@ -2,6 +2,7 @@
 
 #include "pipeline/cluster/presence.h"
 #include "pipeline/emit.h"
+#include "pipeline/host/inbound.h"
 #include "pipeline/steps.h"
 #include "proto/build.h"
 #include "proto/discovery.h"
@@ -46,19 +47,24 @@ static struct tp_address asker_of(const struct tp_slow *core, const struct tp_in
 					  : (struct tp_address){0, TP_IPV4};
 }
 
+void tp_host_ask(struct tp_slow *core, const struct tp_interface *interface,
+		 struct tp_address asker, struct tp_address neighbor)
+{
+	struct tp_discovery question = {.is_question = true,
+					.sender = asker,
+					.mac = mac_on(core, interface),
+					.other = neighbor};
+
+	send_discovery(core, 0, interface, &question, (struct tp_mac){0});
+}
+
 void tp_host_probe(struct tp_slow *core, const struct tp_neighbor_probe *probe)
 {
 	const struct tp_interface *interface = &core->role.snapshot->interfaces[probe->interface];
 
-	if (!interface->config)
-		return; /* A commit has just removed it. */
-
-	struct tp_discovery question = {.is_question = true,
-					.sender = asker_of(core, interface, probe->address),
-					.mac = mac_on(core, interface),
-					.other = probe->address};
-
-	send_discovery(core, 0, interface, &question, (struct tp_mac){0});
+	if (interface->config) /* A commit may just have removed it. */
+		tp_host_ask(core, interface, asker_of(core, interface, probe->address),
+			    probe->address);
 }
 
 void tp_host_want(struct tp_slow *core, tp_hop_id hop)
@@ -78,6 +84,7 @@ static bool answers_for(const struct tp_slow *core, const struct tp_interface *i
 		return tp_interface_has_own_address(interface, address) ||
 		       tp_address_equal(address, tp_link_local_of(mac_on(core, interface)));
 	return tp_interface_has_address(interface, address) ||
+	       tp_address_equal(address, interface->host_link_local) ||
 	       tp_range_set_contains(
 		       &snapshot->proxied[interface->config - snapshot->config->interfaces]
 				.of[address.family],
@@ -85,8 +92,8 @@ static bool answers_for(const struct tp_slow *core, const struct tp_interface *i
 }
 
 /* In ARP that is a question about oneself (RFC 5227), and in ND an answer to nobody. */
-void tp_host_announce(struct tp_slow *core, const struct tp_interface *interface,
-		      struct tp_address address)
+static void announce(struct tp_slow *core, const struct tp_interface *interface,
+		     struct tp_address address)
 {
 	bool is_ipv4 = address.family == TP_IPV4;
 	struct tp_discovery message = {.is_question = is_ipv4,
@@ -98,12 +105,30 @@ void tp_host_announce(struct tp_slow *core, const struct tp_interface *interface
 		send_discovery(core, 0, interface, &message, (struct tp_mac){0});
 }
 
+void tp_host_announce(struct tp_slow *core, const struct tp_interface *interface,
+		      struct tp_address address)
+{
+	announce(core, interface, address);
+	if (tp_address_equal(address, interface->link_local) &&
+	    !tp_address_equal(address, interface->host_link_local))
+		announce(core, interface, interface->host_link_local);
+}
+
+/* The kernel would answer any other question a second time. */
+static bool is_news_for_kernel(const struct tp_packet *packet, const struct tp_discovery *message)
+{
+	return !message->is_question ||
+	       (packet->traits & TP_TRAIT_ARP && tp_address_equal(message->sender, message->other));
+}
+
 TP_RARE void tp_host_discovery(struct tp_slow *core, const struct tp_packet *packet)
 {
 	const struct tp_interface *interface = packet->ingress;
 	struct tp_discovery message;
 	enum tp_drop verdict = tp_discovery_read(packet, &message);
 
+	if (verdict == TP_DROP_HOST_DENIED && interface->has_tap && tp_host_offer(core, packet))
+		return;
 	if (verdict == TP_PASS && packet->traits & TP_TRAIT_ND &&
 	    !tp_step_checksum_holds(&core->role, packet))
 		verdict = TP_DROP_BAD_CHECKSUM;
@@ -116,6 +141,8 @@ TP_RARE void tp_host_discovery(struct tp_slow *core, const struct tp_packet *pac
 				   message.mac, message.overrides, core->role.now_ms);
 		core->has_learned = true;
 	}
+	if (interface->has_tap && is_news_for_kernel(packet, &message))
+		tp_host_overhear(core, packet);
 	if (core->role.pipeline->cluster)
 		tp_presence_hear(&core->role, interface, message.sender);
 	if (message.is_question && !tp_address_equal(message.sender, message.other) &&

@@ -9,6 +9,7 @@
 #include "pipeline/first_packet.h"
 #include "pipeline/gateway/arrival.h"
 #include "pipeline/host.h"
+#include "pipeline/host/outbound.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/alarm.h"
 #include "pipeline/screen/opening.h"
@@ -266,6 +267,8 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 	}
 	if (unlikely(core->follower))
 		busy |= tp_cluster_turn(core, time_has_passed);
+	if (unlikely(tp_load(pipeline->host)) && core->role.index == 0)
+		busy |= tp_host_send(core);
 	busy |= tp_keeper_recycle(&core->keeper);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
 		busy |= serve_link(core, &core->links[i].rings, take_new);

@@ -1,5 +1,6 @@
 #include "pipeline/steps.h"
 
+#include "pipeline/host/services.h"
 #include "pipeline/ticket.h"
 #include "proto/discovery.h"
 
@@ -59,7 +60,8 @@ TP_RARE enum tp_drop tp_step_parse(const struct tp_role *role, unsigned port, st
 
 	if (link.interface->mirror_hop && packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))
 		return TP_DROP_MIRRORED;
-	if (!is_ours && verdict == TP_PASS && !(packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND)))
+	if (!is_ours && verdict == TP_PASS && !(packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND)) &&
+	    !(link.interface->has_tap && tp_is_group(tp_packet_destination(packet))))
 		return TP_DROP_HOST_DENIED;
 	return verdict;
 }

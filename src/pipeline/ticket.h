@@ -17,20 +17,24 @@ enum tp_lane {
 	TP_LANE_FRESH, /* It has none, or follows a packet that had none. */
 	TP_LANE_DISCOVERY, /* ARP and ND. They share the known ring, and have room set aside in it.
 			    */
+	TP_LANE_ROUTING, /* Routing protocols for the host. Likewise. */
 	TP_LANES,
 };
 
 /* A reassembled datagram counts as its fragments, because it holds their buffers. Senders share
- * the first three limits as net/shares.h has it. */
+ * the first four limits as net/shares.h has it. */
 enum {
 	TP_KNOWN_LIMIT = 3072,
 	TP_DISCOVERY_LIMIT = 384,
+	TP_ROUTING_LIMIT = 384,
 	TP_NEW_FLOW_LIMIT = 1536, /* Past this many in the fresh lane, new flows are shed. */
 	TP_FRESH_LIMIT = 2560, /* With the packets that follow them. */
-	TP_AWAY_LIMIT = TP_KNOWN_LIMIT + TP_DISCOVERY_LIMIT + TP_FRESH_LIMIT,
+	TP_AWAY_LIMIT = TP_KNOWN_LIMIT + TP_DISCOVERY_LIMIT + TP_ROUTING_LIMIT + TP_FRESH_LIMIT,
 	TP_AWAY_RING = 4096,
 	TP_RETURN_RING = 8192, /* It also carries the packets that slow cores make. */
 };
+
+_Static_assert(TP_AWAY_LIMIT - TP_FRESH_LIMIT < TP_AWAY_RING, "three lanes share a ring");
 
 enum tp_outcome {
 	TP_OUTCOME_TRANSMIT, /* On the port that the buffer names. */

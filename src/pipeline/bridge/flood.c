@@ -4,6 +4,8 @@
 #include "pipeline/emit.h"
 #include "pipeline/first_packet.h"
 #include "pipeline/host.h"
+#include "pipeline/host/inbound.h"
+#include "pipeline/host/services.h"
 
 /* Whether a packet may go to one member. */
 typedef enum tp_drop check(struct tp_slow *core, const struct tp_packet *packet,
@@ -110,5 +112,16 @@ static enum tp_drop check_policy(struct tp_slow *core, const struct tp_packet *p
 
 TP_RARE void tp_bridge_flood(struct tp_slow *core, struct tp_packet *packet)
 {
-	conclude(core, packet, send_copies(core, packet, check_policy));
+	enum tp_drop outcome = send_copies(core, packet, check_policy);
+	const struct tp_interface *listener = listener_to(packet);
+
+	if (listener && listener->has_tap && tp_is_group(tp_packet_destination(packet))) {
+		struct tp_packet heard = *packet;
+
+		heard.ingress = listener;
+		heard.tuple.key.scope = listener->scope;
+		if (tp_host_offer(core, &heard))
+			return;
+	}
+	conclude(core, packet, outcome);
 }

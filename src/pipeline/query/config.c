@@ -4,6 +4,7 @@
 #include "config/host.h"
 #include "config/store.h"
 #include "pipeline/commit.h"
+#include "pipeline/host/taps.h"
 #include "pipeline/list_files.h"
 #include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
@@ -15,6 +16,7 @@
 
 void tp_candidate_discard(struct tp_daemon *daemon)
 {
+	tp_taps_discard(daemon->taps);
 	tp_snapshot_free(daemon->candidate.snapshot, daemon->pipeline->neighbors);
 	tp_config_free(daemon->candidate.config);
 	daemon->candidate = (struct tp_candidate){.number = daemon->candidate.number + 1};
@@ -91,7 +93,8 @@ json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *para
 		return NULL;
 	tp_candidate_discard(daemon);
 	candidate->config = load(daemon->state_dir, document, params->error);
-	if (!candidate->config || !compile(daemon, is_rollback || !document, params->error)) {
+	if (!candidate->config || !compile(daemon, is_rollback || !document, params->error) ||
+	    !(is_preview || tp_taps_prepare(daemon->taps, candidate->config, params->error))) {
 		tp_candidate_discard(daemon);
 		return NULL;
 	}
@@ -129,6 +132,7 @@ static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
 	if (daemon->membership.pulse)
 		tp_pulse_configure(daemon->membership.pulse);
 	disable_links(&daemon->ports, snapshot->disabled_ports);
+	tp_taps_apply(daemon->taps);
 	return ended;
 }
 
