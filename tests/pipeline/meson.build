@@ -6,6 +6,7 @@ pipeline_fixture = static_library(
   'pair.c',
   'receiver.c',
   'rule_file.c',
+  'stations.c',
   'talk.c',
   include_directories: test_includes,
   dependencies: [pipeline, cmocka],
@@ -15,11 +16,12 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
-of_networks = ['feed_table']
+of_networks = ['bridges', 'feed_table', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
   'applications',
+  'bridges',
   'commit',
   'drops',
   'express',
@@ -40,6 +42,7 @@ foreach name : [
   'overload',
   'relearning',
   'replication',
+  'routers',
   'routing',
   'saved',
   'screens',
@@ -48,6 +51,7 @@ foreach name : [
   'standby',
   'syn_cookies',
   'tcp',
+  'tenants',
   'worker',
 ]
   test(

@@ -21,6 +21,7 @@ MODULES = (
     "ha-replication",
     "network-routing",
     "network-pair",
+    "network-transparent",
     "attack-flood",
     "attack-feed",
     "attack-cost",
