@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import UnavailableError
+from ..errors import BenchError, UnavailableError
 from ..failover.lab import wait_until
-from ..hosts import HERE
+from ..hosts import HERE, last_lines
 
 DAEMONS = Path("/usr/lib/frr")
 # By daemon: what a configuration that needs it says.
@@ -64,7 +64,9 @@ class Frr:
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         self._processes.callback(process.wait)
         self._processes.callback(process.kill)
-        wait_until(vty.exists, f"FRR's {daemon}")
+        wait_until(lambda: vty.exists() or process.poll() is not None, f"FRR's {daemon}")
+        if process.poll() is not None:
+            raise BenchError(f"{daemon} did not start:{last_lines(Path(log.name))}")
 
 
 @contextlib.contextmanager

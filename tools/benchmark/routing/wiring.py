@@ -9,7 +9,6 @@ from typing import Any
 
 from ..errors import UnavailableError
 from ..failover.lab import Node
-from ..hosts import HERE
 from ..testbed import namespace
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "conf"
@@ -43,13 +42,10 @@ def node(role: str) -> Iterator[Node]:
 
 @contextlib.contextmanager
 def router_namespace(role: str) -> Iterator[str]:
-    """A name for Turnpike's `host.namespaces`. What it leaves under that name is removed."""
+    """For `host.namespaces`. One that Turnpike made under `ip netns exec` would be hidden."""
     name = f"tp{os.getpid()}{role}"
-    try:
+    with namespace(name):
         yield name
-    finally:
-        if Path("/run/netns", name).exists():
-            HERE.run(f"ip netns delete {name}")
 
 
 def make_router(router: Node) -> None:
