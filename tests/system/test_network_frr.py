@@ -45,6 +45,23 @@ def test_connections_move_to_the_other_path_in_a_flood(testbed, protocol):
             assert count_broken() == 0
 
 
+def check_that_a_restarted_frr_gets_its_role(lab):
+    marks = ["bgp graceful-shutdown", "max-metric router-lsa administrative"]
+    frr = lab.frrs[lab.name_of(lab.master)]
+    frr.stop()
+    frr.configuration += f"router ospf\n network 10.0.1.0/29 area 0\n {marks[1]}\nexit\n"
+    frr.start()
+
+    def marked():
+        running = frr.vtysh("show running-config")
+        return [mark for mark in marks if mark in running]
+
+    wait_until(lambda: marked() == [], "FRR to be the master's")
+    lab.settle()
+    lab.master.turnpike.ask("cluster", "failover")
+    wait_until(lambda: marked() == marks, "FRR to be the standby's")
+
+
 def test_a_pair_fails_over_between_two_routers(testbed, monkeypatch):
     usual = failover_lab.cluster_section
     monkeypatch.setattr(failover_lab, "cluster_section", lambda: usual() | {"dead-ms": 1000})
@@ -56,3 +73,4 @@ def test_a_pair_fails_over_between_two_routers(testbed, monkeypatch):
             assert count_broken() == 0
             lab.settle()
         assert count_broken() == 0
+        check_that_a_restarted_frr_gets_its_role(lab)

@@ -24,6 +24,7 @@ def example(name: str) -> dict[str, Any]:
     configuration: dict[str, Any] = json.loads((EXAMPLES / name).read_text())
     for number, (port, keys) in enumerate(configuration["ports"].items()):
         keys["device"] = f"net_tap{number},iface={port}-tap"
+        keys["mac"] = f"02:54:50:00:0{number}:01"  # The bridge would keep frames for the tap's own.
     return configuration | {"dataplane": {"max-sessions": 16384}}
 
 
