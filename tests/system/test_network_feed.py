@@ -182,15 +182,15 @@ def test_routes_that_the_kernel_drops_silently_are_forgotten(router):
     router.expect(FAR[4], None)
 
 
-def test_nothing_is_missed_when_the_socket_overflows(router, tmp_path):
-    count, batch = 60_000, tmp_path / "batch"
-    batch.write_text("".join(table.commands(count, SERVER[4])))
+def test_nothing_is_missed_when_the_socket_overflows(router):
+    count = 60_000
     router.ip(f"route add {FAR[4]} via {SERVER[4]}")
     router.expect(FAR[4], {SERVER[4]})
     pid = router.firewall.status()["dataplane"]["pid"]
     os.kill(pid, signal.SIGSTOP)
     try:
-        router.ip(f"-batch {batch}", f"route del {FAR[4]}")
+        table.write(router.namespace, table.batches(count, SERVER[4]))
+        router.ip(f"route del {FAR[4]}")
     finally:
         os.kill(pid, signal.SIGCONT)
     wait_until(lambda: router.count() == count, "all routes")

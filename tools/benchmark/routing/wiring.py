@@ -16,7 +16,7 @@ CLIENTS, SERVERS = "198.18.0.0/24", "203.0.113.0/24"
 
 # The slower of two neighbours sets BFD's pace.
 BFD = "bfd\n profile fast\n  receive-interval {0}\n  transmit-interval {0}\n exit\nexit\n"
-EXAMPLES_BFD_MS = 30
+EXAMPLES_BFD_MS = 20
 
 
 def example(name: str) -> dict[str, Any]:

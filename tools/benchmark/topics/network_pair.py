@@ -53,7 +53,7 @@ def run(bench: Bench) -> Section:
     section = Section(
         "`conf/routed-pair.json` on taps, with FRR and `follow-role` on each member, between two "
         f"routers that run FRR. Each router speaks BGP to both members, with BFD at "
-        f"{wiring.EXAMPLES_BFD_MS} ms × 3. No address moves. Gaps and connections are measured as "
+        f"{wiring.EXAMPLES_BFD_MS} ms × 3. No IP address moves. Gaps and connections are measured as "
         "in `ha-failover`."
     )
     with noting_faults(section):

@@ -1,7 +1,6 @@
 import contextlib
 import math
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -83,12 +82,17 @@ def learned(run: Run) -> int:
 
 def load_table(bench: Bench, section: Section) -> None:
     case, count = bench.headline_case(), bench.sessions(ROUTES)
+    routes = table.batches(count, case.generator_address(SIDES[1]))
 
     def measure(run: Run) -> Readings:
+        # The generator would count the host's multicast reports as frames that came back.
+        HERE.run(f"ip netns exec {namespace} sysctl --quiet net.ipv6.conf.all.disable_ipv6=1")
+        time.sleep(AFTERMATH)
+        run.drain()
         run.open()
         with run.under_load(may_lose=True) as load:
             began = time.monotonic()
-            HERE.run(f"ip -netns {namespace} -batch {batch.name}")
+            table.write(namespace, routes)
             written = time.monotonic()
             wait_until(lambda: learned(run) == count, "the routes")
             ended = time.monotonic()
@@ -100,9 +104,7 @@ def load_table(bench: Bench, section: Section) -> None:
             "Longest pause in forwarding": Figure.duration(load[0].longest_pause, "ms"),
         }
 
-    with wiring.router_namespace("t") as namespace, tempfile.NamedTemporaryFile("w") as batch:
-        batch.writelines(table.commands(count, case.generator_address(SIDES[1])))
-        batch.flush()
+    with wiring.router_namespace("t") as namespace:
         results = bench.compare({f"{count:,} routes": case}, measure, [Tapped(namespace)], rounds=1)
     title = f"{count:,} IPv4 routes, with {case.sessions:,} sessions at full load"
     section.tables += results.listing(title, "Measure")
@@ -125,7 +127,7 @@ def run(bench: Bench) -> Section:
         "a gap is the longest wait until it, or a later one, arrives. The flood is 64-byte "
         "frames both ways on the same path, as fast as they come through: a queue stands at each "
         "port, but does not overflow. The table is /24 routes that "
-        "`ip -batch` writes into the router's namespace, one netlink message each, while the "
+        "are written into the router's namespace as zebra would, a netlink message each, while the "
         "generator loads the firewall over memif. No BGP speaker takes part in that."
     )
     for protocol in single.PROTOCOLS:
