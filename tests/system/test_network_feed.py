@@ -104,8 +104,7 @@ def test_ipv4_goes_through_an_ipv6_next_hop(network, router):
 
 @pytest.mark.parametrize(
     ("protocol", "origin", "preference"),
-    [("ospf", "ospf", 10), ("isis", "isis", 15), ("rip", "rip", 100), ("bgp", "bgp", 170)]
-    + [("static", "host", 6), ("77", "other", 200)],
+    [("ospf", "ospf", 10), ("isis", "isis", 15), ("rip", "rip", 100), ("bgp", "bgp", 170), ("static", "host", 6), ("77", "other", 200)],
 )
 def test_the_protocol_gives_origin_and_preference(router, protocol, origin, preference):
     router.ip(f"route add {FAR[4]} dev outside proto {protocol}")
@@ -176,7 +175,9 @@ def test_what_is_not_the_routers_is_ignored(router):
 
 
 def test_routes_that_the_kernel_drops_silently_are_forgotten(router):
-    router.ip("address add 172.17.0.1/24 dev outside", f"route add {FAR[4]} dev outside src 172.17.0.1")
+    router.ip(
+        "address add 172.17.0.1/24 dev outside", f"route add {FAR[4]} dev outside src 172.17.0.1"
+    )
     router.expect(FAR[4], {"outside"})
     router.ip("address del 172.17.0.1/24 dev outside")
     router.expect(FAR[4], None)

@@ -72,5 +72,5 @@ def test_a_pair_fails_over_between_two_routers(testbed, monkeypatch):
             lab.swap()
             assert count_broken() == 0
             lab.settle()
-        assert count_broken() == 0
         check_that_a_restarted_frr_gets_its_role(lab)
+        assert count_broken() == 0

@@ -1,8 +1,8 @@
 """conf/routed-pair.json with its FRR example, between two routers that speak BGP to both members.
 
-                        ┌─ a ─┐
-    client ── inside ───┤ ║ ║ ├─── outside ── server
-                        └─ b ─┘
+                    ┌─ a ─┐
+client ── inside ───┤ ║ ║ ├─── outside ── server
+                    └─ b ─┘
 """
 
 import contextlib
@@ -97,7 +97,7 @@ def _configuration(testbed: Testbed, namespaces: dict[str, str]) -> dict[str, An
     configuration, usual = wiring.example("routed-pair.json"), lab.tap_configuration(testbed)
     members = configuration["cluster"]["members"]
     for name, keys in members.items():
-        keys |= usual["cluster"]["members"][name] | {"host": {"namespaces": namespaces[name]}}
+        keys.update(usual["cluster"]["members"][name], host={"namespaces": namespaces[name]})
     configuration["cluster"] |= usual["cluster"] | {"members": members}
     return configuration
 

@@ -1,8 +1,8 @@
 """conf/routed.json with one of its FRR examples, and a second FRR at the end of both paths.
 
-                       ┌─ core1 ─┐
-    client ── Turnpike ┤         ├ router ── server
-                       └─ core2 ─┘
+                   ┌─ core1 ─┐
+client ── Turnpike ┤         ├ router ── server
+                   └─ core2 ─┘
 """
 
 import contextlib
@@ -115,7 +115,7 @@ class Lab:
 
         def watches_all() -> bool:
             peers = json.loads(self.frr.vtysh("show bfd peers json"))
-            return sum(peer["status"] == "up" for peer in peers) == BFD_SESSIONS
+            return [peer["status"] for peer in peers].count("up") == BFD_SESSIONS
 
         self.await_path("core1")
         wait_until(watches_all, "BFD")

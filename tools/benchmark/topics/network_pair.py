@@ -52,8 +52,8 @@ def run(bench: Bench) -> Section:
     require_memif(bench.testbed)
     section = Section(
         "`conf/routed-pair.json` on taps, with FRR and `follow-role` on each member, between two "
-        f"routers that run FRR. Each router speaks BGP to both members, with BFD at "
-        f"{wiring.EXAMPLES_BFD_MS} ms × 3. No IP address moves. Gaps and connections are measured as "
+        "routers that run FRR. Each router speaks BGP to both members, and BFD sends every "
+        f"{wiring.EXAMPLES_BFD_MS} ms. No IP address moves. Gaps and connections are measured as "
         "in `ha-failover`."
     )
     with noting_faults(section):

@@ -122,11 +122,11 @@ def run(bench: Bench) -> Section:
     require_memif(bench.testbed)
     section = Section(
         "`conf/routed.json` on taps, with FRR and the examples of `conf/frr/`, and a second FRR at "
-        f"the end of two paths. BFD has {wiring.EXAMPLES_BFD_MS} ms × 3. The primary path is cut "
-        "with no loss of carrier. A probe crosses one UDP session each way every millisecond, and "
-        "a gap is the longest wait until it, or a later one, arrives. The flood is 64-byte "
-        "frames both ways on the same path, as fast as they come through: a queue stands at each "
-        "port, but does not overflow. The table is /24 routes that "
+        f"the end of two paths. BFD sends every {wiring.EXAMPLES_BFD_MS} ms. The primary path "
+        "is cut with no loss of carrier. A probe crosses one UDP session each way every "
+        "millisecond, and a gap is the longest wait until it, or a later one, arrives. "
+        "The flood is 64-byte frames both ways on the same path, as fast as they come through: a "
+        "queue stands at each port, but does not overflow. The table is /24 routes that "
         "are written into the router's namespace as zebra would, a netlink message each, while the "
         "generator loads the firewall over memif. No BGP speaker takes part in that."
     )
