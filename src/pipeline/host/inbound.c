@@ -53,8 +53,7 @@ static enum tp_drop copy_to_tap(const struct tp_role *role, const struct tp_pack
 
 	/* Tenants may have the same addresses. */
 	sender.source ^= (uint8_t)tp_scatter(sender.interface);
-	if (!tp_allowance_admit(&state->allowances[class], sender,
-				class == TP_CLASS_ROUTING ? config->routing_rate : config->rate,
+	if (!tp_allowance_admit(&state->allowances[class], sender, tp_class_rate(config, class),
 				role->now_ms)) {
 		tp_store(queue->limited, queue->limited + 1);
 		return TP_DROP_HOST_RATE;

@@ -73,7 +73,8 @@ bool tp_is_routing_protocol(const struct tp_tuple *tuple)
 	unsigned port = rte_be_to_cpu_16(tuple->key.ends.destination_port);
 
 	if (tuple->key.protocol == IPPROTO_TCP)
-		return port == BGP || tuple->key.ends.source_port == RTE_BE16(BGP);
+		return port == BGP ||
+		       (tuple->key.ends.source_port == RTE_BE16(BGP) && port >= IPPORT_RESERVED);
 	if (tuple->key.protocol == IPPROTO_UDP)
 		return port == BFD || port == MULTIHOP_BFD || port == RIP || port == RIPNG;
 	return tuple->key.protocol == OSPF;

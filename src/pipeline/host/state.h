@@ -4,6 +4,7 @@
  * lasts as long as the pipeline. Each counter has one writer. */
 #pragma once
 
+#include "config/taps.h"
 #include "pipeline/host/allowance.h"
 #include "pipeline/host/flows.h"
 #include "pipeline/host/frames.h"
@@ -17,6 +18,11 @@ enum tp_host_class {
 	TP_CLASS_OTHER,
 	TP_HOST_CLASSES,
 };
+
+static inline uint32_t tp_class_rate(const struct tp_host_config *config, enum tp_host_class class)
+{
+	return class == TP_CLASS_ROUTING ? config->routing_rate : config->rate;
+}
 
 /* From one slow core. */
 struct tp_host_queue {
