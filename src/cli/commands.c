@@ -255,6 +255,11 @@ const struct tp_command tp_commands[] = {
 		.run = tp_command_show_gateways,
 	},
 	{
+		.name = "show host",
+		.summary = "List the taps, and count what passes to and from the host.",
+		.run = tp_command_show_host,
+	},
+	{
 		.name = "show screens",
 		.summary = "List each zone's screens, and what they have seen.",
 		.run = tp_command_show_screens,

@@ -52,6 +52,7 @@ cli = declare_dependency(
     'show/explain.c',
     'show/feeds.c',
     'show/gateways.c',
+    'show/host.c',
     'show/inspection.c',
     'show/lists.c',
     'show/ports.c',

@@ -283,6 +283,7 @@ const struct tp_method tp_methods[] = {
 	 {.own = feed},
 	 WRITE(tp_start_upload)},
 	{"gateways.list", "The connections that gateways expect.", RELAY(READER, WALK_MS)},
+	{"host.get", "The taps, and what passes to and from the host.", RELAY(READER, LOOKUP_MS)},
 	{"interfaces.list", "Interfaces, with their links and traffic.", RELAY(READER, LOOKUP_MS)},
 	{"neighbors.list", "Neighbours and their MAC addresses.", RELAY(READER, LOOKUP_MS)},
 	{"packet.explain",

@@ -29,6 +29,7 @@ pipeline_sources = files(
   'query/explain.c',
   'query/explain_shield.c',
   'query/gateways.c',
+  'query/host.c',
   'query/list_story.c',
   'query/lists.c',
   'query/network.c',

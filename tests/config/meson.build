@@ -7,7 +7,7 @@ config_fixture = static_library(
 
 foreach name : [
   'model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff', 'feeds',
-  'domains', 'xdp', 'inspection', 'cluster', 'network',
+  'domains', 'xdp', 'inspection', 'cluster', 'network', 'taps',
 ]
   test(
     name,
@@ -18,7 +18,7 @@ foreach name : [
       link_with: config_fixture,
       dependencies: [config, cmocka],
     ),
-    suite: ['config'] + (name == 'network' ? ['network'] : []),
+    suite: ['config'] + (name in ['network', 'taps'] ? ['network'] : []),
     protocol: 'tap',
     env: test_environment,
     workdir: meson.project_source_root(),

@@ -16,7 +16,7 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
-of_networks = ['bridges', 'routers', 'standby', 'tenants']
+of_networks = ['bridges', 'host', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
@@ -29,6 +29,7 @@ foreach name : [
   'fragments',
   'gateways',
   'gateways_sip',
+  'host',
   'icmp',
   'intake',
   'ips',

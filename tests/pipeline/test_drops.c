@@ -67,6 +67,8 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_TCP_OVERLAP,
 	TP_DROP_IPS,
 	TP_DROP_INSPECTION_OVERFLOW,
+	/* test_host.c */
+	TP_DROP_HOST_RATE,
 	/* test_mirror.c */
 	TP_DROP_MIRRORED,
 	/* test_filter.c */

@@ -4,6 +4,7 @@
 #include "pipeline/application/choice.h"
 #include "pipeline/filter/story.h"
 #include "pipeline/gateway/arrival.h"
+#include "pipeline/host/state.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/inspection/inspector.h"
 #include "pipeline/offline.h"
@@ -34,6 +35,7 @@ struct story {
 	const struct tp_interface *egress; /* On a bridge, if that is given. */
 	struct tp_decision decision;
 	json_t *steps, *result;
+	uint64_t now_ms;
 };
 
 struct end_text {
@@ -319,6 +321,30 @@ static void tell_policy(struct story *story)
 		tell_express(story, is_inspected);
 }
 
+static enum tp_drop tell_host(const struct story *story, const struct tp_tuple *tuple,
+			      enum tp_drop verdict)
+{
+	const struct tp_host_state *host = story->pipeline->host;
+	const struct tp_tap_config *tap = &story->ingress->config->tap;
+	const struct tp_zone_config *zone = story->ingress->zone;
+	unsigned admitting = story->decision.host_services & zone->host_inbound & ~TP_HOST_PING;
+
+	if (host && tp_decision_is_at_tap(&story->decision) &&
+	    tp_host_flows_expect(&host->flows, tuple, story->now_ms)) {
+		tell(story, "host", NULL, "it answers the host, at tap %s in namespace %s",
+		     tap->name, tap->namespace);
+		return TP_PASS;
+	}
+	if (verdict == TP_PASS && admitting)
+		tell(story, "host-inbound", zone->name, "passed to tap %s in namespace %s",
+		     tap->name, tap->namespace);
+	else
+		tell(story, "host-inbound", zone->name, "%s%s",
+		     verdict == TP_PASS ? "answered" : "not answered",
+		     admitting && !tap->name ? ", as the interface has no tap" : "");
+	return verdict;
+}
+
 static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 {
 	const struct tp_decision *decision = &story->decision;
@@ -358,8 +384,7 @@ static void tell_new_flow(struct story *story, const struct tp_tuple *tuple)
 	if (verdict == TP_DROP_BLOCKED)
 		tell_block(story);
 	else if (decision->is_for_host)
-		tell(story, "host-inbound", story->ingress->zone->name, "%s",
-		     verdict == TP_PASS ? "answered" : "not answered");
+		verdict = tell_host(story, tuple, verdict);
 	else if (verdict == TP_PASS && tp_tenant_is_full(story->pipeline, story->ingress))
 		verdict = TP_DROP_TENANT_SESSIONS;
 	else if (verdict == TP_PASS && rte_ring_empty(story->pipeline->table.free))
@@ -584,7 +609,7 @@ static bool take_packet(struct story *story, struct tp_params *params)
 static json_t *explain(struct tp_pipeline *pipeline, const struct tp_blocks *blocks,
 		       struct tp_params *params, uint64_t now_ms)
 {
-	struct story story = {.pipeline = pipeline, .blocks = blocks};
+	struct story story = {.pipeline = pipeline, .blocks = blocks, .now_ms = now_ms};
 
 	if (!take_packet(&story, params))
 		return NULL;

@@ -19,6 +19,7 @@ static const struct {
 	{"drops.recent", tp_query_recent_drops},
 	{"feeds.reload", tp_query_feeds_reload},
 	{"gateways.list", tp_query_gateways},
+	{"host.get", tp_query_host},
 	{"interfaces.list", tp_query_interfaces},
 	{"neighbors.list", tp_query_neighbors},
 	{"packet.explain", tp_query_explain},

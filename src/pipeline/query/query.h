@@ -21,6 +21,7 @@ tp_query tp_query_blocks_reload, tp_query_feeds_reload;
 tp_query tp_query_countries, tp_query_countries_reload;
 tp_query tp_query_rules, tp_query_rules_reload;
 tp_query tp_query_policies, tp_query_pools, tp_query_screens, tp_query_gateways;
+tp_query tp_query_host;
 tp_query tp_query_interfaces, tp_query_ports, tp_query_routes, tp_query_neighbors;
 tp_query tp_query_stations;
 tp_query tp_query_explain, tp_query_recent_drops;
