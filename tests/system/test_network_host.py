@@ -98,6 +98,7 @@ def ospf_crosses(sender, receiver, version):
     """Each is a host and its device. Whether a datagram to AllSPFRouters arrives, in pieces."""
     family, group = (socket.AF_INET, "224.0.0.5") if version == 4 else (socket.AF_INET6, "ff02::5")
     data = os.urandom(2000)
+    wait_until(lambda: links_of(sender[0])[sender[1]]["operstate"] == "UP", "the link")
     with contextlib.ExitStack() as stack:
         sockets = []
         for host, device in (sender, receiver):
@@ -239,9 +240,9 @@ class TestNamespaces:
     def names(self, chassis):
         """The default router's namespace, and a tenant's."""
         prefix = f"{chassis.namespace}-made"
-        with contextlib.closing(Named(prefix)) as own:
-            with contextlib.closing(Named(f"{prefix}.acme.default")) as acme:
-                yield own, acme
+        own, acme = Named(prefix), Named(f"{prefix}.acme.default")
+        with contextlib.closing(own), contextlib.closing(acme):
+            yield own, acme
 
     def test_they_come_and_go_with_their_routers(self, chassis, names):
         own, acme = names
@@ -286,9 +287,10 @@ class TestNamespaces:
         host.ip("link add servers type bridge")
         with Firewall(chassis) as firewall:
             firewall.start(null_config())
-            assert "cannot make the tap servers" in try_commit(
-                firewall, tapped(null_config(), host)
-            ).stderr
+            assert (
+                "cannot make the tap servers"
+                in try_commit(firewall, tapped(null_config(), host)).stderr
+            )
             assert set(links_of(host)) == {"lo", "servers"}
 
     def test_only_taps_need_the_privilege(self, chassis, names):
@@ -323,13 +325,15 @@ class TestExamples:
             daemon(host, tmp_path / "relay", *relay),
             daemon(network.client, tmp_path / "client", *client),
         ):
-            wait_until(lambda: "bound to 198.18.0.50" in (tmp_path / "client").read_text(), "a lease")
+            wait_until(
+                lambda: "bound to 198.18.0.50" in (tmp_path / "client").read_text(), "a lease"
+            )
 
     def test_radvd_answers_and_a_client_takes_the_prefix(self, network, firewall, host, tmp_path):
-        file = shutil.copy(EXAMPLES / "radvd.conf", tmp_path)
-        os.chmod(file, 0o644)
+        file = Path(shutil.copy(EXAMPLES / "radvd.conf", tmp_path))
+        file.chmod(0o644)
         radvd = ["radvd", "--nodaemon", "-m", "stderr", "-C", file, "-p", tmp_path / "pid"]
-        asker = "fe80::ff:fe00:2"
+        asker, formed = "fe80::ff:fe00:2", "2001:db8:a::ff:fe00:2/64"
         question = (
             Ether(src=LAN.host_mac, dst="33:33:00:00:00:02")
             / IPv6(src=asker, dst="ff02::2")
@@ -338,7 +342,7 @@ class TestExamples:
         )
         with daemon(host, tmp_path / "log", *radvd):
             wait_until(
-                lambda: "2001:db8:a::ff:fe00:2/64" in addresses_of(links_of(network.client)["eth0"]),
+                lambda: formed in addresses_of(links_of(network.client)["eth0"]),
                 "an address from the prefix",
             )
             with contextlib.closing(Wire(network.client)) as wire:

@@ -117,9 +117,17 @@ bool tp_device_persist(int fd, bool persists)
 	return ioctl(fd, TUNSETPERSIST, (unsigned long)persists) == 0;
 }
 
-bool tp_device_set_carrier(int fd, bool has_carrier)
+/* Linux can take a second to tell daemons of the change, and drops what they send meanwhile. Recent
+ * kernels act at once on a question about the device. */
+bool tp_device_set_carrier(const struct tp_namespace *space, int fd, unsigned ifindex,
+			   bool has_carrier)
 {
-	return ioctl(fd, TUNSETCARRIER, &(int){has_carrier}) == 0;
+	struct request request = {0};
+
+	if (ioctl(fd, TUNSETCARRIER, &(int){has_carrier}) != 0)
+		return false;
+	ask(space, about_link(&request, RTM_GETLINK, ifindex), NULL, NULL);
+	return true;
 }
 
 static int read_address(const struct nlmsghdr *message, void *context)

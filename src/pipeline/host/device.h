@@ -17,7 +17,8 @@ struct tp_device_settings {
 int tp_device_open(const struct tp_namespace *space, const char *name, unsigned *ifindex);
 /* Whether it is to outlast its descriptor. */
 bool tp_device_persist(int fd, bool persists);
-bool tp_device_set_carrier(int fd, bool has_carrier);
+bool tp_device_set_carrier(const struct tp_namespace *space, int fd, unsigned ifindex,
+			   bool has_carrier);
 /* Brings it up, and changes only what differs. It loses any other address. */
 bool tp_device_configure(const struct tp_namespace *space, unsigned ifindex,
 			 const struct tp_device_settings *settings);

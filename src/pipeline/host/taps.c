@@ -22,6 +22,7 @@ enum {
 struct tap {
 	LIST_ENTRY(tap) siblings;
 	char name[IFNAMSIZ];
+	const struct tp_namespace *namespace;
 	int fd;
 	unsigned ifindex;
 	bool is_applied; /* The next two mean nothing until it is. */
@@ -96,9 +97,9 @@ static bool open_tap(struct space *space, const char *name, struct tp_error *err
 
 	struct tap *tap = tp_allocate(1, sizeof(*tap));
 
-	*tap = (struct tap){.fd = fd, .ifindex = ifindex};
+	*tap = (struct tap){.namespace = &space->namespace, .fd = fd, .ifindex = ifindex};
 	rte_strscpy(tap->name, name, sizeof(tap->name));
-	tp_device_set_carrier(fd, false);
+	tp_device_set_carrier(tap->namespace, fd, ifindex, false);
 	LIST_INSERT_HEAD(&space->taps, tap, siblings);
 	return true;
 }
@@ -209,7 +210,7 @@ static void set_carriers(struct tp_taps *taps)
 		struct tap *tap = taps->by_interface[interface->id];
 
 		if (tap && tap->has_carrier != has_link(interface, taps->dark_ports) &&
-		    tp_device_set_carrier(tap->fd, !tap->has_carrier))
+		    tp_device_set_carrier(tap->namespace, tap->fd, tap->ifindex, !tap->has_carrier))
 			tap->has_carrier = !tap->has_carrier;
 	}
 }
