@@ -9,6 +9,7 @@
 #include "pipeline/cluster/saved.h"
 #include "pipeline/heartbeat.h"
 #include "pipeline/host/taps.h"
+#include "pipeline/links/keeper.h"
 #include "pipeline/query/query.h"
 #include "pipeline/routing/keeper.h"
 #include "pipeline/shields.h"
@@ -267,6 +268,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 
 	bool has_sessions = restore_sessions(daemon);
 
+	daemon->link_keeper = tp_link_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
 	start_workers(daemon);
 	daemon->route_keeper =
 		tp_route_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
@@ -279,6 +281,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 		event_base_dispatch(daemon->loop);
 	}
 	tp_membership_hand_over(daemon);
+	tp_link_keeper_stop(daemon->link_keeper);
 	event_free(links);
 	tp_query_release(daemon);
 	tp_taps_destroy(daemon->taps);

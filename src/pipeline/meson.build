@@ -43,6 +43,7 @@ pipeline_sources = files(
   'query/screens.c',
   'query/session_view.c',
   'query/sessions.c',
+  'query/tenants.c',
   'query/views.c',
   'recheck.c',
   'recorder.c',
@@ -68,7 +69,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'host']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

@@ -53,8 +53,11 @@ static bool begin(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
 	job->is_decided = false;
 	if (unlikely(job->found->epoch != core->role.snapshot->epoch) && !find_again(core, mbuf))
 		return false;
-	if (unlikely(core->role.snapshot->bridged_ports >> mbuf->port & 1))
-		tp_bridge_learn(&core->role, packet);
+	if (unlikely(core->role.snapshot->bridged_ports >> mbuf->port & 1) &&
+	    !tp_bridge_learn(&core->role, packet)) {
+		tp_emit_drop(core, mbuf, TP_DROP_BAD_ADDRESS);
+		return false;
+	}
 	if (likely(!(packet->traits & (TP_TRAIT_ARP | TP_TRAIT_ND))))
 		return true;
 	if (packet->ingress->bridge)
@@ -259,6 +262,7 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 		busy = core->has_timers_due = tp_expire_sessions(core);
 	if (time_has_passed && core->role.index == 0) {
 		tend_neighbors(core);
+		tp_moves_announce(core);
 		tp_alarms_report(&core->role, &core->alarm_cursor);
 	}
 	if (core->sweep.number != tp_observe(pipeline->sweep.number)) {

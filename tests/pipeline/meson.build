@@ -16,7 +16,7 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
-of_networks = ['bridges', 'host', 'routers', 'standby', 'tenants']
+of_networks = ['bridges', 'host', 'link_mirror', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
@@ -35,6 +35,7 @@ foreach name : [
   'ips',
   'ips_evasion',
   'ips_segments',
+  'link_mirror',
   'lists',
   'mirror',
   'nat',

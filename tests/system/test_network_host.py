@@ -267,6 +267,9 @@ class TestNamespaces:
             assert ospf_crosses((own, "down"), (acme, "up"), 6)
             with Tcp(acme, own, ("100.64.0.1", BGP)) as talk:
                 assert talk.open().echo(20_000)
+            seen = firewall.ask("show", "host", "--tenant", "acme")
+            assert list(seen) == ["taps"]
+            assert [tap["interface"] for tap in seen["taps"]] == ["up"]
 
             commit(firewall, null_config(host=config["host"]))
             assert set(links_of(own)) == {"lo"}

@@ -34,7 +34,7 @@ static void print_host(const json_t *result)
 	const json_t *flows = json_object_get(result, "flows");
 
 	tp_print_rows(taps, tap_fields, "No interface has a tap.");
-	if (json_array_size(taps) == 0)
+	if (json_array_size(taps) == 0 || !flows)
 		return;
 	putchar('\n');
 	tp_print_rows(json_object_get(result, "inbound"), class_fields, "");

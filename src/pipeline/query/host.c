@@ -3,15 +3,16 @@
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
 
-static json_t *tap_view(const struct tp_taps *taps, const struct tp_interface *interface)
+static json_t *tap_view(const struct tp_taps *taps, const char *viewer,
+			const struct tp_interface *interface)
 {
 	const struct tp_interface_config *config = interface->config;
 	struct tp_tap_facts facts = tp_taps_facts(taps, interface);
 
-	return json_pack("{s:s, s:s, s:s, s:b, s:s?, s:o, s:o, s:o}", "interface", config->name,
-			 "namespace", config->tap.namespace, "tap", config->tap.name, "carrier",
-			 facts.has_carrier, "problem", facts.problem, "to-host",
-			 tp_count_view(facts.counts.to_host), "from-host",
+	return json_pack("{s:s, s:s, s:s, s:b, s:s?, s:o, s:o, s:o}", "interface",
+			 tp_name_for(viewer, config->name), "namespace", config->tap.namespace,
+			 "tap", config->tap.name, "carrier", facts.has_carrier, "problem",
+			 facts.problem, "to-host", tp_count_view(facts.counts.to_host), "from-host",
 			 tp_count_view(facts.counts.from_host), "refused",
 			 tp_count_view(facts.counts.refused));
 }
@@ -64,14 +65,20 @@ json_t *tp_query_host(struct tp_daemon *daemon, struct tp_params *params)
 		return NULL;
 
 	const struct tp_pipeline *pipeline = daemon->pipeline;
-	json_t *taps = json_array(), *inbound = json_array();
+	json_t *taps = json_array();
 
 	for (size_t i = 0; i < pipeline->snapshot->config->interface_count; i++) {
 		const struct tp_interface *interface = tp_snapshot_interface(pipeline->snapshot, i);
 
-		if (interface->has_tap)
-			json_array_append_new(taps, tap_view(daemon->taps, interface));
+		if (interface->has_tap && tp_is_seen_by(params->viewer, interface->config->name))
+			json_array_append_new(taps,
+					      tap_view(daemon->taps, params->viewer, interface));
 	}
+	if (params->viewer) /* The other counters are of all tenants together. */
+		return json_pack("{s:o}", "taps", taps);
+
+	json_t *inbound = json_array();
+
 	for (unsigned class = 0; class < TP_HOST_CLASSES; class ++)
 		json_array_append_new(inbound, class_view(pipeline, class));
 	return json_pack("{s:o, s:o, s:o, s:o}", "taps", taps, "inbound", inbound, "outbound",

@@ -19,6 +19,8 @@ MODULES = (
     "ips",
     "ha-failover",
     "ha-replication",
+    "network-tenants",
+    "network-bundle",
     "network-transparent",
     "attack-flood",
     "attack-feed",
