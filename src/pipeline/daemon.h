@@ -19,6 +19,7 @@ struct tp_candidate {
 /* A capture ends by itself when its reader has gone. */
 struct tp_capture_lease {
 	struct event *expiry;
+	char tenant[TP_NAME_SIZE]; /* Whose it is. Empty for the firewall's. */
 	uint64_t number;
 };
 
@@ -28,6 +29,7 @@ struct tp_daemon {
 	struct tp_candidate candidate;
 	struct tp_capture_lease capture;
 	struct tp_list_keeper lists;
+	struct tp_link_keeper *link_keeper; /* While the workers run. */
 	struct tp_route_keeper *route_keeper; /* While the workers run. */
 	struct tp_taps *taps; /* Likewise. */
 	struct tp_membership membership;

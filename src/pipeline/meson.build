@@ -29,6 +29,7 @@ pipeline_sources = files(
   'query/explain.c',
   'query/explain_shield.c',
   'query/gateways.c',
+  'query/host.c',
   'query/list_story.c',
   'query/lists.c',
   'query/network.c',
@@ -42,6 +43,7 @@ pipeline_sources = files(
   'query/screens.c',
   'query/session_view.c',
   'query/sessions.c',
+  'query/tenants.c',
   'query/views.c',
   'recheck.c',
   'recorder.c',
@@ -67,7 +69,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'host']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

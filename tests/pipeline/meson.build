@@ -16,7 +16,7 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
-of_networks = ['bridges', 'feed_table', 'routers', 'standby', 'tenants']
+of_networks = ['bridges', 'feed_table', 'host', 'link_mirror', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
@@ -30,11 +30,13 @@ foreach name : [
   'fragments',
   'gateways',
   'gateways_sip',
+  'host',
   'icmp',
   'intake',
   'ips',
   'ips_evasion',
   'ips_segments',
+  'link_mirror',
   'lists',
   'mirror',
   'nat',

@@ -5,6 +5,7 @@
 #include "config/store.h"
 #include "pipeline/commit.h"
 #include "pipeline/host/taps.h"
+#include "pipeline/links/keeper.h"
 #include "pipeline/list_files.h"
 #include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
@@ -106,8 +107,9 @@ json_t *tp_query_config_prepare(struct tp_daemon *daemon, struct tp_params *para
 	if (is_preview) {
 		json_object_set_new(result, "ended",
 				    tp_preview_ended(daemon->pipeline, candidate->snapshot,
-						     tp_clock_ms(daemon->clock)));
-		json_object_set_new(result, "shadowed", tp_preview_shadowed(candidate->snapshot));
+						     params->viewer, tp_clock_ms(daemon->clock)));
+		json_object_set_new(result, "shadowed",
+				    tp_preview_shadowed(candidate->snapshot, params->viewer));
 		tp_candidate_discard(daemon);
 	} else {
 		json_object_set_new(result, "candidate", tp_count_view(candidate->number));
@@ -132,6 +134,7 @@ static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
 	if (daemon->membership.pulse)
 		tp_pulse_configure(daemon->membership.pulse);
 	disable_links(&daemon->ports, snapshot->disabled_ports);
+	tp_link_keeper_follow(daemon->link_keeper);
 	tp_taps_apply(daemon->taps);
 	return ended;
 }

@@ -21,6 +21,8 @@ MODULES = (
     "ha-replication",
     "network-routing",
     "network-pair",
+    "network-tenants",
+    "network-bundle",
     "network-transparent",
     "attack-flood",
     "attack-feed",
