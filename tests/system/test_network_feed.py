@@ -104,7 +104,14 @@ def test_ipv4_goes_through_an_ipv6_next_hop(network, router):
 
 @pytest.mark.parametrize(
     ("protocol", "origin", "preference"),
-    [("ospf", "ospf", 10), ("isis", "isis", 15), ("rip", "rip", 100), ("bgp", "bgp", 170), ("static", "host", 6), ("77", "other", 200)],
+    [
+        ("ospf", "ospf", 10),
+        ("isis", "isis", 15),
+        ("rip", "rip", 100),
+        ("bgp", "bgp", 170),
+        ("static", "host", 6),
+        ("77", "other", 200),
+    ],
 )
 def test_the_protocol_gives_origin_and_preference(router, protocol, origin, preference):
     router.ip(f"route add {FAR[4]} dev outside proto {protocol}")
