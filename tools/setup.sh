@@ -16,7 +16,7 @@ BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
 	libcurl4-openssl-dev zlib1g-dev libidn2-dev
-	libnuma-dev libmaxminddb-dev libsodium-dev libcmocka-dev
+	libnuma-dev libmnl-dev libmaxminddb-dev libsodium-dev libcmocka-dev
 	libhyperscan-dev libpcre2-dev libndpi-dev libssl-dev
 	clang-14 libbpf-dev
 )
@@ -24,7 +24,7 @@ BUILD_PACKAGES=(
 SANITIZER_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)
 # dpdk-dev has testpmd.
 # shellcheck disable=SC2034
-BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables)
+BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables ethtool frr jq)
 
 fail() {
 	echo "$0: $*" >&2

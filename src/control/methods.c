@@ -319,6 +319,8 @@ const struct tp_method tp_methods[] = {
 	 WRITE(tp_start_upload)},
 	{"gateways.list", "The connections that gateways expect.", RELAY(READER, WALK_MS),
 	 TENANTS(tp_relay)},
+	{"host.get", "The taps, and what passes to and from the host.", RELAY(READER, LOOKUP_MS),
+	 TENANTS(tp_relay)},
 	{"interfaces.list", "Interfaces, with their links and traffic.", RELAY(READER, LOOKUP_MS),
 	 TENANTS(tp_relay)},
 	{"neighbors.list", "Neighbours and their MAC addresses.", RELAY(READER, LOOKUP_MS),

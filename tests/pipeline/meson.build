@@ -16,7 +16,7 @@ pipeline_fixture = static_library(
 ring_driver = meson.get_compiler('c').find_library('rte_net_ring')
 
 of_pairs = ['relearning', 'replication', 'saved', 'standby']
-of_networks = ['bridges', 'link_mirror', 'routers', 'standby', 'tenants']
+of_networks = ['bridges', 'feed_table', 'host', 'link_mirror', 'routers', 'standby', 'tenants']
 
 foreach name : [
   'agreement',
@@ -25,10 +25,12 @@ foreach name : [
   'commit',
   'drops',
   'express',
+  'feed_table',
   'filter',
   'fragments',
   'gateways',
   'gateways_sip',
+  'host',
   'icmp',
   'intake',
   'ips',

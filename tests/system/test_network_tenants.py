@@ -39,6 +39,7 @@ OPEN = {
     "drops.list": {},
     "drops.recent": {},
     "gateways.list": {},
+    "host.get": {},
     "interfaces.list": {},
     "neighbors.list": {},
     "packet.explain": PACKET,

@@ -21,6 +21,7 @@ static const struct {
 	{"drops.recent", .answer = tp_query_recent_drops, .has_views = true},
 	{"feeds.reload", .answer = tp_query_feeds_reload},
 	{"gateways.list", .answer = tp_query_gateways, .has_views = true},
+	{"host.get", .answer = tp_query_host, .has_views = true},
 	{"interfaces.list", .answer = tp_query_interfaces, .has_views = true},
 	{"neighbors.list", .answer = tp_query_neighbors, .has_views = true},
 	{"packet.explain", .answer = tp_query_explain, .has_views = true},
