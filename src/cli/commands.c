@@ -278,6 +278,7 @@ const struct tp_command tp_commands[] = {
 		.name = "show host",
 		.summary = "List the taps, and count what passes to and from the host.",
 		.run = tp_command_show_host,
+		.has_views = true,
 	},
 	{
 		.name = "show screens",
