@@ -18,6 +18,7 @@
 enum {
 	LOOPBACK = 1, /* Its index in every namespace. */
 	REQUEST_BYTES = 256,
+	CONDEMNED = 0x74706b65, /* A group of devices that nobody else is likely to use. */
 	ANSWER_BYTES = 32768,
 };
 
@@ -213,6 +214,25 @@ bool tp_device_configure(const struct tp_namespace *space, unsigned ifindex,
 	mnl_attr_put_u32(message, IFLA_MTU, settings->mtu);
 	mnl_attr_put_str(message, IFLA_IFALIAS, mark);
 	return ask(space, message, NULL, NULL) && set_addresses(space, ifindex, settings);
+}
+
+static bool ask_with_group(const struct tp_namespace *space, uint16_t type, unsigned ifindex)
+{
+	struct request request = {0};
+	struct nlmsghdr *message = about_link(&request, type, ifindex);
+
+	mnl_attr_put_u32(message, IFLA_GROUP, CONDEMNED);
+	return ask(space, message, NULL, NULL);
+}
+
+bool tp_device_condemn(const struct tp_namespace *space, unsigned ifindex)
+{
+	return ask_with_group(space, RTM_NEWLINK, ifindex);
+}
+
+bool tp_devices_delete_condemned(const struct tp_namespace *space)
+{
+	return ask_with_group(space, RTM_DELLINK, 0);
 }
 
 static int read_marked_link(const struct nlmsghdr *message, void *findings)

@@ -23,6 +23,11 @@ bool tp_device_set_carrier(const struct tp_namespace *space, int fd, unsigned if
 bool tp_device_configure(const struct tp_namespace *space, unsigned ifindex,
 			 const struct tp_device_settings *settings);
 
+/* Deleting takes Linux tens of milliseconds, for one device or for many. So the first marks a
+ * device, and the second deletes all that are marked. */
+bool tp_device_condemn(const struct tp_namespace *space, unsigned ifindex);
+bool tp_devices_delete_condemned(const struct tp_namespace *space);
+
 /* Brings up the namespace's loopback, and deletes the taps of an earlier run that `is_wanted`
  * declines. `is_ours` gets whether some run of Turnpike made the namespace. */
 bool tp_devices_tidy(const struct tp_namespace *space,

@@ -316,20 +316,34 @@ static bool has_router(const struct tp_snapshot *snapshot, unsigned id)
 	return false;
 }
 
+/* A tap that this misses goes when it is closed. */
+static void delete_heirless(const struct space *space)
+{
+	bool has_any = false;
+
+	for (struct tap *tap = LIST_FIRST(&space->taps); tap; tap = LIST_NEXT(tap, siblings)) {
+		if (tap->heir)
+			continue;
+		tp_device_persist(tap->fd, false);
+		has_any |= tp_device_condemn(&space->namespace, tap->ifindex);
+	}
+	if (has_any)
+		tp_devices_delete_condemned(&space->namespace);
+}
+
 /* This comes before any tap or feed is put to use, as those may take over an identifier. */
 static void retire(struct tp_taps *taps, struct space *space, const struct tp_snapshot *snapshot)
 {
 	bool has_taps = false;
 
+	delete_heirless(space);
 	for (struct tap *tap = LIST_FIRST(&space->taps), *next; tap; tap = next) {
 		next = LIST_NEXT(tap, siblings);
 		has_taps |= tap->heir != NULL;
-		if (!tap->heir) {
-			tp_device_persist(tap->fd, false);
+		if (!tap->heir)
 			close_tap(taps, tap);
-		} else if (tap->heir->id != tap->interface || tap->heir->tag != tap->tag) {
+		else if (tap->heir->id != tap->interface || tap->heir->tag != tap->tag)
 			release(taps, tap);
-		}
 	}
 	if (has_taps)
 		return;
