@@ -24,7 +24,7 @@ BUILD_PACKAGES=(
 SANITIZER_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)
 # dpdk-dev has testpmd.
 # shellcheck disable=SC2034
-BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables ethtool frr jq)
+BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables ethtool jq)
 
 fail() {
 	echo "$0: $*" >&2
