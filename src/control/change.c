@@ -356,8 +356,10 @@ static bool provide_fallback(struct tp_change *change, struct tp_revision_note *
 static void store_for_tenant(struct tp_change *change)
 {
 	char *user = tp_access_user_name(change->user), *comment = make_comment(change);
-	char *remark =
-		tp_format("tenant %s%s%s", change->tenant, comment ? ": " : "", comment ?: "");
+	char *remark = change->kind == TP_CHANGE_TENANT_EXPIRE
+			       ? tp_format(TP_TENANT_EXPIRY_WORDS "%s", change->tenant)
+			       : tp_format("tenant %s%s%s", change->tenant, comment ? ": " : "",
+					   comment ?: "");
 	struct tp_revision_note note = {user, remark, change->head.pending.confirm_by,
 					change->head.pending.rollback_to};
 	unsigned revision =

@@ -8,6 +8,8 @@
 
 /* In the comment of a revision that undoes an unconfirmed one. */
 #define TP_EXPIRY_WORDS "was not confirmed in time"
+/* With the name, the whole comment of the firewall's revision that ends a tenant's wait. */
+#define TP_TENANT_EXPIRY_WORDS "deadline of tenant "
 
 enum tp_change_kind {
 	TP_CHANGE_COMMIT,

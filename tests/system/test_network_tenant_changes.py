@@ -10,7 +10,7 @@ import socket
 import pytest
 
 from daemons import CONFLICT, FORBIDDEN, INVALID, INVALID_PARAMS, request
-from lab.pair import PairNetwork, pair_config
+from lab.pair import PATHS, PairNetwork, pair_config
 from lab.programs import output_of, run
 from lab.tenants import ACME, BETA, User, tenants_config
 from lab.waiting import PATIENCE, wait_until
@@ -234,3 +234,22 @@ def test_a_tenants_wait_reaches_the_other_member_of_a_pair(config):
         here.ask("set", ACTION, "reject", "--confirm", "1s")
         wait_until(lambda: action(here) == action(there) == "deny", "both rollbacks")
         wait_until(lambda: a.cluster()["configuration"]["in-sync"], "agreement")
+
+
+def test_a_member_that_was_away_expires_a_wait_and_displaces_nothing(config):
+    with PairNetwork() as network, network.member("a") as a, network.member("b") as b:
+        for member in (a, b):
+            member.start(pair_config() | {"tenants": config["tenants"]})
+        master, away = network.settle(a, b)
+        wait_until(lambda: master.cluster()["configuration"]["in-sync"], "the peer")
+        here, there = User(master, ACME.admins), User(away, ACME.admins)
+        here.ask("set", ACTION, "deny", "--confirm", "4s")
+        assert away.stop() == 0
+        wait_until(lambda: action(here) == "permit", "the rollback")
+        master.ask("set", NOTE, "later")
+        with away.unplugged(*PATHS):
+            away.start()
+            wait_until(lambda: action(there) == "permit", "its own rollback")
+        wait_until(lambda: master.cluster()["configuration"]["in-sync"], "agreement")
+        for member in (a, b):
+            assert member.ask("show", "config", NOTE)["config"] == "later"

@@ -1,6 +1,7 @@
 /* The configuration's version is the stamp of the last change, and what has become of that change.
  * Neither an expiry nor a confirmation makes a stamp: both members expire a commit on their own,
- * and must then agree, and a confirmation on one outranks an expiry on the other.
+ * and must then agree, and a confirmation on one outranks an expiry on the other. A tenant's
+ * expiry leaves the version as it is: its deadline is in the document that both have.
  *
  * The ledger names the revision that the version stands for. A later revision that turnpiked finds
  * at its start was stored by `turnpike run`, or just before a crash. */
@@ -103,10 +104,15 @@ static json_t *describe_revision(const char *state_dir, unsigned revision)
 	return newest;
 }
 
-static void explain_unrecorded_revision(struct tp_replica *replica)
+static bool is_tenants_expiry(const json_t *revision)
 {
-	const struct tp_control *control = replica->control;
-	json_t *revision = describe_revision(control->state_dir, control->head.revision);
+	const char *comment = tp_text_parameter(revision, "comment") ?: "";
+
+	return strncmp(comment, TP_TENANT_EXPIRY_WORDS, strlen(TP_TENANT_EXPIRY_WORDS)) == 0;
+}
+
+static void explain_revision(struct tp_replica *replica, const json_t *revision)
+{
 	const char *comment = tp_text_parameter(revision, "comment") ?: "";
 	struct tp_version *version = &replica->config.version;
 
@@ -115,7 +121,22 @@ static void explain_unrecorded_revision(struct tp_replica *replica)
 	/* What came from the peer is fetched again, and a start-up file stays a mere beginning. */
 	else if (strncmp(comment, FROM_PEER, strlen(FROM_PEER)) != 0 && version->major > 0)
 		stamp_change(replica);
-	json_decref(revision);
+}
+
+/* The newest of them decides, apart from tenants' expiries. */
+static void explain_unrecorded_revisions(struct tp_replica *replica)
+{
+	const struct tp_control *control = replica->control;
+	unsigned recorded = replica->config.head.revision, newest = control->head.revision;
+	size_t count = recorded > 0 && newest > recorded ? newest - recorded : 1, index = 0;
+	struct tp_error ignored;
+	json_t *history = tp_store_history(control->state_dir, count, &ignored);
+
+	while (is_tenants_expiry(json_array_get(history, index)))
+		index++;
+	if (index < count)
+		explain_revision(replica, json_array_get(history, index));
+	json_decref(history);
 }
 
 void tp_config_topic_open(struct tp_replica *replica)
@@ -127,7 +148,7 @@ void tp_config_topic_open(struct tp_replica *replica)
 		return;
 	read_ledger(replica);
 	if (config->head.revision != head->revision)
-		explain_unrecorded_revision(replica);
+		explain_unrecorded_revisions(replica);
 	else if (was_confirmed(&config->head, head))
 		config->version.minor = CONFIRMED;
 	record(replica);
@@ -149,6 +170,8 @@ void tp_replica_note_change(struct tp_replica *replica, enum tp_change_kind kind
 		return;
 	else if (kind == TP_CHANGE_EXPIRE)
 		config->version.minor = EXPIRED;
+	else if (kind == TP_CHANGE_TENANT_EXPIRE)
+		explain_unrecorded_revisions(replica);
 	else if (head->revision > 1) /* The first is a beginning, however it came. */
 		stamp_change(replica);
 	record(replica);
