@@ -5,6 +5,7 @@
 #include "cli/supervisor.h"
 #include "config/state_file.h"
 #include "config/store.h"
+#include "config/tenant_part.h"
 #include "ipc/shared.h"
 #include "ipc/state_dir.h"
 
@@ -43,6 +44,16 @@ static bool is_noted(const char *state_dir, const json_t *note)
 	return is_same;
 }
 
+static bool store_file(const char *state_dir, json_t *document, const json_t *newest,
+		       struct tp_error *error)
+{
+	json_t *settled = tp_tenant_end_waits(newest, json_incref(document), false);
+	bool is_stored = json_equal(settled, newest) || tp_store_add(state_dir, settled, error) > 0;
+
+	json_decref(settled);
+	return is_stored;
+}
+
 /* A new revision reaches the other member too, so a file that has not changed since the last start
  * must not undo the commits that either has made meanwhile. */
 static bool settle_in_cluster(const char *state_dir, json_t *document, const json_t *newest,
@@ -53,7 +64,7 @@ static bool settle_in_cluster(const char *state_dir, json_t *document, const jso
 	bool settled = json_object_get(newest, "cluster") && is_noted(state_dir, note);
 
 	if (!settled)
-		settled = (is_stored || tp_store_add(state_dir, document, error) > 0) &&
+		settled = store_file(state_dir, document, newest, error) &&
 			  tp_state_file_replace(start_up_note(state_dir), write_note, note, error);
 	else if (!is_stored)
 		tp_log("the file is as it was at the last start, so the cluster's later commits "
@@ -72,8 +83,7 @@ static bool settle_newest_revision(const char *state_dir, json_t *document, stru
 	if (json_object_get(document, "cluster"))
 		settled = settle_in_cluster(state_dir, document, newest, error);
 	else if (document)
-		settled = json_equal(document, newest) ||
-			  tp_store_add(state_dir, document, error) > 0;
+		settled = store_file(state_dir, document, newest, error);
 	json_decref(newest);
 	return settled;
 }

@@ -105,13 +105,18 @@ void tp_tenant_localise(struct tp_problems *problems, const char *tenant)
 	free(as_path);
 }
 
-static bool is_over(struct tp_tenant_part before, struct tp_tenant_part after, bool is_rollback)
+/* `after` has a wait. Only a rollback can bring back one that has ended. */
+static struct tp_tenant_part settle_wait(struct tp_tenant_part before, struct tp_tenant_part after,
+					 bool is_rollback)
 {
-	if (!after.fallback)
-		return false;
+	struct tp_tenant_part ended = {.config = after.config};
+	bool is_same = json_equal(before.config, after.config);
+
 	if (is_rollback)
-		return !before.fallback && json_equal(before.config, after.config);
-	return before.until == after.until && !json_equal(before.config, after.config);
+		return is_same && !before.fallback ? ended : after;
+	if (!is_same)
+		return ended;
+	return json_equal(before.fallback, after.fallback) ? after : before;
 }
 
 json_t *tp_tenant_end_waits(const json_t *old, json_t *new, bool is_rollback)
@@ -123,10 +128,11 @@ json_t *tp_tenant_end_waits(const json_t *old, json_t *new, bool is_rollback)
 		struct tp_tenant_part part = tp_tenant_part_of(new, tenant);
 		json_t *before = result;
 
-		if (!is_over(tp_tenant_part_of(old, tenant), part, is_rollback))
+		if (!part.fallback)
 			continue;
-		result = tp_tenant_replace(before, tenant,
-					   (struct tp_tenant_part){.config = part.config});
+		result = tp_tenant_replace(
+			before, tenant,
+			settle_wait(tp_tenant_part_of(old, tenant), part, is_rollback));
 		json_decref(before);
 	}
 	json_decref(new);

@@ -27,6 +27,6 @@ char *tp_tenant_path(const char *tenant, const char *path);
 void tp_tenant_localise(struct tp_problems *problems, const char *tenant);
 
 /* Takes the firewall's new document, and returns it without the waits that are over: a tenant's
- * deadline must undo neither what the firewall's administrator has written since, nor, after a
- * rollback, what the tenant has confirmed since. */
+ * deadline must undo neither what the firewall's administrator has written since, nor what
+ * the tenant has confirmed since a saved file or an earlier revision was written. */
 json_t *tp_tenant_end_waits(const json_t *old, json_t *new, bool is_rollback);

@@ -180,6 +180,9 @@ static void a_tenant_is_warned_of_its_own_policies(UNUSED void **state)
 
 #define WAITING(config) \
 	"{'tenants': {'a': {'config': " config ", 'unconfirmed': {'until': 9, 'fallback': {}}}}}"
+#define WAITING_AGAIN(config) \
+	"{'tenants': {'a': {'config': " config \
+	", 'unconfirmed': {'until': 20, 'fallback': {'x': 0}}}}}"
 #define SETTLED(config) "{'tenants': {'a': {'config': " config "}}}"
 
 static void a_deadline_undoes_only_what_is_still_unconfirmed(UNUSED void **state)
@@ -190,6 +193,10 @@ static void a_deadline_undoes_only_what_is_still_unconfirmed(UNUSED void **state
 	} rows[] = {
 		{WAITING("{'x': 1}"), WAITING("{'x': 1}"), WAITING("{'x': 1}"), false},
 		{WAITING("{'x': 1}"), WAITING("{'x': 2}"), SETTLED("{'x': 2}"), false},
+		{SETTLED("{'x': 1}"), WAITING("{'x': 1}"), SETTLED("{'x': 1}"), false},
+		{SETTLED("{'x': 2}"), WAITING("{'x': 1}"), SETTLED("{'x': 1}"), false},
+		{WAITING_AGAIN("{'x': 2}"), WAITING("{'x': 1}"), SETTLED("{'x': 1}"), false},
+		{WAITING_AGAIN("{'x': 1}"), WAITING("{'x': 1}"), WAITING_AGAIN("{'x': 1}"), false},
 		{WAITING("{'x': 1}"), WAITING("{'x': 1}"), WAITING("{'x': 1}"), true},
 		{SETTLED("{'x': 1}"), WAITING("{'x': 1}"), SETTLED("{'x': 1}"), true},
 		{SETTLED("{}"), WAITING("{'x': 1}"), WAITING("{'x': 1}"), true},

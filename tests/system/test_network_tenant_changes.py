@@ -165,6 +165,20 @@ def test_a_deadline_leaves_what_the_firewall_has_changed_since(firewall, acme, b
     assert beta.ask("show", "config")["config"] == config
 
 
+def test_a_saved_file_revives_no_wait(firewall, acme):
+    acme.ask("set", ACTION, "deny", "--confirm", "1h")
+    saved = firewall.folder / "saved.json"
+    saved.write_text(json.dumps(firewall.ask("show", "config")["config"]))
+    acme.ask("confirm")
+    assert not firewall.ask("commit", saved)["changed"]
+
+    usual = firewall.config_file.read_text()
+    assert firewall.stop() == 0
+    firewall.start(json.loads(saved.read_text()))
+    firewall.config_file.write_text(usual)
+    assert (action(acme), acme.ask("status")["confirm-by"]) == ("deny", None)
+
+
 def test_a_new_tenant_inherits_nothing_with_the_name(firewall, acme):
     acme.ask("set", ACTION, "deny", "--comment", "private")
     firewall.ask("delete", "tenants/acme")
