@@ -129,6 +129,9 @@ def test_packets_and_sessions_stay_in_their_tenant(firewall, trunk):
         assert admin(firewall, ACME).ask("clear", "sessions", *words)["ended"] == 0
     assert admin(firewall, ACME).ask("clear", "sessions", "--all")["ended"] == 1
     assert [one["id"] for one in firewall.ask("show", "sessions")["sessions"]] == [other["id"]]
+    assert firewall.command("clear", "sessions", "--tenant", "beta").returncode == 2
+    assert firewall.ask("clear", "sessions", "--all", "--tenant", "acme")["ended"] == 0
+    assert firewall.ask("clear", "sessions", "--all", "--tenant", "beta")["ended"] == 1
 
 
 @pytest.mark.usefixtures("busy")

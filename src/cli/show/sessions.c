@@ -184,8 +184,9 @@ enum tp_exit tp_command_clear_sessions(const struct tp_invocation *invocation)
 {
 	json_t *params = tp_option_parameters(invocation);
 	bool wants_all = tp_flag_at(params, "all");
+	size_t count = json_object_size(params) - (json_object_get(params, "tenant") != NULL);
 
-	if (wants_all ? json_object_size(params) > 1 : json_object_size(params) == 0) {
+	if (wants_all ? count > 1 : count == 0) {
 		json_decref(params);
 		return tp_wrong_usage(invocation,
 				      "give either filters, such as --source, or --all");
