@@ -92,7 +92,6 @@ void tp_make_room(struct tp_loader *loader, const struct tp_node *root)
 	config->tenant_count = tenant_count;
 }
 
-/* Grants bound the others. */
 static size_t count_portless(const struct tp_node *own)
 {
 	struct tp_node map = tp_node_get(own, "interfaces");
@@ -104,8 +103,10 @@ static size_t count_portless(const struct tp_node *own)
 }
 
 /* So that no tenant can use up what the whole firewall has room for. */
-static void check_size(const struct tp_node *own, size_t most_rules)
+static void check_size(const struct tp_node *own, const struct tp_node *quota)
 {
+	size_t most_rules = tp_node_setting(quota, "rules");
+	size_t most_interfaces = tp_node_setting(quota, "interfaces");
 	size_t counts[PARTS] = {0}, rules = 0;
 
 	add_counts(own, counts);
@@ -113,6 +114,9 @@ static void check_size(const struct tp_node *own, size_t most_rules)
 		if (counts[part] > TP_MAX_TENANT_ZONES)
 			tp_complain(own, "has %zu %s; a tenant's limit is %d", counts[part],
 				    parts[part].noun, TP_MAX_TENANT_ZONES);
+	if (counts[INTERFACES] > most_interfaces)
+		tp_complain(own, "has %zu interfaces; the quota is %zu", counts[INTERFACES],
+			    most_interfaces);
 	if (count_portless(own) > TP_MAX_TENANT_ZONES)
 		tp_complain(own,
 			    "has %zu interfaces without a port or link; a tenant's limit is %d",
@@ -195,7 +199,7 @@ void tp_load_tenants(struct tp_loader *firewall, const struct tp_node *root,
 			.router = (unsigned)firewall->config->router_count,
 		};
 		check_name(&node);
-		check_size(&own, tp_node_setting(&quota, "rules"));
+		check_size(&own, &quota);
 		root->report->claimant = tenant->name;
 		load(&loader, &own);
 		root->report->claimant = NULL;

@@ -211,6 +211,33 @@ static void a_deadline_undoes_only_what_is_still_unconfirmed(UNUSED void **state
 	}
 }
 
+static json_t *with_vlans(const char *quota, unsigned count)
+{
+	char *keys = tp_format("'tenants': {'a': {'ports': {'p0': ['1-4094']}, 'quota': {%s},"
+			       "                  'config': {" ZONE ", 'interfaces': {}}}}",
+			       quota);
+	json_t *document = document_with(keys);
+	json_t *map = json_object_get(tp_tenant_part_of(document, "a").config, "interfaces");
+
+	for (unsigned vlan = 1; vlan <= count; vlan++) {
+		char *name = tp_format("v%u", vlan);
+
+		json_object_set_new(
+			map, name,
+			json_pack("{ss ss si}", "zone", "z", "port", "p0", "vlan", vlan));
+		free(name);
+	}
+	free(keys);
+	return document;
+}
+
+static void interfaces_have_a_quota(UNUSED void **state)
+{
+	tp_config_free(load_document(with_vlans("", 256)));
+	assert_only_problem(local_problems(with_vlans("", 257)), "", "the quota is 256");
+	tp_config_free(load_document(with_vlans("'interfaces': 257", 257)));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +248,7 @@ int main(void)
 		cmocka_unit_test(paths_diffs_and_redaction_reach_into_tenants),
 		cmocka_unit_test(a_tenant_is_warned_of_its_own_policies),
 		cmocka_unit_test(a_deadline_undoes_only_what_is_still_unconfirmed),
+		cmocka_unit_test(interfaces_have_a_quota),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,8 @@ import socket
 
 import pytest
 
-from daemons import CONFLICT, FORBIDDEN, INVALID, INVALID_PARAMS, request
+from daemons import CONFLICT, FORBIDDEN, INVALID, INVALID_PARAMS, request, running
+from lab.network import null_config
 from lab.pair import PATHS, PairNetwork, pair_config
 from lab.programs import output_of, run
 from lab.tenants import ACME, BETA, User, tenants_config
@@ -205,13 +206,34 @@ def test_groups_decide_the_view_and_the_rights(firewall):
 
 def test_a_tenant_may_send_more_than_a_reader_but_not_without_limit(acme):
     def commit(count):
-        policies = [
-            {"name": f"p{i}", "action": "deny", "description": "x" * 999} for i in range(count)
-        ]
-        return acme.answer("config.commit", config={"policies": policies})
+        return acme.answer("config.commit", config={"policies": padding(count)})
 
     assert commit(100)["result"]["changed"]
     assert "at most 1048576 bytes" in commit(1100)["error"]["message"]
+
+
+def padding(count):
+    """About a kilobyte for each."""
+    return [{"name": f"p{i}", "action": "deny", "description": "x" * 999} for i in range(count)]
+
+
+def test_a_tenants_config_cannot_grow_past_its_limit(firewall, acme):
+    assert "result" in acme.answer("config.set", path="policies", value=padding(990))
+    zones = {f"z{i}": {"description": "x" * 999} for i in range(50)} | ACME.config()["zones"]
+    error = acme.answer("config.set", path="zones", value=zones)["error"]
+    assert "configuration is at most 1048576 bytes" in error["message"]
+    firewall.ask("set", "tenants/acme/config/zones", json.dumps(zones))
+    assert acme.ask("delete", "zones/z0")["changed"]
+
+
+def test_tenants_leave_the_firewall_a_reserve(tmp_path):
+    tenants = {f"t{i}": {"config": {"policies": padding(990)}} for i in range(12)}
+    with running(tmp_path, null_config(tenants=tenants | {"last": {}})) as daemons:
+        growth = {"policies": padding(500)}
+        error = daemons.answer("config.commit", tenant="last", config=growth)["error"]
+        assert "no room" in error["message"]
+        daemons.call("config.set", path="tenants/last/config", value=growth)
+        daemons.call("config.delete", tenant="last", path="policies/p0")
 
 
 def test_one_tenant_cannot_fill_the_queues(firewall, acme, beta):

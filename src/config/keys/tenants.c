@@ -12,6 +12,7 @@ static const struct tp_field quota[] = {
 	OPTIONAL("connections-per-second", INTEGER(1, 100000000, 0), "The most new ones."),
 	OPTIONAL("rules", INTEGER(1, TP_MAX_RULES, 2000),
 		 "The most policies, NAT rules, pools, static routes and neighbours, together."),
+	OPTIONAL("interfaces", INTEGER(1, TP_MAX_INTERFACES, 256), "The most interfaces."),
 	OPTIONAL("learned-routes", INTEGER(0, TP_MAX_LEARNED_ROUTES, 10000),
 		 "The most routes that each of its routers takes from the host."),
 	{0},

@@ -10,6 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+	MAX_OWN_BYTES = TP_RPC_MAX_TENANT_REQUEST_BYTES,
+	/* The document goes to the data plane in one request. The rest is the firewall's reserve.
+	 */
+	MAX_WHOLE_BYTES = TP_RPC_MAX_REQUEST_BYTES / 4 * 3,
+};
+
 bool tp_tenant_validate(struct tp_outcome *outcome, json_t *whole, const char *tenant)
 {
 	struct tp_problems problems = {0};
@@ -49,6 +56,25 @@ static bool draft_expiry(struct tp_change *change)
 	return true;
 }
 
+static bool grows_past(const json_t *old, const json_t *new, size_t limit)
+{
+	size_t size = json_dumpb(new, NULL, 0, TP_JSON_LINE);
+
+	return size > limit && size > json_dumpb(old, NULL, 0, TP_JSON_LINE);
+}
+
+static bool check_growth(struct tp_change *change, const struct tp_change *local)
+{
+	if (grows_past(local->head.document, local->document, MAX_OWN_BYTES))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
+					 "a tenant's configuration is at most %d bytes long",
+					 MAX_OWN_BYTES);
+	if (grows_past(change->head.document, change->document, MAX_WHOLE_BYTES))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
+					 "the firewall has no room for a longer configuration");
+	return true;
+}
+
 /* `local` has drafted the tenant's new `config`. */
 static bool take_draft(struct tp_change *change, const struct tp_change *local)
 {
@@ -64,7 +90,8 @@ static bool take_draft(struct tp_change *change, const struct tp_change *local)
 		new.until = time(NULL) + local->confirm_seconds + 1;
 	}
 	propose(change, new);
-	if (!tp_tenant_validate(&change->outcome, change->document, change->tenant))
+	if (!check_growth(change, local) ||
+	    !tp_tenant_validate(&change->outcome, change->document, change->tenant))
 		return false;
 	change->differences = tp_tenant_diff(local->head.document, local->document);
 	change->makes_revision = json_array_size(change->differences) > 0 || ends_wait;
