@@ -4,6 +4,7 @@
 #include "ipc/json_text.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +30,8 @@ struct tp_rpc_parsing {
 	struct evbuffer *line;
 	json_t *message;
 	json_error_t error;
+	json_t *users; /* NULL, or the `parsing_users` that have `user` for its sake. */
+	uid_t user;
 };
 
 /* Empties `value`. `outcome` is "result" or "error". */
@@ -220,6 +223,18 @@ static void take_message(struct tp_rpc_exchange *exchange, json_t *message,
 	}
 }
 
+struct user_key {
+	char text[sizeof("4294967295")];
+};
+
+static struct user_key key_of(uid_t user)
+{
+	struct user_key key;
+
+	snprintf(key.text, sizeof(key.text), "%u", user);
+	return key;
+}
+
 static void end_parsing(void *argument)
 {
 	struct tp_rpc_parsing *parsing = argument;
@@ -227,14 +242,29 @@ static void end_parsing(void *argument)
 	if (parsing->exchange)
 		take_message(parsing->exchange, parsing->message, &parsing->error);
 	tp_loop_worker_release(parsing->worker, parsing->message);
+	json_object_del(parsing->users, key_of(parsing->user).text);
+	json_decref(parsing->users);
 	free(parsing);
 }
 
 void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, struct evbuffer *line)
 {
-	struct tp_rpc_parsing *parsing = tp_allocate(1, sizeof(*parsing));
 	bool is_long = evbuffer_get_length(line) > LONG_LINE_BYTES;
+	json_t *users = is_long ? exchange->parsing_users : NULL;
 
+	if (json_object_get(users, key_of(exchange->peer.user).text)) {
+		evbuffer_drain(line, evbuffer_get_length(line));
+		tp_rpc_exchange_refuse_line(
+			exchange, TP_RPC_CONFLICT,
+			"another long request of this user's is waiting; try again later");
+		return;
+	}
+
+	struct tp_rpc_parsing *parsing = tp_allocate(1, sizeof(*parsing));
+
+	parsing->users = json_incref(users);
+	parsing->user = exchange->peer.user;
+	json_object_set_new(users, key_of(parsing->user).text, json_true());
 	exchange->parsing = parsing;
 	exchange->worker = is_long ? exchange->sharing->worker : NULL;
 	parsing->exchange = exchange;

@@ -19,6 +19,9 @@ struct tp_rpc_exchange {
 	struct tp_credentials peer;
 	struct evbuffer *output;
 	struct event *wake; /* A timer, set to fire at once whenever a call ends. */
+	/* The users of whom the worker has a line, which may outlast its client. Each may have one
+	 * there. NULL for a client without that limit. */
+	json_t *parsing_users;
 
 	struct tp_rpc_parsing *parsing; /* A line that the worker has. */
 	struct tp_loop_worker *worker; /* NULL unless the current line is long. */

@@ -38,6 +38,7 @@ struct tp_rpc_server {
 	struct tp_rpc_sharing sharing;
 	TAILQ_HEAD(, client) clients; /* The one that was quiet longest comes first. */
 	unsigned client_count, guest_count;
+	json_t *parsing_users;
 };
 
 static void drop_client(struct tp_rpc_server *server, struct client *client)
@@ -124,17 +125,39 @@ static void on_end(struct bufferevent *stream, short what, void *argument)
 	take_step(client);
 }
 
+static bool is_more_dispensable(const struct client *client, const struct client *other)
+{
+	return client->role < other->role ||
+	       (client->role == other->role && tp_rpc_exchange_is_busy(&other->exchange) &&
+		!tp_rpc_exchange_is_busy(&client->exchange));
+}
+
 /* Of the lowest role, and if possible without a call in hand, the one that was quiet longest. */
 static struct client *most_dispensable(struct tp_rpc_server *server)
 {
 	struct client *found = TAILQ_FIRST(&server->clients);
 
 	for (struct client *client = found; client; client = TAILQ_NEXT(client, link))
-		if (client->role < found->role ||
-		    (client->role == found->role && tp_rpc_exchange_is_busy(&found->exchange) &&
-		     !tp_rpc_exchange_is_busy(&client->exchange)))
+		if (is_more_dispensable(client, found))
 			found = client;
 	return found;
+}
+
+static void keep_to_share(struct tp_rpc_server *server, uid_t user)
+{
+	struct client *found = NULL;
+	unsigned count = 0;
+
+	for (struct client *client = TAILQ_FIRST(&server->clients); client;
+	     client = TAILQ_NEXT(client, link)) {
+		if (client->role != TP_RPC_TENANT || client->exchange.peer.user != user)
+			continue;
+		count++;
+		if (!found || is_more_dispensable(client, found))
+			found = client;
+	}
+	if (count >= TP_RPC_MAX_TENANT_CLIENTS)
+		drop_client(server, found);
 }
 
 /* False if there is no room, and only clients of a higher role could make some. */
@@ -182,6 +205,10 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	client->reader.max_bytes = longest_request(client->role);
 	bufferevent_setcb(client->stream, on_progress, on_progress, on_end, client);
 	bufferevent_enable(client->stream, EV_READ);
+	if (client->role == TP_RPC_TENANT) {
+		client->exchange.parsing_users = server->parsing_users;
+		keep_to_share(server, client->exchange.peer.user);
+	}
 
 	bool has_room = make_room(server, client->role);
 
@@ -223,6 +250,7 @@ struct tp_rpc_server *tp_rpc_server_create(struct event_base *loop, const char *
 	server->path = tp_format("%s/%s", state_dir, socket_name);
 	server->methods = methods;
 	server->context = context;
+	server->parsing_users = json_object();
 	TAILQ_INIT(&server->clients);
 	server->listener = evconnlistener_new(loop, on_accept, server,
 					      LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
@@ -248,6 +276,7 @@ void tp_rpc_server_destroy(struct tp_rpc_server *server)
 	}
 	unlink(server->path);
 	evconnlistener_free(server->listener);
+	json_decref(server->parsing_users);
 	free(server->path);
 	free(server);
 }

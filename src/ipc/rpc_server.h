@@ -26,6 +26,7 @@ enum {
 	TP_RPC_MAX_GUESTS = 32,
 	TP_RPC_MAX_GUEST_REQUEST_BYTES = 64 << 10,
 	TP_RPC_MAX_TENANT_REQUEST_BYTES = 1 << 20,
+	TP_RPC_MAX_TENANT_CLIENTS = 8, /* Of one user. One more displaces that user's own. */
 };
 
 enum tp_rpc_code {

@@ -4,8 +4,10 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import select
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -234,6 +236,76 @@ def test_tenants_leave_the_firewall_a_reserve(tmp_path):
         assert "no room" in error["message"]
         daemons.call("config.set", path="tenants/last/config", value=growth)
         daemons.call("config.delete", tenant="last", path="policies/p0")
+
+
+def connect(firewall, stack, tenant=None, user=0):
+    """As root, or as a user who is the tenant's administrator."""
+    caller = stack.enter_context(socket.socket(socket.AF_UNIX))
+    caller.settimeout(PATIENCE)
+    group = os.getegid()
+    try:
+        if tenant:
+            os.setegid(tenant.admins)
+            os.seteuid(user)
+        caller.connect(str(firewall.state_dir / "control.sock"))
+    finally:
+        os.seteuid(0)
+        os.setegid(group)
+    return caller
+
+
+def first_answer(callers):
+    """Takes the caller that has it out of the list."""
+    [caller] = select.select(callers, [], [], PATIENCE)[0]
+    callers.remove(caller)
+    return json.loads(caller.recv(65536))
+
+
+@contextlib.contextmanager
+def stalled_change(firewall, stack):
+    """One of acme's keeps the administrators' worker waiting for the lock of its history."""
+    firewall.ask("history", "--tenant", "acme")
+    history = os.open(firewall.state_dir / "tenants/acme/revisions", os.O_RDONLY)
+    stack.callback(os.close, history)
+    fcntl.flock(history, fcntl.LOCK_EX)
+    caller = connect(firewall, stack)
+    change = {"tenant": "acme", "path": ACTION, "value": "deny"}
+    caller.sendall(request("config.set", change).encode())
+    waiter = re.compile(rf"-> FLOCK .*:{os.fstat(history).st_ino} ")
+    wait_until(lambda: waiter.search(Path("/proc/locks").read_text()), "the worker to wait")
+    yield
+    fcntl.flock(history, fcntl.LOCK_UN)
+    assert "result" in first_answer([caller])
+
+
+@pytest.mark.usefixtures("acme")
+def test_a_user_displaces_only_its_own_connections(firewall):
+    with contextlib.ExitStack() as stack:
+        quiet = connect(firewall, stack, BETA, 64002)
+        many = [connect(firewall, stack, ACME, 64001) for _ in range(40)]
+        assert all(caller.recv(1) == b"" for caller in many[:-8])
+        for caller in (quiet, *many[-8:]):
+            caller.sendall(request("status.get", {}).encode())
+            assert "result" in first_answer([caller])
+
+
+@pytest.mark.usefixtures("acme")
+def test_a_user_has_one_long_request_waiting(firewall):
+    line = (" " * 70000 + request("status.get", {})).encode()
+    with contextlib.ExitStack() as stack:
+        with stalled_change(firewall, stack):
+            callers = [connect(firewall, stack, ACME, 64001) for _ in range(2)]
+            other = connect(firewall, stack, BETA, 64002)
+            for caller in (other, *callers):
+                caller.sendall(line)
+            assert first_answer(callers)["error"]["code"] == CONFLICT
+            for _ in range(16):
+                last = connect(firewall, stack, ACME, 64001)
+                last.sendall(line)
+                assert first_answer([last])["error"]["code"] == CONFLICT
+        assert "result" in first_answer([other])
+        last.sendall(line)
+        assert "result" in first_answer([last])
 
 
 def test_one_tenant_cannot_fill_the_queues(firewall, acme, beta):
