@@ -35,6 +35,7 @@ struct tp_change {
 	uid_t user;
 	const char *tenant; /* Whose change it is, or NULL for the firewall's. */
 	struct tp_head head; /* What it starts from, and once it is stored, what it led to. */
+	bool is_fallback_refused; /* By the data plane, so a tenant's expiry only ends the wait. */
 
 	/* From tp_change_draft. */
 	bool is_preview, makes_revision;

@@ -162,7 +162,8 @@ static void log_unasked(const struct tp_change *change)
 		tp_log("no confirmation came in time: revision %u restores revision %u",
 		       change->head.revision, change->restored_revision);
 	if (change->kind == TP_CHANGE_TENANT_EXPIRE)
-		tp_log("no confirmation came in time from tenant %s", change->tenant);
+		tp_log("no confirmation came in time from tenant %s%s", change->tenant,
+		       change->is_fallback_refused ? ", but its change stays" : "");
 	for (size_t i = 0; i < json_array_size(paths); i++)
 		tp_log("%s waits for a restart of turnpike-dp",
 		       json_string_value(json_array_get(paths, i)));
@@ -188,6 +189,20 @@ static void after_store(void *argument)
 		finish(commit);
 }
 
+static tp_job_step draft, after_draft;
+
+/* If the data plane refuses this too, the fallback was not to blame, and the watch tries again. */
+static void draft_without_fallback(struct commit *commit, const char *cause)
+{
+	struct tp_change *change = &commit->change;
+
+	tp_log("the data plane refuses the fallback of tenant %s: %s", change->tenant, cause);
+	evbuffer_free(change->preparation);
+	change->preparation = NULL;
+	change->is_fallback_refused = true;
+	run_on_worker(commit, draft, after_draft);
+}
+
 static void after_preparation(const struct tp_rpc_answer *reply, void *argument)
 {
 	struct commit *commit = argument;
@@ -199,6 +214,9 @@ static void after_preparation(const struct tp_rpc_answer *reply, void *argument)
 	if (reply->text || commit->change.kind == TP_CHANGE_EXPIRE ||
 	    (is_silent && tp_change_is_rescue(&commit->change)))
 		run_on_worker(commit, store, after_store);
+	else if (!is_silent && commit->change.kind == TP_CHANGE_TENANT_EXPIRE &&
+		 !commit->change.is_fallback_refused)
+		draft_without_fallback(commit, reply->error.text);
 	else if (!is_silent && commit->call && commit->change.tenant)
 		fail_discreetly(commit, reply->error.text);
 	else

@@ -7,6 +7,7 @@ import os
 import re
 import select
 import socket
+from ipaddress import IPv4Address
 from pathlib import Path
 
 import pytest
@@ -166,6 +167,34 @@ def test_a_deadline_leaves_what_the_firewall_has_changed_since(firewall, acme, b
     firewall.ask("set", "tenants/beta/unconfirmed/until", 1)
     wait_until(lambda: beta.ask("status")["confirm-by"] is None, "the end of the wait")
     assert beta.ask("show", "config")["config"] == config
+
+
+def with_next_hops(link, count):
+    start = IPv4Address("10.0.0.2")
+    hops = [start + i for i in range(count)]
+    routes = [{"prefix": f"{hop + (1 << 24)}/32", "via": str(hop)} for hop in hops]
+    interface = {"link": link, "zone": "z", "addresses": ["10.0.0.1/16"]}
+    return {"zones": {"z": {}}, "interfaces": {"i": interface}, "routes": routes}
+
+
+def test_a_fallback_that_the_data_plane_refuses_holds_up_no_one(tmp_path):
+    tenants = {name: {"links": [name], "config": with_next_hops(name, 200)} for name in "ab"}
+    tenants["b"]["config"] = with_next_hops("b", 0)
+    with running(tmp_path, null_config(tenants=tenants)) as daemons:
+        for name in tenants:
+            daemons.call("config.commit", tenant=name, config={}, confirm="1h")
+        # These leave too few of the data plane's 65,535 next hops for the first one's fallback.
+        config = daemons.call("config.get")["config"]
+        for number in range(255):
+            name = f"t{number}"
+            config["tenants"][name] = {"links": [name], "config": with_next_hops(name, 256)}
+        config["tenants"]["last"] = {"links": ["last"], "config": with_next_hops("last", 100)}
+        for name in tenants:
+            config["tenants"][name]["unconfirmed"]["until"] = 1
+        daemons.call("config.commit", config=config)
+        wait_until(lambda: daemons.call("config.get", tenant="b")["config"], "b's rollback")
+        assert daemons.call("status.get", tenant="a")["confirm-by"] is None
+        assert daemons.call("config.get", tenant="a")["config"] == {}
 
 
 def test_a_saved_file_revives_no_wait(firewall, acme):

@@ -44,7 +44,9 @@ static bool draft_expiry(struct tp_change *change)
 
 	if (!part.fallback || time(NULL) < part.until)
 		return false;
-	propose(change, (struct tp_tenant_part){.config = part.fallback});
+	propose(change,
+		(struct tp_tenant_part){.config = change->is_fallback_refused ? part.config
+									      : part.fallback});
 	if (!tp_tenant_validate(&trial, change->document, change->tenant)) {
 		tp_log("tenant %s keeps a change that was not confirmed, as what it had before is "
 		       "no longer valid: %s",
