@@ -59,6 +59,8 @@ static json_t *wrap(json_t *document, const struct tp_revision_note *note)
 				revision,
 				json_pack("{so sI}", "confirm-by", time_to_json(note->confirm_by),
 					  "rollback-to", (json_int_t)note->rollback_to)) == 0;
+	if (whole && note->tenant != NULL)
+		whole = json_object_set_new(revision, "tenant", json_string(note->tenant)) == 0;
 	if (whole && json_object_set(revision, "config", document) == 0)
 		return revision;
 	json_decref(revision);

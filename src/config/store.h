@@ -19,6 +19,7 @@ struct tp_revision_note {
 	const char *comment;
 	time_t confirm_by; /* Unless it is confirmed by then, the revision is to be undone... */
 	unsigned rollback_to; /* ...by going back to this one. Give both or neither. */
+	const char *tenant; /* Whose change it is, if not the firewall's. */
 };
 
 /* The newest revision, while it waits for its confirmation. Any later revision ends the wait. */
@@ -45,5 +46,6 @@ json_t *tp_store_read(const char *state_dir, unsigned revision, struct tp_error 
 bool tp_store_pending(const char *state_dir, struct tp_pending *pending, struct tp_error *error);
 /* Up to `limit` of {"revision", "time", "user", "comment"}, newest first, or NULL. What is unknown
  * is null. A revision with a deadline adds "confirm-by", "rollback-to" and "confirmed"; one that
- * cannot be read adds "error". Times are UTC, as in 2000-01-01T00:00:00Z. */
+ * cannot be read adds "error", and a tenant's "tenant". Times are UTC, as in 2000-01-01T00:00:00Z.
+ */
 json_t *tp_store_history(const char *state_dir, size_t limit, struct tp_error *error);

@@ -77,6 +77,19 @@ static bool follows_unconfirmed(const char *state_dir)
 	return follows;
 }
 
+/* Whether the newest `count` revisions are all tenants'. */
+static bool are_tenants(const char *state_dir, size_t count)
+{
+	struct tp_error ignored;
+	json_t *history = tp_store_history(state_dir, count, &ignored);
+	size_t found = 0;
+
+	while (json_object_get(json_array_get(history, found), "tenant"))
+		found++;
+	json_decref(history);
+	return found == count;
+}
+
 static bool restore(struct tp_change *change)
 {
 	const struct tp_head *head = &change->head;
@@ -89,6 +102,11 @@ static bool restore(struct tp_change *change)
 			"revision %u was not confirmed and is already rolled back; "
 			"name the revision to go to",
 			previous);
+	if (!json_object_get(change->params, "to") && !head->pending.revision &&
+	    are_tenants(change->state_dir, 1))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
+					 "revision %u is a tenant's; name the revision to go to",
+					 head->revision);
 	change->restored_revision =
 		tp_number_parameter(change->params, "to",
 				    head->pending.revision ? head->pending.rollback_to : previous);
@@ -188,6 +206,16 @@ static void write_preparation(struct tp_change *change)
 	json_decref(params);
 }
 
+/* Tenants' confirmations and expiries carry the firewall's wait on to later revisions. */
+static bool names_the_wait(const struct tp_change *change)
+{
+	unsigned newest = change->head.revision;
+	unsigned named = tp_number_parameter(change->params, "revision", newest);
+
+	return named == newest ||
+	       (named < newest && are_tenants(change->state_dir, newest - named));
+}
+
 static bool may_confirm(struct tp_change *change)
 {
 	const struct tp_head *head = &change->head;
@@ -196,7 +224,7 @@ static bool may_confirm(struct tp_change *change)
 		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
 					 "no revision waits for a confirmation; the newest is %u",
 					 head->revision);
-	if (tp_number_parameter(change->params, "revision", head->revision) != head->revision)
+	if (!names_the_wait(change))
 		return tp_outcome_refuse(&change->outcome, TP_RPC_CONFLICT,
 					 "the revision that waits for a confirmation is %u",
 					 head->revision);
@@ -361,7 +389,7 @@ static void store_for_tenant(struct tp_change *change)
 			       : tp_format("tenant %s%s%s", change->tenant, comment ? ": " : "",
 					   comment ?: "");
 	struct tp_revision_note note = {user, remark, change->head.pending.confirm_by,
-					change->head.pending.rollback_to};
+					change->head.pending.rollback_to, change->tenant};
 	unsigned revision =
 		tp_store_commit(change->state_dir, change->document, &note, &change->outcome.error);
 
@@ -392,6 +420,10 @@ static void store_for_firewall(struct tp_change *change)
 
 	if (change->kind == TP_CHANGE_ADOPT)
 		note.user = tp_text_parameter(change->params, "user");
+	/* One that waits may bring a change of the firewall's along, which is yet to be confirmed.
+	 */
+	if (change->kind == TP_CHANGE_ADOPT && !change->confirm_seconds)
+		note.tenant = tp_text_parameter(change->params, "tenant");
 
 	bool is_ready = change->kind != TP_CHANGE_ADOPT || !change->confirm_seconds ||
 			provide_fallback(change, &note);

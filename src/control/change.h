@@ -22,7 +22,7 @@ enum tp_change_kind {
 	TP_CHANGE_EXPIRE, /* The rollback at a deadline. */
 	TP_CHANGE_TENANT_EXPIRE, /* The same at a tenant's. */
 	TP_CHANGE_RECONCILE, /* Stores nothing, and activates the newest revision. */
-	/* Takes the other member's "config", "user" and "comment". If that waits for a
+	/* Takes the other member's "config", "user", "comment" and "tenant". If that waits for a
 	 * confirmation, it has "confirm-seconds" left, and "fallback" is what comes back without
 	 * one. */
 	TP_CHANGE_ADOPT,

@@ -155,6 +155,27 @@ def test_a_tenant_neither_confirms_nor_delays_the_firewalls_change(firewall, acm
     assert (action(acme), acme.ask("status")["confirm-by"]) == ("deny", None)
 
 
+def test_the_firewalls_rollback_does_not_take_a_tenants_change_for_its_own(firewall, acme):
+    mistake = firewall.ask("set", NOTE, "mistake")["revision"]
+    acme.ask("set", ACTION, "deny")
+    assert "is a tenant's" in firewall.command("rollback").stderr
+    assert action(acme) == "deny"
+    firewall.ask("rollback", "--to", mistake - 1)
+    assert firewall.command("show", "config", NOTE).returncode == 1
+
+
+def test_the_firewall_confirms_its_revision_after_a_tenant_has(firewall, acme):
+    acme.ask("set", ACTION, "deny", "--confirm", "1h")
+    revision = firewall.ask("set", NOTE, "risky", "--confirm", "1h")["revision"]
+    acme.ask("confirm")
+    with contextlib.ExitStack() as stack:
+        caller = connect(firewall, stack)
+        for named, outcome in ((revision - 1, "error"), (revision, "result")):
+            caller.sendall(request("config.confirm", {"revision": named}).encode())
+            assert outcome in first_answer([caller])
+    assert firewall.status()["confirm-by"] is None
+
+
 def test_a_deadline_leaves_what_the_firewall_has_changed_since(firewall, acme, beta):
     acme.ask("set", ACTION, "deny", "--confirm", "1h")
     firewall.ask("set", f"tenants/acme/config/{ACTION}", "reject")

@@ -108,7 +108,8 @@ static bool is_tenants_expiry(const json_t *revision)
 {
 	const char *comment = tp_text_parameter(revision, "comment") ?: "";
 
-	return strncmp(comment, TP_TENANT_EXPIRY_WORDS, strlen(TP_TENANT_EXPIRY_WORDS)) == 0;
+	return json_object_get(revision, "tenant") &&
+	       strncmp(comment, TP_TENANT_EXPIRY_WORDS, strlen(TP_TENANT_EXPIRY_WORDS)) == 0;
 }
 
 static void explain_revision(struct tp_replica *replica, const json_t *revision)
@@ -231,10 +232,11 @@ static void pack(void *argument)
 	struct tp_head *head = &job->config.head;
 	json_t *revision = describe_revision(job->replica->control->state_dir, head->revision);
 	json_t *contents =
-		json_pack("{so sI sO* ss* ss*}", "version", tp_version_to_json(job->config.version),
-			  "basis", job->config.basis, "config", head->document, "user",
-			  tp_text_parameter(revision, "user"), "comment",
-			  tp_text_parameter(revision, "comment"));
+		json_pack("{so sI sO* ss* ss* ss*}", "version",
+			  tp_version_to_json(job->config.version), "basis", job->config.basis,
+			  "config", head->document, "user", tp_text_parameter(revision, "user"),
+			  "comment", tp_text_parameter(revision, "comment"), "tenant",
+			  tp_text_parameter(revision, "tenant"));
 
 	if (!head->pending.revision || add_deadline(job, contents))
 		tp_parcel_write_json(job->parcel, json_incref(contents));
