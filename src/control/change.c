@@ -474,6 +474,16 @@ static json_t *make_result(const struct tp_change *change)
 	return result;
 }
 
+/* The firewall's own warning may name members, addresses and other tenants. */
+static const char *warning_for_tenant(const char *warning)
+{
+	if (strstr(warning, TP_LOSS_WORDS))
+		return "the other member of the cluster was changed at the same time, "
+		       "and " TP_LOSS_WORDS;
+	return "the other member of the cluster does not have this change yet, and a later change "
+	       "there would replace it";
+}
+
 void tp_change_conclude(struct tp_change *change)
 {
 	if (change->params && change->kind != TP_CHANGE_ADOPT && !change->outcome.code) {
@@ -483,7 +493,7 @@ void tp_change_conclude(struct tp_change *change)
 		if (change->tenant)
 			tp_tenant_change_localise(change, result);
 		if (change->tenant && warning)
-			warning = "the other member of the cluster does not have this change yet";
+			warning = warning_for_tenant(warning);
 		if (change->has_peer)
 			tp_replica_annotate(result, warning);
 		tp_outcome_succeed(&change->outcome, result);

@@ -22,10 +22,13 @@ struct tp_dataplane_health tp_control_health(struct tp_control *control)
 	json_t *status = tp_outputs_status(control->outputs);
 	const json_t *dataplane = json_object_get(status, "dataplane");
 	const char *state = json_string_value(json_object_get(dataplane, "state"));
+	const char *role =
+		json_string_value(json_object_get(json_object_get(status, "cluster"), "role"));
 	struct tp_dataplane_health health = {
 		.state = TP_DATAPLANE_DOWN,
 		.revision = (unsigned)json_integer_value(json_object_get(status, "revision")),
 		.pid = (pid_t)json_integer_value(json_object_get(dataplane, "pid")),
+		.is_standby = role && strcmp(role, "master") != 0,
 	};
 
 	if (strcmp(state, "forwarding") == 0)

@@ -39,6 +39,7 @@ struct tp_dataplane_health {
 	} state;
 	unsigned revision;
 	pid_t pid; /* Of one that forwards. */
+	bool is_standby; /* It is a member of a pair, and not the master. */
 };
 
 /* Borrows its arguments. */

@@ -383,10 +383,16 @@ def test_a_tenants_wait_reaches_the_other_member_of_a_pair(config):
     with PairNetwork() as network, network.member("a") as a, network.member("b") as b:
         for member in (a, b):
             member.start(pair_config() | {"tenants": config["tenants"]})
-        here, there = User(a, ACME.admins), User(b, ACME.admins)
+        master, standby = network.settle(a, b)
+        here, there = User(master, ACME.admins), User(standby, ACME.admins)
         wait_until(lambda: a.cluster()["configuration"]["in-sync"], "the peer")
         assert here.ask("set", ACTION, "deny", "--confirm", "1h")["peer"] == "applied"
-        assert there.ask("confirm")["peer"] == "applied"
+        assert there.ask("status")["confirm-by"]
+        assert "not the master" in there.command("confirm").stderr
+        assert here.ask("confirm")["peer"] == "applied"
+        assert "not the master" in there.command("set", ACTION, "reject").stderr
+        assert there.ask("set", ACTION, "reject", "--preview")["changes"]
+        assert "is a tenant's" in standby.command("rollback").stderr
         assert (action(here), here.ask("status")["confirm-by"]) == ("deny", None)
 
         here.ask("set", ACTION, "reject", "--confirm", "1s")
@@ -405,9 +411,11 @@ def test_a_member_that_was_away_expires_a_wait_and_displaces_nothing(config):
         assert away.stop() == 0
         wait_until(lambda: action(here) == "permit", "the rollback")
         master.ask("set", NOTE, "later")
+        [warning] = here.ask("set", "zones/far/description", "alone")["warnings"]
         with away.unplugged(*PATHS):
             away.start()
             wait_until(lambda: action(there) == "permit", "its own rollback")
         wait_until(lambda: master.cluster()["configuration"]["in-sync"], "agreement")
         for member in (a, b):
             assert member.ask("show", "config", NOTE)["config"] == "later"
+        assert "would replace it" in warning

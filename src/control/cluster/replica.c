@@ -70,8 +70,7 @@ static bool judge(const struct tp_replica *replica, const struct tp_replica_wait
 
 	if (is_config(wait->item) && wait->losses != replica->config.losses)
 		tp_fail(warning,
-			"member %s changed the configuration at the same time, and its change has "
-			"replaced this one",
+			"member %s changed the configuration at the same time, and " TP_LOSS_WORDS,
 			replica->peer_name);
 	else if (is_known && tp_exchange_is_agreed(replica->exchange, wait->item))
 		return true;

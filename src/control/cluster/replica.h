@@ -9,6 +9,8 @@
 
 #define TP_CONFIG_ITEM "the configuration"
 #define TP_BLOCKS_ITEM "the blocks"
+/* In the warning about a change that has lost to the peer's. */
+#define TP_LOSS_WORDS "its change has replaced this one"
 
 /* After the head is loaded. */
 struct tp_replica *tp_replica_create(struct event_base *loop, struct tp_control *control);

@@ -1,6 +1,7 @@
 #include "control/tenants/admission.h"
 
 #include "base/heap.h"
+#include "control/cluster/replica.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,19 @@ static void end_turn(void *argument)
 	free(turn);
 }
 
+/* The newest whole document wins in a pair, so a second writer could displace anyone's change. */
+static bool needs_other_member(const struct tp_request *request)
+{
+	if (!request->method->is_change ||
+	    json_is_true(json_object_get(request->params, "preview")) ||
+	    !tp_replica_is_active(request->control->replica))
+		return false;
+
+	struct tp_dataplane_health health = tp_control_health(request->control);
+
+	return health.state != TP_DATAPLANE_FORWARDING || health.is_standby;
+}
+
 static void take_turn(bool is_admitted, void *argument)
 {
 	struct turn *turn = argument;
@@ -95,11 +109,14 @@ static void take_turn(bool is_admitted, void *argument)
 
 	if (!is_admitted)
 		turn->lane = NULL;
-	if (is_admitted && !tp_rpc_call_is_abandoned(request.call))
-		request.method->handle_for_tenant(&request);
-	else
+	if (!is_admitted || tp_rpc_call_is_abandoned(request.call))
 		tp_rpc_refuse(request.call, TP_RPC_CONFLICT,
 			      "too many calls are waiting; try again later");
+	else if (needs_other_member(&request))
+		tp_rpc_refuse(request.call, TP_RPC_CONFLICT,
+			      "this member is not the master, which alone takes tenants' changes");
+	else
+		request.method->handle_for_tenant(&request);
 }
 
 void tp_tenant_serve(const struct tp_request *request, const char *tenant)
