@@ -47,6 +47,15 @@ static void load_tenant(struct tp_loader *loader, const struct tp_node *root)
 	tp_load_nat(loader, root);
 }
 
+/* Policies have no bearing on `xdp`. */
+static void load_tenant_for_xdp(struct tp_loader *loader, const struct tp_node *root)
+{
+	load_network(loader, root);
+	tp_load_addresses(loader, root);
+	tp_load_services(loader, root);
+	tp_load_nat(loader, root);
+}
+
 static void load_parts(struct tp_loader *loader, const struct tp_node *root, enum extent extent)
 {
 	tp_load_settings(loader, root);
@@ -68,8 +77,7 @@ static void load_parts(struct tp_loader *loader, const struct tp_node *root, enu
 		tp_load_policies(loader, root);
 	}
 	tp_load_nat(loader, root);
-	if (extent == EVERYTHING)
-		tp_load_tenants(loader, root, load_tenant);
+	tp_load_tenants(loader, root, extent == EVERYTHING ? load_tenant : load_tenant_for_xdp);
 	tp_load_xdp(loader, root);
 }
 

@@ -118,12 +118,30 @@ static bool is_used_by_nat(const struct tp_config *config, unsigned port, struct
 	return false;
 }
 
+/* A tenant's addresses are its own, so they count only where it receives. */
+static bool concerns_port(const struct tp_config *config,
+			  const struct tp_interface_config *interface, unsigned port)
+{
+	if (tp_local_name(interface->name) == interface->name || interface->port == port)
+		return true;
+	for (size_t i = 0; interface->kind == TP_INTERFACE_GATEWAY && i < config->interface_count;
+	     i++) {
+		const struct tp_interface_config *member = &config->interfaces[i];
+
+		if (member->kind == TP_INTERFACE_BRIDGED && member->bridge == interface->bridge &&
+		    member->port == port)
+			return true;
+	}
+	return false;
+}
+
 static bool is_the_firewalls(const struct tp_config *config, unsigned port,
 			     struct tp_address address)
 {
 	for (size_t i = 0; i < config->interface_count; i++)
 		for (size_t j = 0; j < config->interfaces[i].address_count; j++)
-			if (tp_address_equal(config->interfaces[i].addresses[j].address, address))
+			if (tp_address_equal(config->interfaces[i].addresses[j].address, address) &&
+			    concerns_port(config, &config->interfaces[i], port))
 				return true;
 	return is_used_by_nat(config, port, address);
 }

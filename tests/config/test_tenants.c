@@ -238,6 +238,53 @@ static void interfaces_have_a_quota(UNUSED void **state)
 	tp_config_free(load_document(with_vlans("'interfaces': 257", 257)));
 }
 
+#define MANAGED "'xdp': {'management': {'addresses': ['10.7.0.1']}}"
+#define CLASH "'addresses': ['10.7.0.1/32']"
+#define PORTS(keys) \
+	"'ports': {'p0': {'device': 'net_af_xdp0,iface=eth0'" keys \
+	"}, 'p1': {'device': 'net_null1'}," \
+	"'p2': {'device': 'net_null2'}}"
+#define BRIDGED(port) \
+	"'zones': {'z': {}, 'y': {}}, 'bridges': {'b': {}}, 'interfaces': {" \
+	"'g': {'zone': 'z', 'bridge': 'b', " CLASH "}," \
+	"'m': {'zone': 'y', 'bridge': 'b', 'vlan': 5, 'port': 'p2'}," \
+	"'n': {'zone': 'y', 'bridge': 'b', 'vlan': 5, 'port': '" port "'}}"
+
+static json_t *with_xdp(const char *firewall, const char *own)
+{
+	char *keys = tp_format("%s, 'tenants': {'a': {'ports': {'p0': [5], 'p1': [5], 'p2': [5]}, "
+			       "'config': {%s}}}",
+			       firewall, own);
+	json_t *document = document_with(keys);
+
+	free(keys);
+	return document;
+}
+
+static void xdp_shares_only_a_tenants_addresses_on_its_port(UNUSED void **state)
+{
+	static const char alone[] = PORTS("," MANAGED);
+	static const char pair[] = PORTS(
+		"") ", 'cluster': {'name': 'c', 'key': 'what only these two know', 'members': {"
+		    "'a': {'id': 1, 'addresses': ['198.19.0.1']},"
+		    "'b': {'id': 2, 'addresses': ['198.19.0.2'], 'ports': {'p0': {" MANAGED "}}}}}";
+	static const char *const elsewhere[] = {ON("'port': 'p1', 'vlan': 5, " CLASH),
+						ON("'loopback': true, " CLASH), BRIDGED("p1")};
+	static const char *const here[] = {ON("'port': 'p0', 'vlan': 5, " CLASH), BRIDGED("p0")};
+
+	for (size_t i = 0; i < TP_COUNT(elsewhere); i++) {
+		tp_config_free(load_document(with_xdp(alone, elsewhere[i])));
+		tp_config_free(load_document(with_xdp(pair, elsewhere[i])));
+	}
+	for (size_t i = 0; i < TP_COUNT(here); i++) {
+		assert_only_problem(problems_of(with_xdp(alone, here[i])),
+				    "ports.p0.xdp.management.addresses[0]", "must say");
+		assert_only_problem(problems_of(with_xdp(pair, here[i])),
+				    "cluster.members.b.ports.p0.xdp.management.addresses[0]",
+				    "must say");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -249,6 +296,7 @@ int main(void)
 		cmocka_unit_test(a_tenant_is_warned_of_its_own_policies),
 		cmocka_unit_test(a_deadline_undoes_only_what_is_still_unconfirmed),
 		cmocka_unit_test(interfaces_have_a_quota),
+		cmocka_unit_test(xdp_shares_only_a_tenants_addresses_on_its_port),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
