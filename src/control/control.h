@@ -19,7 +19,7 @@ struct tp_control {
 	struct tp_outputs *outputs;
 	struct tp_loop_worker *admin_worker, *reader_worker;
 	struct tp_lane *changes, *slow_reads, *tenant_changes;
-	json_t *tenant_calls; /* By tenant, how many are waiting or running. */
+	json_t *tenant_calls; /* How many are open, by NAME and by NAME/changes. */
 	struct tp_watch *watch;
 	struct tp_courier *courier;
 	struct tp_feeds *feeds;

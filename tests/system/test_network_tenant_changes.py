@@ -359,24 +359,16 @@ def test_a_user_has_one_long_request_waiting(firewall):
 
 
 def test_one_tenant_cannot_fill_the_queues(firewall, acme, beta):
-    acme.ask("history")
     with contextlib.ExitStack() as stack:
-        callers = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(9)]
-        # The first change waits for the lock of its history, and the others for the first.
-        history = os.open(firewall.state_dir / "tenants/acme/revisions", os.O_RDONLY)
-        stack.callback(os.close, history)
-        fcntl.flock(history, fcntl.LOCK_EX)
-        for number, caller in enumerate(callers):
-            change = {"tenant": "acme", "path": "zones/far/description", "value": str(number)}
-            caller.settimeout(PATIENCE)
-            caller.connect(str(firewall.state_dir / "control.sock"))
-            caller.sendall(request("config.set", change).encode())
-        [refused] = select.select(callers, [], [], PATIENCE)[0]
-        assert json.loads(refused.recv(4096))["error"]["code"] == CONFLICT
-        assert beta.ask("show", "sessions")["sessions"] == []
-        fcntl.flock(history, fcntl.LOCK_UN)
-        callers.remove(refused)
-        assert all("result" in json.loads(caller.recv(4096)) for caller in callers)
+        with stalled_change(firewall, stack):
+            assert "1 may be a change" in acme.command("set", ACTION, "reject").stderr
+            assert beta.ask("show", "sessions")["sessions"] == []
+            callers = [connect(firewall, stack) for _ in range(8)]
+            for caller in callers:
+                caller.sendall(request("config.history", {"tenant": "acme"}).encode())
+            assert first_answer(callers)["error"]["code"] == CONFLICT
+        assert all("result" in first_answer([caller]) for caller in callers)
+    assert acme.ask("set", ACTION, "reject")["changed"]
 
 
 def test_a_tenants_wait_reaches_the_other_member_of_a_pair(config):

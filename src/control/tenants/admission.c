@@ -66,17 +66,30 @@ bool tp_tenant_identify(struct tp_request *request, const struct tp_roster_entry
 	return true;
 }
 
-/* Returns how many the tenant then has. */
-static json_int_t count_call(const struct turn *turn, int change)
+static json_int_t count_under(json_t *calls, const char *key, int change)
 {
-	json_t *calls = turn->request.control->tenant_calls;
-	json_int_t count = json_integer_value(json_object_get(calls, turn->tenant)) + change;
+	json_int_t count = json_integer_value(json_object_get(calls, key)) + change;
 
 	if (count > 0)
-		json_object_set_new(calls, turn->tenant, json_integer(count));
+		json_object_set_new(calls, key, json_integer(count));
 	else
-		json_object_del(calls, turn->tenant);
+		json_object_del(calls, key);
 	return count;
+}
+
+/* Returns whether the tenant is then within its limits. */
+static bool count_call(const struct turn *turn, int change)
+{
+	json_t *calls = turn->request.control->tenant_calls;
+	bool fits = count_under(calls, turn->tenant, change) <= TP_MAX_TENANT_CALLS;
+
+	if (turn->request.method->is_change) {
+		char *key = tp_format("%s/changes", turn->tenant);
+
+		fits &= count_under(calls, key, change) <= TP_MAX_TENANT_CHANGES;
+		free(key);
+	}
+	return fits;
 }
 
 static void end_turn(void *argument)
@@ -130,8 +143,13 @@ void tp_tenant_serve(const struct tp_request *request, const char *tenant)
 	turn->lane = request->method->is_change ? control->tenant_changes : control->slow_reads;
 	memcpy(turn->tenant, tenant, strnlen(tenant, sizeof(turn->tenant) - 1));
 	tp_rpc_call_watch(request->call, end_turn, turn);
-	if (count_call(turn, +1) > TP_MAX_TENANT_CALLS)
-		take_turn(false, turn);
-	else
+	if (count_call(turn, +1)) {
 		tp_lane_enter(turn->lane, take_turn, turn);
+		return;
+	}
+	turn->lane = NULL;
+	tp_rpc_refuse(
+		request->call, TP_RPC_CONFLICT,
+		"a tenant may have %d calls open, of which %d may be a change; try again later",
+		TP_MAX_TENANT_CALLS, TP_MAX_TENANT_CHANGES);
 }

@@ -4,7 +4,8 @@
 #include "control/methods.h"
 
 enum {
-	TP_MAX_TENANT_CALLS = 8 /* Of one tenant at a time, so that it cannot fill a lane. */
+	TP_MAX_TENANT_CALLS = 8, /* Of one tenant at a time, so that it cannot fill a lane. */
+	TP_MAX_TENANT_CHANGES = 1, /* Among them, so that others' confirmations come in time. */
 };
 
 /* Takes "tenant" out of the parameters, and sets the request's `role`. `tenant` gets the roster's
