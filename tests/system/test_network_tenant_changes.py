@@ -106,6 +106,12 @@ def test_a_problem_has_its_local_place(acme, path, value, place):
     assert "beta" not in json.dumps(error)
 
 
+def test_what_needs_a_restart_is_a_path_in_the_callers_view(firewall, acme):
+    own = "interfaces/near/mtu"
+    for user, path in ((acme, own), (firewall, f"tenants/acme/config/{own}")):
+        assert user.ask("set", path, 9000, "--preview")["needs-restart"] == [path]
+
+
 def test_history_and_rollback_are_the_tenants_own(firewall, acme, beta):
     acme.ask("set", ACTION, "deny", "--comment", "mine")
     beta.ask("set", ACTION, "reject", "--comment", "theirs")

@@ -155,15 +155,14 @@ void tp_tenant_change_record(struct tp_change *change, const struct tp_revision_
 /* Of all that waits for a restart, only an interface's MTU can be a tenant's. */
 static json_t *own_restarts(const json_t *paths, const char *tenant)
 {
-	char *stem = tp_format("interfaces/%s/", tenant);
+	char *stem = tp_tenant_path(tenant, "");
 	json_t *own = json_array();
 
 	for (size_t i = 0; i < json_array_size(paths); i++) {
 		const char *path = json_string_value(json_array_get(paths, i));
 
-		if (strncmp(path, stem, strlen(stem)) == 0 && strchr(path + strlen(stem), '/'))
-			json_array_append_new(own,
-					      json_sprintf("interfaces/%s", path + strlen(stem)));
+		if (strncmp(path, stem, strlen(stem)) == 0)
+			json_array_append_new(own, json_string(path + strlen(stem)));
 	}
 	free(stem);
 	return own;

@@ -44,6 +44,16 @@ static void name_settings(json_t *paths, const struct tp_port_config *wanted,
 		"descriptors");
 }
 
+static json_t *mtu_path(const char *interface)
+{
+	const char *local = tp_local_name(interface);
+
+	if (local == interface)
+		return json_sprintf("interfaces/%s/mtu", interface);
+	return json_sprintf("tenants/%.*sconfig/interfaces/%s/mtu", (int)(local - interface),
+			    interface, local);
+}
+
 static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 		       const struct tp_config *config)
 {
@@ -68,12 +78,10 @@ static void name_ports(json_t *paths, const struct tp_hardware *hardware,
 	for (size_t i = 0; i < config->interface_count; i++) {
 		const struct tp_interface_config *interface = &config->interfaces[i];
 
-		name_if(paths,
-			interface->mtu > RTE_ETHER_MTU && interface->port != TP_PORTLESS &&
-				interface->mtu >
-					tp_port_mtu(started, tp_hardware_port(hardware, config,
-									      interface->port)),
-			"interfaces", interface->name, "mtu");
+		if (interface->mtu > RTE_ETHER_MTU && interface->port != TP_PORTLESS &&
+		    interface->mtu > tp_port_mtu(started, tp_hardware_port(hardware, config,
+									   interface->port)))
+			json_array_append_new(paths, mtu_path(interface->name));
 	}
 }
 
