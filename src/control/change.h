@@ -8,6 +8,8 @@
 
 /* In the comment of a revision that undoes an unconfirmed one. */
 #define TP_EXPIRY_WORDS "was not confirmed in time"
+/* With the name, the whole comment of the firewall's revision that ends a tenant's wait. */
+#define TP_TENANT_EXPIRY_WORDS "deadline of tenant "
 
 enum tp_change_kind {
 	TP_CHANGE_COMMIT,
@@ -20,7 +22,7 @@ enum tp_change_kind {
 	TP_CHANGE_EXPIRE, /* The rollback at a deadline. */
 	TP_CHANGE_TENANT_EXPIRE, /* The same at a tenant's. */
 	TP_CHANGE_RECONCILE, /* Stores nothing, and activates the newest revision. */
-	/* Takes the other member's "config", "user" and "comment". If that waits for a
+	/* Takes the other member's "config", "user", "comment" and "tenant". If that waits for a
 	 * confirmation, it has "confirm-seconds" left, and "fallback" is what comes back without
 	 * one. */
 	TP_CHANGE_ADOPT,
@@ -33,6 +35,7 @@ struct tp_change {
 	uid_t user;
 	const char *tenant; /* Whose change it is, or NULL for the firewall's. */
 	struct tp_head head; /* What it starts from, and once it is stored, what it led to. */
+	bool is_fallback_refused; /* By the data plane, so a tenant's expiry only ends the wait. */
 
 	/* From tp_change_draft. */
 	bool is_preview, makes_revision;

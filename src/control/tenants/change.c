@@ -10,6 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+	MAX_OWN_BYTES = TP_RPC_MAX_TENANT_REQUEST_BYTES,
+	/* The document goes to the data plane in one request. The rest is the firewall's reserve.
+	 */
+	MAX_WHOLE_BYTES = TP_RPC_MAX_REQUEST_BYTES / 4 * 3,
+};
+
 bool tp_tenant_validate(struct tp_outcome *outcome, json_t *whole, const char *tenant)
 {
 	struct tp_problems problems = {0};
@@ -37,7 +44,9 @@ static bool draft_expiry(struct tp_change *change)
 
 	if (!part.fallback || time(NULL) < part.until)
 		return false;
-	propose(change, (struct tp_tenant_part){.config = part.fallback});
+	propose(change,
+		(struct tp_tenant_part){.config = change->is_fallback_refused ? part.config
+									      : part.fallback});
 	if (!tp_tenant_validate(&trial, change->document, change->tenant)) {
 		tp_log("tenant %s keeps a change that was not confirmed, as what it had before is "
 		       "no longer valid: %s",
@@ -46,6 +55,25 @@ static bool draft_expiry(struct tp_change *change)
 	}
 	tp_outcome_send(&trial, NULL);
 	change->makes_revision = true;
+	return true;
+}
+
+static bool grows_past(const json_t *old, const json_t *new, size_t limit)
+{
+	size_t size = json_dumpb(new, NULL, 0, TP_JSON_LINE);
+
+	return size > limit && size > json_dumpb(old, NULL, 0, TP_JSON_LINE);
+}
+
+static bool check_growth(struct tp_change *change, const struct tp_change *local)
+{
+	if (grows_past(local->head.document, local->document, MAX_OWN_BYTES))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
+					 "a tenant's configuration is at most %d bytes long",
+					 MAX_OWN_BYTES);
+	if (grows_past(change->head.document, change->document, MAX_WHOLE_BYTES))
+		return tp_outcome_refuse(&change->outcome, TP_RPC_FAILED,
+					 "the firewall has no room for a longer configuration");
 	return true;
 }
 
@@ -64,7 +92,8 @@ static bool take_draft(struct tp_change *change, const struct tp_change *local)
 		new.until = time(NULL) + local->confirm_seconds + 1;
 	}
 	propose(change, new);
-	if (!tp_tenant_validate(&change->outcome, change->document, change->tenant))
+	if (!check_growth(change, local) ||
+	    !tp_tenant_validate(&change->outcome, change->document, change->tenant))
 		return false;
 	change->differences = tp_tenant_diff(local->head.document, local->document);
 	change->makes_revision = json_array_size(change->differences) > 0 || ends_wait;
@@ -126,15 +155,14 @@ void tp_tenant_change_record(struct tp_change *change, const struct tp_revision_
 /* Of all that waits for a restart, only an interface's MTU can be a tenant's. */
 static json_t *own_restarts(const json_t *paths, const char *tenant)
 {
-	char *stem = tp_format("interfaces/%s/", tenant);
+	char *stem = tp_tenant_path(tenant, "");
 	json_t *own = json_array();
 
 	for (size_t i = 0; i < json_array_size(paths); i++) {
 		const char *path = json_string_value(json_array_get(paths, i));
 
-		if (strncmp(path, stem, strlen(stem)) == 0 && strchr(path + strlen(stem), '/'))
-			json_array_append_new(own,
-					      json_sprintf("interfaces/%s", path + strlen(stem)));
+		if (strncmp(path, stem, strlen(stem)) == 0)
+			json_array_append_new(own, json_string(path + strlen(stem)));
 	}
 	free(stem);
 	return own;
