@@ -14,7 +14,8 @@ static bool is_word(const char *text, const char *marks)
 	return true;
 }
 
-/* Dots join the parts of a namespace's name, so with none inside a part no two names are equal. */
+/* Dots join the parts of a namespace's name, so with none inside a part no two names are equal.
+ * A tenant's name is always such a word. */
 static bool check_part(const struct tp_node *node, const char *kind, const char *part)
 {
 	return is_word(part, "-_") ||
@@ -47,8 +48,6 @@ static const char *namespace_of(struct tp_loader *loader, const struct tp_node *
 	if (router == 0)
 		return prefix;
 	check_part(tap, "the router", local);
-	if (loader->tenant)
-		check_part(tap, "the tenant", loader->tenant->name);
 
 	char *name = loader->tenant ? tp_format("%s.%s.%s", prefix, loader->tenant->name, local)
 				    : tp_format("%s.%s", prefix, local);

@@ -36,8 +36,8 @@ static void no_name_reaches_another_namespace_or_folder(void **state UNUSED)
 {
 	assert_only_problem(problems_of(document_with(IN_ROUTER("acme.default"))),
 			    "interfaces.self0.tap", "the router \"acme.default\"");
-	assert_only_problem(problems_of(document_with(TENANT("a b"))),
-			    "tenants.a b.config.interfaces.self0.tap", "the tenant");
+	assert_only_problem(problems_of(document_with(TENANT("a.b"))), "tenants.a.b",
+			    "letters and digits");
 	assert_only_problem(problems_of(document_with("'host': {'namespaces': '../x'}")),
 			    "host.namespaces", "letters and digits");
 }
