@@ -6,6 +6,12 @@
 #include <net/if.h>
 #include <stdlib.h>
 
+/* Loading a module puts most of these in every namespace. */
+static const char *const kernel_names[] = {
+	"lo",      "all",     "default", "bonding_masters", "sit0",    "tunl0",    "gre0",
+	"gretap0", "erspan0", "ip6gre0", "ip6tnl0",         "ip_vti0", "ip6_vti0",
+};
+
 static bool is_word(const char *text, const char *marks)
 {
 	for (const char *at = text; *at != '\0'; at++)
@@ -69,8 +75,10 @@ static bool check_name(const struct tp_node *tap, const char *name)
 				   "a tap's name is letters and digits, with \"-\", \"_\" or \".\" "
 				   "after the first%s",
 				   advice);
-	if (strcmp(name, "lo") == 0 || strcmp(name, "all") == 0 || strcmp(name, "default") == 0)
-		return tp_complain(tap, "Linux keeps the name \"%s\" for itself%s", name, advice);
+	for (size_t i = 0; i < TP_COUNT(kernel_names); i++)
+		if (strcmp(name, kernel_names[i]) == 0)
+			return tp_complain(tap, "Linux keeps the name \"%s\" for itself%s", name,
+					   advice);
 	return true;
 }
 
@@ -97,15 +105,21 @@ static void load_tap(struct tp_loader *loader, const struct tp_node *node)
 		return;
 	interface->tap = (struct tp_tap_config){tp_storage_copy(loader->storage, name),
 						namespace_of(loader, &tap, router)};
-	tp_claim(&tap, "the tap %s of router %s", name, loader->config->routers[router].name);
+	tp_claim(&tap, "the tap %s of router %s", name,
+		 tp_local_name(loader->config->routers[router].name));
 }
 
 void tp_load_taps(struct tp_loader *loader, const struct tp_node *root)
 {
 	struct tp_node map = tp_node_get(root, "interfaces");
+	unsigned count = 0;
 
 	if (!loader->tenant)
 		load_host(loader, root);
 	for (struct tp_node node = {0}; tp_node_next(&map, &node);)
 		load_tap(loader, &node);
+	for (size_t i = loader->interfaces.first; i < loader->config->interface_count; i++)
+		count += loader->config->interfaces[i].tap.name != NULL;
+	if (loader->tenant && count > loader->tenant->max_taps)
+		tp_complain(&map, "has %u taps; the quota is %u", count, loader->tenant->max_taps);
 }

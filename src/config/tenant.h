@@ -12,7 +12,7 @@
 struct tp_tenant_config {
 	const char *name;
 	uint32_t max_sessions, connections_per_second; /* 0 means no quota. */
-	uint32_t max_learned_routes;
+	uint32_t max_learned_routes, max_taps;
 	unsigned router; /* Its default one. */
 };
 

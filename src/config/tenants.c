@@ -196,6 +196,7 @@ void tp_load_tenants(struct tp_loader *firewall, const struct tp_node *root,
 			.max_sessions = tp_node_setting(&quota, "sessions"),
 			.connections_per_second = tp_node_setting(&quota, "connections-per-second"),
 			.max_learned_routes = tp_node_setting(&quota, "learned-routes"),
+			.max_taps = tp_node_setting(&quota, "taps"),
 			.router = (unsigned)firewall->config->router_count,
 		};
 		check_name(&node);

@@ -60,6 +60,14 @@ TP_RARE enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot,
 	return verdict_of(decision->policy);
 }
 
+/* The kernel answers by its routes, past all policies, so a forged source could aim that at any
+ * zone. A ping is answered where it came from, and a routing peer may have no route yet. */
+static bool needs_way_back(const struct tp_decision *decision)
+{
+	return !(decision->host_services & (TP_HOST_PING | TP_HOST_ROUTING_PROTOCOLS)) &&
+	       is_routable(decision->original.source);
+}
+
 static TP_RARE enum tp_drop apply_host_inbound(const struct tp_snapshot *snapshot,
 					       struct tp_decision *decision)
 {
@@ -70,8 +78,12 @@ static TP_RARE enum tp_drop apply_host_inbound(const struct tp_snapshot *snapsho
 		(uint16_t)tp_host_services_of(&decision->original, decision->protocol);
 	if (!tp_decision_is_at_tap(decision))
 		admitted &= TP_HOST_PING;
-	return decision->host_services & admitted ? tp_decide_for_self(snapshot, decision)
-						  : TP_DROP_HOST_DENIED;
+	if (!(decision->host_services & admitted))
+		return TP_DROP_HOST_DENIED;
+
+	enum tp_drop verdict = needs_way_back(decision) ? tp_choose_path_back(decision) : TP_PASS;
+
+	return verdict == TP_PASS ? tp_decide_for_self(snapshot, decision) : verdict;
 }
 
 /* Only a tap hears groups. Who asks for an address or a router has no address yet. */

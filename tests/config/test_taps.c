@@ -10,7 +10,7 @@
 	"'routers': {'" router "': {}}, 'zones': {'z': {'router': '" router "'}}," \
 	"'interfaces': {'self0': " LOOPBACK("z", "true") "}"
 #define TENANT(name) \
-	"'tenants': {'" name "': {'config': {'zones': {'z': {}}," \
+	"'tenants': {'" name "': {'quota': {'taps': 1}, 'config': {'zones': {'z': {}}," \
 	"'interfaces': {'self0': " LOOPBACK("z", "true") "}}}}"
 
 static void assert_last_tap(const char *keys, const char *name, const char *namespace)
@@ -38,6 +38,10 @@ static void no_name_reaches_another_namespace_or_folder(void **state UNUSED)
 			    "interfaces.self0.tap", "the router \"acme.default\"");
 	assert_only_problem(problems_of(document_with(TENANT("a.b"))), "tenants.a.b",
 			    "letters and digits");
+	assert_only_problem(
+		problems_of(document_with("'tenants': {'t': {'config': {'zones': {'z': {}},"
+					  "'interfaces': {'a': " LOOPBACK("z", "true") "}}}}")),
+		"tenants.t.config.interfaces", "the quota is 0");
 	assert_only_problem(problems_of(document_with("'host': {'namespaces': '../x'}")),
 			    "host.namespaces", "letters and digits");
 }

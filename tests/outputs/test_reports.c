@@ -151,7 +151,8 @@ static void a_cluster_has_its_status_and_metrics(void **state)
 	assert_json(
 		json_object_get(json_object_get(reports, "status"), "cluster"),
 		"{'id':2,'role':'standby','role-changes':3,'faults':0,'paths-up':1,'in-step':true,"
-		"'lag-seconds':0.25,'records':{'sent':0,'received':9,'refused':0},'heartbeats-"
+		"'lag-seconds':0.25,'records':{'sent':0,'received':9,'refused':0},'crossed':{'sent'"
+		":0,'received':0,'lost':0},'heartbeats-"
 		"refused':0}");
 	tp_exposition_write(page, reports);
 	evbuffer_add(page, "", 1);

@@ -167,6 +167,18 @@ static void replies_and_errors_come_back_for_a_while_and_nothing_else(UNUSED voi
 	}
 }
 
+static void forged_sources_and_replies_do_not_reach_the_host(UNUSED void **state)
+{
+	struct firewall *firewall = start("", "");
+	struct datagram forged = build(udp(dmz_hosts[TP_IPV4], own(53)));
+	struct packet reply = ping(end_at("2001:db8:1::9", 130), end_at("2001:db8:1::1", 130));
+
+	assert_fate(send_on(firewall, INSIDE, &forged), TP_DROP_NO_RETURN_ROUTE);
+	reply.is_reply = true;
+	assert_fate(send_packet(firewall, reply), TP_DROP_ICMP_UNRELATED);
+	assert_int_equal(take(firewall, TP_CLASS_OTHER, NULL), 0);
+}
+
 static void a_client_that_the_host_has_answered_obeys_the_next_commit(UNUSED void **state)
 {
 	struct firewall *firewall = start("", "");
@@ -326,6 +338,7 @@ int main(void)
 		FIREWALL_TEST(a_broadcast_reaches_only_its_own_service_and_is_never_forwarded),
 		FIREWALL_TEST(policies_to_self_narrow_it_and_destination_nat_wins),
 		FIREWALL_TEST(replies_and_errors_come_back_for_a_while_and_nothing_else),
+		FIREWALL_TEST(forged_sources_and_replies_do_not_reach_the_host),
 		FIREWALL_TEST(a_client_that_the_host_has_answered_obeys_the_next_commit),
 		FIREWALL_TEST(the_host_sends_only_from_its_routers_addresses),
 		FIREWALL_TEST(a_flood_of_new_flows_sheds_no_routing_protocol),

@@ -253,7 +253,7 @@ class TestNamespaces:
             "zones": {"trust": {"host-inbound": ["ospf"]}},
             "interfaces": {"up": link | {"addresses": ["100.64.0.2/30"]}},
         }
-        config["tenants"] = {"acme": {"links": ["up"], "config": inner}}
+        config["tenants"] = {"acme": {"links": ["up"], "quota": {"taps": 2}, "config": inner}}
         with Firewall(chassis) as firewall:
             firewall.start(null_config())
             threads = Path(f"/proc/{firewall.status()['dataplane']['pid']}/task")

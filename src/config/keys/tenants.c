@@ -13,6 +13,7 @@ static const struct tp_field quota[] = {
 	OPTIONAL("rules", INTEGER(1, TP_MAX_RULES, 2000),
 		 "The most policies, NAT rules, pools, static routes and neighbours, together."),
 	OPTIONAL("interfaces", INTEGER(1, TP_MAX_INTERFACES, 256), "The most interfaces."),
+	OPTIONAL("taps", INTEGER(0, TP_MAX_INTERFACES, 0), "The most of them that have a tap."),
 	OPTIONAL("learned-routes", INTEGER(0, TP_MAX_LEARNED_ROUTES, 10000),
 		 "The most routes that each of its routers takes from the host."),
 	{0},

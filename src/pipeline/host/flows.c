@@ -31,7 +31,7 @@ static bool is_opened_by_host(const struct tp_tuple *reply)
 			       tp_icmp_echo_request(tp_key_family(key));
 	return tp_has_ports(key->protocol) &&
 	       (tp_host_services_of_tuple(reply) == 0 ||
-		(key->protocol == IPPROTO_UDP && !tp_is_routing_protocol(reply) &&
+		(tp_host_services_of_tuple(reply) & (TP_HOST_DHCP | TP_HOST_DHCPV6 | TP_HOST_NTP) &&
 		 key->ends.source_port == key->ends.destination_port));
 }
 

@@ -90,7 +90,8 @@ TP_RARE bool tp_host_receive(struct tp_slow *core, const struct tp_packet *packe
 
 	bool is_expected = is_reply(&core->role, packet);
 
-	if (!is_expected && !is_admitted(decision))
+	/* In place of a type, an echo reply's tuple has an identifier that its sender chose. */
+	if (!is_expected && (!is_admitted(decision) || packet->tuple.key.kind & TP_KEY_ICMP_REPLY))
 		return false;
 
 	bool is_error = packet->traits & TP_TRAIT_ICMP_ERROR;

@@ -219,11 +219,20 @@ bool tp_namespace_open(struct tp_namespace *space, const char *name, struct tp_e
 	return is_open;
 }
 
+/* Someone may have given the name to another namespace since. */
+static bool is_named(const struct tp_namespace *space, const char *path)
+{
+	struct stat own, named;
+
+	return space->fd < 0 || (fstat(space->fd, &own) == 0 && stat(path, &named) == 0 &&
+				 own.st_dev == named.st_dev && own.st_ino == named.st_ino);
+}
+
 void tp_namespace_close(struct tp_namespace *space, bool removes)
 {
 	char *path = tp_format(FOLDER "/%s", space->name);
 
-	if (removes && umount2(path, MNT_DETACH) == 0)
+	if (removes && is_named(space, path) && umount2(path, MNT_DETACH) == 0)
 		unlink(path);
 	if (space->netlink)
 		mnl_socket_close(space->netlink);

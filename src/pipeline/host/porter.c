@@ -46,9 +46,9 @@ static bool write_some(struct tp_porter *porter, struct tp_frames *frames)
 
 		if (door->is_open && door->tag == frame->tag) {
 			if (write(door->fd, frame->bytes, frame->size) > 0)
-				door->counts.to_host++;
+				tp_store(door->counts.to_host, door->counts.to_host + 1);
 			else
-				door->counts.refused++;
+				tp_store(door->counts.refused, door->counts.refused + 1);
 		}
 		tp_frames_remove(frames, frame);
 	}
@@ -90,7 +90,7 @@ static bool read_some(struct tp_porter *porter, uint16_t interface)
 		frame->tag = door->tag;
 		frame->interface = interface;
 		tp_frames_add(&porter->state->outbound, frame);
-		door->counts.from_host++;
+		tp_store(door->counts.from_host, door->counts.from_host + 1);
 	}
 	return true;
 }
@@ -170,12 +170,12 @@ void tp_porter_detach(struct tp_porter *porter, uint16_t interface)
 	pthread_mutex_unlock(&porter->lock);
 }
 
+/* Without the lock, which a busy porter hardly lets go of. */
 struct tp_tap_counts tp_porter_counts(struct tp_porter *porter, uint16_t interface)
 {
-	pthread_mutex_lock(&porter->lock);
+	const struct tp_tap_counts *counts = &porter->doors[interface].counts;
 
-	struct tp_tap_counts counts = porter->doors[interface].counts;
-
-	pthread_mutex_unlock(&porter->lock);
-	return counts;
+	return (struct tp_tap_counts){.to_host = tp_load(counts->to_host),
+				      .from_host = tp_load(counts->from_host),
+				      .refused = tp_load(counts->refused)};
 }

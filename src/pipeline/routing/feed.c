@@ -117,8 +117,10 @@ static void do_chores(evutil_socket_t unused, short events, void *context)
 	uint64_t now_ms = tp_clock_ms(feed->daemon->clock);
 
 	(void)unused, (void)events;
-	if (feed->stage == SWEEPING && tp_feed_table_sweep(feed->table, SWEPT_IN_A_STEP))
+	if (feed->stage == SWEEPING && tp_feed_table_sweep(feed->table, SWEPT_IN_A_STEP)) {
 		feed->stage = FOLLOWING;
+		feed->wants_dump |= tp_feed_table_has_spared(feed->table);
+	}
 	if (can_dump(feed) && now_ms >= feed->resting_until_ms)
 		begin_dump(feed, now_ms);
 	tp_feed_statics_write(&feed->statics, feed->requests, WRITTEN_IN_A_STEP);

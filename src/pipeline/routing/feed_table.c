@@ -37,6 +37,7 @@ struct tp_feed_table {
 	void *ways; /* Of tsearch. */
 	uint64_t seed;
 	uint32_t dump;
+	bool has_spared;
 	bool is_dumping, may_have_skipped;
 };
 
@@ -254,7 +255,7 @@ void tp_feed_table_confirm(struct tp_feed_table *table, const struct tp_kernel_r
 
 bool tp_feed_table_end_dump(struct tp_feed_table *table)
 {
-	table->is_dumping = false;
+	table->is_dumping = table->has_spared = false;
 	table->swept = 0;
 	return table->may_have_skipped;
 }
@@ -275,9 +276,15 @@ static void sweep_bucket(struct tp_feed_table *table, struct copy **link)
 			remove_entry(table, link);
 			teach(table, prefix);
 		} else {
+			table->has_spared |= (*link)->dump != table->dump;
 			link = &(*link)->next;
 		}
 	}
+}
+
+bool tp_feed_table_has_spared(const struct tp_feed_table *table)
+{
+	return table->has_spared;
 }
 
 bool tp_feed_table_sweep(struct tp_feed_table *table, size_t count)

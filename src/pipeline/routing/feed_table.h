@@ -35,3 +35,5 @@ void tp_feed_table_confirm(struct tp_feed_table *table, const struct tp_kernel_r
 bool tp_feed_table_end_dump(struct tp_feed_table *table);
 /* One step after a dump, over about `count` routes. Returns whether the sweep is complete. */
 bool tp_feed_table_sweep(struct tp_feed_table *table, size_t count);
+/* Whether that sweep kept a route which the dump did not have. Only another dump can tell. */
+bool tp_feed_table_has_spared(const struct tp_feed_table *table);
