@@ -71,6 +71,22 @@ install_packages() {
 		--no-install-recommends --option DPkg::Lock::Timeout=120 "${missing[@]}" </dev/null
 }
 
+# Debian 12 has Suricata only among its backports. They are named for this one call, and the
+# machine's own list of sources stays as it is.
+install_suricata() (
+	! command -v suricata >/dev/null || return 0
+	require_root "install suricata"
+	echo "Installing suricata"
+	sources=$(mktemp)
+	trap 'rm -f "$sources"' EXIT
+	[[ ! -f /etc/apt/sources.list ]] || cat /etc/apt/sources.list >"$sources"
+	echo "deb http://deb.debian.org/debian bookworm-backports main" >>"$sources"
+	apt=(flock tools apt-get --option "Dir::Etc::SourceList=$sources")
+	quietly "${apt[@]}" update || true
+	DEBIAN_FRONTEND=noninteractive quietly "${apt[@]}" install --yes --no-install-recommends \
+		--option DPkg::Lock::Timeout=120 {suricata,libhtp2}/bookworm-backports </dev/null
+)
+
 # check_usage MODULE [ARGUMENT...]
 # Lets a Python module in tools/ answer help and wrong usage before anything is installed or built.
 check_usage() {
