@@ -188,12 +188,15 @@ static bool walk_from(const struct walk *walk, struct tp_learned_node *node,
 		return false;
 	if (prefix.length > 0 && prefix.length % STRIDE == 0)
 		node = node->children[nibble_of(prefix.address, depth_of(prefix))];
-	if (!node)
+	if (!node || prefix.length >= bits)
 		return true;
+
+	tp_u128 upper_half = (tp_u128)1 << (bits - 1 - prefix.length);
+
 	prefix.length++;
 	if (!walk_from(walk, node, prefix))
 		return false;
-	prefix.address.value |= (tp_u128)1 << (bits - prefix.length);
+	prefix.address.value |= upper_half;
 	return walk_from(walk, node, prefix);
 }
 

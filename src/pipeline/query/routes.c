@@ -8,6 +8,8 @@ enum {
 	LARGEST_LIMIT = 100000,
 };
 
+#define EVERY_ROUTER SIZE_MAX
+
 struct listing {
 	const struct tp_pipeline *pipeline;
 	const struct tp_router *router;
@@ -98,24 +100,24 @@ static void list_family(struct listing *listing, enum tp_family family)
 		tp_learned_walk(learned, within, list_learned, listing);
 }
 
-static const struct tp_router *take_router(struct tp_params *params,
-					   const struct tp_snapshot *snapshot)
+/* The index of the router that is asked for. */
+static size_t take_router(struct tp_params *params, const struct tp_snapshot *snapshot)
 {
 	const char *name;
 
 	if (!tp_param_text(params, "router", &name))
-		return NULL;
+		return EVERY_ROUTER;
 	for (size_t i = 0; i < snapshot->config->router_count; i++)
 		if (tp_is_meant_by(params->viewer, name, snapshot->config->routers[i].name))
-			return &snapshot->routers[i];
+			return i;
 	tp_params_fault(params, "router", "one that is configured");
-	return NULL;
+	return EVERY_ROUTER;
 }
 
 json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
 {
 	const struct tp_snapshot *snapshot = daemon->pipeline->snapshot;
-	const struct tp_router *only = take_router(params, snapshot);
+	size_t only = take_router(params, snapshot);
 	struct listing listing = {
 		.pipeline = daemon->pipeline, .viewer = params->viewer, .room = USUAL_LIMIT};
 
@@ -128,9 +130,10 @@ json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
 
 	listing.routes = json_array();
 	for (size_t i = 0; i < snapshot->config->router_count; i++) {
+		const char *name = snapshot->config->routers[i].name;
+
 		listing.router = &snapshot->routers[i];
-		if ((only && listing.router != only) ||
-		    !tp_is_seen_by(params->viewer, listing.router->config->name))
+		if ((only != EVERY_ROUTER && only != i) || !tp_is_seen_by(params->viewer, name))
 			continue;
 
 		struct tp_routing_facts facts = tp_routing_facts(daemon->pipeline, listing.router);
@@ -138,8 +141,7 @@ json_t *tp_query_routes(struct tp_daemon *daemon, struct tp_params *params)
 		for (enum tp_family family = 0; family < TP_FAMILIES; family++)
 			list_family(&listing, family);
 		json_array_append_new(routers, json_pack("{s:s, s:o, s:o}", "name",
-							 tp_name_for(params->viewer,
-								     listing.router->config->name),
+							 tp_name_for(params->viewer, name),
 							 "learned", tp_count_view(facts.learned),
 							 "refused", tp_count_view(facts.refused)));
 	}
