@@ -32,6 +32,7 @@ def measure(bench: Bench, section: Section) -> None:
     ):
         for name, event in itertools.islice(itertools.cycle(CAUSES.items()), count):
             time.sleep(CALM)
+            lab.settle()  # A pause of the machine may have moved the role meanwhile.
             gaps[name].append(fail_over(lab, event, look).gap)
             lab.settle()
             broken = count_broken()
