@@ -2,7 +2,10 @@
 
 #include "fuzz/input.h"
 #include "pipeline/fixture.h"
+#include "pipeline/host/taps.h"
 #include "pipeline/query/query.h"
+
+#include <event2/event.h>
 
 /* Those that need no ports and wait for no core. A capture's filter could name a host to look up.
  */
@@ -25,6 +28,8 @@ void dataplane_start(void)
 	}
 	dataplane.pipeline = firewall->pipeline;
 	dataplane.state_dir = scratch_folder();
+	dataplane.loop = event_base_new();
+	dataplane.taps = tp_taps_create(&dataplane);
 }
 
 /* A preview opens the files that a configuration names, and must not find those of this host. */
