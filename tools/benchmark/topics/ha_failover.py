@@ -75,6 +75,19 @@ def gap_rows(outages: Outages, judged: bool) -> Iterator[Row]:
             yield row(f"{name}: most probes lost", Figure(max(losses), ""))
 
 
+def report_crowd(
+    section: Section, pair: lab.Lab, failovers: int, connections: int, broken: int, gaps: list[Row]
+) -> None:
+    """Adds the table first, so that a run which broke connections keeps its figures."""
+    if pair.surprises:
+        section.caveats.append(f"The role also moved {pair.surprises} times without our doing.")
+    rows = [row("Connections broken", Figure(broken, "", target=Target("≤", 0))), *gaps]
+    title = f"{failovers} failovers with {connections:,} busy TCP connections"
+    section.tables.append(Table(title, "Measure", rows))
+    if broken:
+        raise DeviceFaultError(f"{broken:,} of {connections:,} connections broke")
+
+
 def measure(bench: Bench, section: Section, quiet: int, connections: int) -> None:
     with lab.running(bench.testbed) as pair:
         outages, _ = series(pair, quiet, lambda: None)
@@ -83,17 +96,11 @@ def measure(bench: Bench, section: Section, quiet: int, connections: int) -> Non
         with crowd.talking(pair, connections) as count_broken:
             outages, worst = series(pair, bench.failovers, count_broken)
             broken = count_broken()
-    if pair.surprises:
-        section.caveats.append(f"The role also moved {pair.surprises} times without our doing.")
     rows = [
-        row("Connections broken", Figure(broken, "", target=Target("≤", 0))),
         row("Worst gap at any time", Figure.duration(worst, "ms")),
         *gap_rows(outages, judged=False),
     ]
-    title = f"{bench.failovers} failovers with {connections:,} busy TCP connections"
-    section.tables.append(Table(title, "Measure", rows))
-    if broken:
-        raise DeviceFaultError(f"{broken:,} of {connections:,} connections broke")
+    report_crowd(section, pair, bench.failovers, connections, broken, rows)
 
 
 def run(bench: Bench) -> Section:

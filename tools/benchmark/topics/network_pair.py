@@ -4,12 +4,11 @@ import time
 from collections import defaultdict
 
 from ..bench import Bench, Topic, tick
-from ..errors import DeviceFaultError
 from ..failover import crowd, events, probe
-from ..results import Figure, Section, Table, Target
+from ..results import Figure, Section
 from ..routing import pair, wiring
 from ..testbed import require_memif
-from .ha_failover import fail_over, row
+from .ha_failover import fail_over, report_crowd, row
 from .network_routing import CALM, noting_faults
 
 CONNECTIONS = 1000
@@ -37,16 +36,11 @@ def measure(bench: Bench, section: Section) -> None:
             lab.settle()
             broken = count_broken()
             tick()
-    if lab.surprises:
-        section.caveats.append(f"The role also moved {lab.surprises} times without our doing.")
-    rows = [row("Connections broken", Figure(broken, "", target=Target("≤", 0)))]
+    rows = []
     for name, own in gaps.items():
         rows.append(row(f"{name}: median gap", Figure.duration(statistics.median(own), "ms")))
         rows.append(row(f"{name}: worst gap", Figure.duration(max(own), "ms")))
-    title = f"{count} failovers with {connections:,} busy TCP connections"
-    section.tables.append(Table(title, "Measure", rows))
-    if broken:
-        raise DeviceFaultError(f"{broken:,} of {connections:,} connections broke")
+    report_crowd(section, lab, count, connections, broken, rows)
 
 
 def run(bench: Bench) -> Section:
