@@ -56,20 +56,22 @@ static TP_INLINE_CALLEES void look_up(const struct tp_express *core, struct tp_f
 }
 
 static __rte_always_inline bool take_shortcut(struct tp_express *core,
+					      struct tp_last_crossing *crossing,
 					      const struct tp_flight *flight, enum tp_shape shape)
 {
-	struct tp_last_crossing crossing;
-	const struct tp_burst burst = tp_burst_begin(core, tp_crossing_begin(&crossing));
+	const struct tp_burst burst = tp_burst_begin(core, crossing);
 	const struct tp_packet packet = tp_flight_packet(flight, shape);
 
 	return (packet.traits != 0 || !(tp_observe(flight->line->flags) & TP_WING_EXPRESS)) &&
 	       tp_track_and_forward(&burst, &packet, flight->line, flight->wing);
 }
 
-static TP_INLINE_CALLEES bool try_shortcut(struct tp_express *core, const struct tp_flight *flight)
+static TP_INLINE_CALLEES bool try_shortcut(struct tp_express *core,
+					   struct tp_last_crossing *crossing,
+					   const struct tp_flight *flight)
 {
-	return flight->shape == TP_SHAPE_TCP4 ? take_shortcut(core, flight, TP_SHAPE_TCP4)
-					      : take_shortcut(core, flight, TP_SHAPE_TCP6);
+	return flight->shape == TP_SHAPE_TCP4 ? take_shortcut(core, crossing, flight, TP_SHAPE_TCP4)
+					      : take_shortcut(core, crossing, flight, TP_SHAPE_TCP6);
 }
 
 /* For any packet at all, and for the flight of one that a screen has dropped. */
@@ -107,7 +109,7 @@ static __rte_always_inline bool land_as(const struct tp_burst *burst,
 		   tp_forward(burst, &packet, wing, flight->wing, NULL)))
 		return true;
 	return tp_shape_is_tcp(shape) && wing->slow_core == burst->core->own_slow_core &&
-	       try_shortcut(burst->core, flight);
+	       try_shortcut(burst->core, burst->crossing, flight);
 }
 
 /* False means that the packet is still as it came. */

@@ -85,12 +85,10 @@ static inline void tp_address_write(void *to, struct tp_address address)
 	}
 }
 
+/* Copied into a word, the six bytes would be stored and read back, which stalls. */
 static inline uint64_t tp_mac_word(struct tp_mac mac)
 {
-	uint64_t word = 0;
-
-	memcpy(&word, &mac, sizeof(mac));
-	return word;
+	return tp_get32(mac.bytes) | (uint64_t)tp_get16(mac.bytes + sizeof(uint32_t)) << 32;
 }
 
 /* Where an IP header's source address is. The destination follows it. */
