@@ -52,6 +52,7 @@ subdir('src/net')
 subdir('src/flow')
 subdir('src/policy')
 subdir('src/inspect')
+subdir('src/vpn')
 subdir('src/sync')
 subdir('src/pipeline')
 
@@ -66,12 +67,12 @@ whole_args = [
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
 ]
-whole_needs = [runtime_needs, ipc, mnl, pcap, maxminddb, inspect_libraries, jemalloc]
+whole_needs = [runtime_needs, ipc, mnl, pcap, maxminddb, inspect_libraries, vdev_bus, jemalloc]
 whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',
     [proto_sources, runtime_sources, net_sources, flow_sources, policy_sources],
-    [inspect_sources, sync_sources, pipeline_sources],
+    [inspect_sources, vpn_sources, sync_sources, pipeline_sources],
     c_args: whole_args,
     dependencies: whole_needs,
   ),

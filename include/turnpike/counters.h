@@ -21,8 +21,8 @@ struct tp_interface_counters {
 	struct tp_traffic received, sent;
 };
 
-/* Each received packet ends in one of express, slow, host and drops. One that its port then refuses
- * is also counted as transmit-full or port-disabled. */
+/* Each received packet ends in one of express, slow, host and drops. One that its port or tunnel
+ * then refuses is also counted as a drop. */
 struct tp_core_counters {
 	_Alignas(64) uint64_t received;
 	uint64_t express, slow; /* Forwarded, by path. */
@@ -65,6 +65,7 @@ struct tp_counters {
 	uint64_t started_ms, heartbeat_ms; /* CLOCK_MONOTONIC. The heart beats every 100 ms. */
 	uint64_t max_sessions, session_table_bytes;
 	uint64_t inspection_limit; /* Bytes. */
+	uint64_t tunnels, tunnels_up;
 	struct tp_cluster_counters cluster;
 	struct tp_heap_usage heap;
 	uint64_t buffers, buffers_in_use; /* For packets. Some drivers keep their rings filled. */

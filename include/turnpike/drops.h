@@ -49,6 +49,11 @@
 	  "A gateway cannot translate it, or waits for the rest of its message.") \
 	X(INSPECTION_OVERFLOW, "inspection-overflow", "It cannot be inspected, and fails closed.") \
 	X(MIRRORED, "mirrored", "It is a copy from a mirror, and has been seen.") \
+	X(TUNNEL_DOWN, "tunnel-down", "It is routed to a tunnel that has no key for it.") \
+	X(TUNNEL_SELECTOR, "tunnel-selector", "Its tunnel's selectors do not cover it.") \
+	X(ESP_UNKNOWN, "esp-unknown", "No tunnel has its SPI.") \
+	X(ESP_REPLAYED, "esp-replayed", "Its sequence number has been seen, or is too old.") \
+	X(ESP_FORGED, "esp-forged", "It has been changed, or was made with another key.") \
 	X(ICMP_UNRELATED, "icmp-unrelated", "The ICMP error or reply belongs to no session.") \
 	X(TTL_EXPIRED, "ttl-expired", "The TTL or hop limit ran out.") \
 	X(TOO_BIG, "too-big", "It exceeds the next link's MTU and may not be fragmented.") \

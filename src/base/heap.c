@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,4 +58,11 @@ void *tp_allocate_lines(size_t size)
 	size_t whole = (size / CACHE_LINE + 1) * CACHE_LINE;
 
 	return memset(or_abort(aligned_alloc(CACHE_LINE, whole)), 0, whole);
+}
+
+void tp_free_wiped(void *memory)
+{
+	if (memory)
+		explicit_bzero(memory, malloc_usable_size(memory));
+	free(memory);
 }

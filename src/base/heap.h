@@ -17,3 +17,5 @@ void *tp_grow(void *items, size_t *capacity, size_t needed, size_t size)
 char *tp_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *tp_format_list(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
+/* As free, for what may hold a secret. */
+void tp_free_wiped(void *memory);

@@ -4,7 +4,7 @@
 enum {
 	TP_NAME_SIZE = 64, /* With the terminating zero. */
 	TP_MAX_PORTS = 32,
-	TP_MAX_INTERFACES = 4096,
+	TP_MAX_INTERFACES = 16384,
 	TP_INTERFACE_IDS = 2 * TP_MAX_INTERFACES, /* Two revisions overlap during a commit. */
 	TP_MAX_ZONES = 4096,
 	TP_MAX_ROUTERS = 4096,

@@ -281,6 +281,13 @@ const struct tp_command tp_commands[] = {
 		.has_views = true,
 	},
 	{
+		.name = "show tunnels",
+		.summary = "List the tunnels, and say why any is down.",
+		.details = "With a name, it also lists that tunnel's security associations.",
+		.run = tp_command_show_tunnels,
+		.operands = {"[TUNNEL]"},
+	},
+	{
 		.name = "show screens",
 		.summary = "List each zone's screens, and what they have seen.",
 		.run = tp_command_show_screens,
@@ -355,6 +362,15 @@ const struct tp_command tp_commands[] = {
 		.run = tp_command_clear_sessions,
 		.has_views = true,
 		.options = {tp_session_filters, tp_clear_options},
+	},
+	{
+		.name = "clear tunnel",
+		.summary = "Have a tunnel start afresh.",
+		.details = "It reads its files again. With IKE it negotiates anew; with manual "
+			   "keys it "
+			   "accepts the peer's sequence numbers from 1 on.",
+		.run = tp_command_clear_tunnel,
+		.operands = {"TUNNEL"},
 	},
 	{
 		.name = "countries reload",

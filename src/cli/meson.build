@@ -62,6 +62,7 @@ cli = declare_dependency(
     'show/status.c',
     'show/tenants.c',
     'show/top.c',
+    'show/tunnels.c',
     'show/views.c',
     'supervisor.c',
     'table.c',

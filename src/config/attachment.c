@@ -55,14 +55,17 @@ void tp_load_attachment(struct tp_loader *loader, const struct tp_node *node,
 	bool has_port = tp_node_get(node, "port").value != NULL;
 	bool has_bridge = tp_node_get(node, "bridge").value != NULL;
 	bool is_loopback = tp_node_setting(node, "loopback");
-	unsigned ways = (has_port || has_bridge) + (link.value != NULL) + is_loopback;
+	bool is_tunnel = tp_node_get(node, "tunnel").value != NULL;
+	unsigned ways = (has_port || has_bridge) + (link.value != NULL) + is_loopback + is_tunnel;
 
 	interface->port = TP_PORTLESS;
 	if (ways == 0 && node->fits)
 		tp_complain(node, "the key \"port\" is required");
 	if (ways > 1)
-		tp_complain(node, "can be a loopback, the end of a link, or on a port or bridge, "
-				  "but only one of these");
+		tp_complain(
+			node,
+			"can be a loopback, a tunnel, the end of a link, or on a port or bridge, "
+			"but only one of these");
 	if (ways != 1)
 		return;
 	if (has_port)
@@ -74,10 +77,12 @@ void tp_load_attachment(struct tp_loader *loader, const struct tp_node *node,
 		interface->kind = has_port ? TP_INTERFACE_BRIDGED : TP_INTERFACE_GATEWAY;
 	if (is_loopback)
 		interface->kind = TP_INTERFACE_LOOPBACK;
+	if (is_tunnel)
+		interface->kind = TP_INTERFACE_TUNNEL;
 	if (link.value != NULL) {
 		interface->kind = TP_INTERFACE_LINKED;
 		load_link(loader, &link, interface);
 	}
-	if (!has_port && !is_loopback)
+	if (!has_port && !is_loopback && !is_tunnel)
 		check_looped_count(loader, node);
 }

@@ -1,10 +1,6 @@
 /* The `cluster` key. What a member replaces or adds is read with the part that it belongs to. */
-#include "config/cluster_key.h"
 #include "config/literal.h"
-#include "config/redact.h"
 #include "config/subnets.h"
-
-#include <string.h>
 
 enum {
 	PAIR = 2,
@@ -13,24 +9,9 @@ enum {
 
 static void load_key(struct tp_loader *loader, const struct tp_node *node)
 {
-	struct tp_cluster_config *cluster = &loader->config->cluster;
 	struct tp_node key = tp_node_get(node, "key");
 
-	if (json_is_object(key.value)) {
-		struct tp_node file = tp_node_get(&key, "file");
-
-		cluster->key_file = tp_storage_copy(loader->storage, tp_node_text(&file));
-		return;
-	}
-	cluster->key_text = tp_storage_copy(loader->storage, tp_node_text(&key));
-	if (cluster->key_text == NULL)
-		return;
-
-	const char *fault = tp_secret_fault(cluster->key_text);
-	if (strstr(cluster->key_text, TP_REDACTED) != NULL)
-		tp_complain(&key, "the secret was hidden in this copy; put the real one back");
-	else if (fault != NULL)
-		tp_complain(&key, "the secret %s", fault);
+	tp_load_secret(loader, &key, TP_MIN_SECRET_LENGTH, &loader->config->cluster.key);
 }
 
 /* Unlike an interface, a host can be reached at a loopback address: by a member beside it. */

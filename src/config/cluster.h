@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/address.h"
-#include "base/error.h"
+#include "config/secret.h"
 #include "turnpike/cluster.h"
 
 #include <stddef.h>
@@ -21,7 +21,7 @@ struct tp_watched_hop {
 
 struct tp_cluster_config {
 	const char *name; /* NULL without a cluster. */
-	const char *key_text, *key_file; /* One is set. Read it with tp_cluster_read_key. */
+	struct tp_secret_source key; /* Read it with tp_cluster_read_key. */
 	struct tp_member_config *members;
 	size_t member_count;
 	/* The member whose ports, CPUs and addresses the configuration has, or NULL. */

@@ -6,6 +6,11 @@
 
 /* clang-format off */
 
+const struct tp_field tp_secret_file_keys[] = {
+	REQUIRED("file", ANY_TEXT, "A file that holds the secret, from the state folder if relative."),
+	{0},
+};
+
 /* The data plane */
 
 static const struct tp_choice idle_modes[] = {{"back-off", false}, {"spin", true}, {0}};
@@ -136,11 +141,6 @@ static const struct tp_field management[] = {
 
 /* The cluster */
 
-static const struct tp_field key_file[] = {
-	REQUIRED("file", ANY_TEXT, "A file that holds the secret, from the state folder if relative."),
-	{0},
-};
-
 static const struct tp_field member_interface[] = {
 	REQUIRED("addresses", LIST(ANY_TEXT, 0, TP_MAX_INTERFACE_ADDRESSES),
 		 "Addresses that stay with this member, each with the length of its subnet."),
@@ -171,8 +171,7 @@ static const struct tp_field watch[] = {
 
 static const struct tp_field cluster[] = {
 	REQUIRED("name", NAME, "The cluster's name, from which its MAC addresses are derived."),
-	REQUIRED("key", EITHER(ANY_TEXT, RECORD(key_file)),
-		 "The secret that the members share, of at least 16 characters."),
+	REQUIRED("key", SECRET, "The secret that the members share, of at least 16 characters."),
 	OPTIONAL("port", INTEGER(1, UINT16_MAX - 1, 7410),
 		 "The UDP and TCP port of the data planes. turnpiked uses the next one up."),
 	REQUIRED("members", MAP(RECORD(member), TP_MOST_MEMBERS), "The two firewalls, by name."),

@@ -37,8 +37,8 @@ static void add_change(json_t *changes, const char *op, struct pair pair, const 
 {
 	json_array_append_new(changes,
 			      json_pack("{ss ss so* so* ss*}", "op", op, "path", pair.path, "old",
-					tp_hide_cluster_key(pair.path, pair.from), "new",
-					tp_hide_cluster_key(pair.path, pair.to), "before", before));
+					tp_hide_keys(pair.path, pair.from), "new",
+					tp_hide_keys(pair.path, pair.to), "before", before));
 }
 
 /* `child` comes without its path. */

@@ -33,6 +33,7 @@ static bool has_xdp_key(const json_t *ports)
 static void load_network(struct tp_loader *loader, const struct tp_node *root)
 {
 	tp_load_network(loader, root);
+	tp_load_tunnels(loader, root);
 	tp_load_routing(loader, root);
 	tp_check_mirrors(loader, root);
 	tp_load_taps(loader, root);

@@ -74,6 +74,7 @@ struct tp_loader {
 void tp_load_settings(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_ports(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_network(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_tunnels(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_taps(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_routing(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_feeds(struct tp_loader *loader, const struct tp_node *root);
@@ -122,6 +123,10 @@ bool tp_read_next_hop(const struct tp_loader *loader, const struct tp_node *node
  * the result. */
 struct tp_node tp_port_key(const struct tp_loader *loader, const struct tp_node *port,
 			   const char *key, struct tp_node *own);
+
+/* A secret of at least so many characters, or the name of its file. False after a problem. */
+bool tp_load_secret(const struct tp_loader *loader, const struct tp_node *node, unsigned least,
+		    struct tp_secret_source *source);
 
 void tp_load_screens(const struct tp_node *zone, struct tp_screens_config *screens);
 /* Each reads its key of a policy whose rule and action have been loaded. */

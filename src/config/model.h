@@ -13,6 +13,7 @@
 #include "config/ports.h"
 #include "config/taps.h"
 #include "config/tenant.h"
+#include "config/tunnel.h"
 #include "turnpike/screens.h"
 
 struct tp_cpu_list {
@@ -77,6 +78,7 @@ enum tp_interface_kind {
 	TP_INTERFACE_GATEWAY, /* It routes for a bridge. */
 	TP_INTERFACE_LINKED,
 	TP_INTERFACE_LOOPBACK,
+	TP_INTERFACE_TUNNEL,
 };
 
 struct tp_interface_config {
@@ -85,6 +87,7 @@ struct tp_interface_config {
 	unsigned port; /* Or TP_PORTLESS. */
 	unsigned zone, bridge;
 	const struct tp_interface_config *other_end; /* Of its link. NULL while that has none. */
+	const struct tp_tunnel_config *tunnel; /* NULL unless it is one. */
 	struct tp_tap_config tap;
 	unsigned vlan; /* 0 means untagged. */
 	unsigned mtu;
@@ -343,6 +346,7 @@ struct tp_config {
 	size_t router_count, bridge_count, tenant_count;
 	struct tp_range_set granted_vlans[TP_MAX_PORTS]; /* To any tenant, by port. */
 	size_t looped_count; /* Of interfaces that are linked, or route for a bridge. */
+	size_t tunnel_count;
 	struct tp_host_config host;
 	struct tp_feed_config *feeds;
 	size_t feed_count;

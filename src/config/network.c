@@ -42,16 +42,21 @@ bool tp_resolve_router(const struct tp_loader *loader, const struct tp_node *nod
 	       tp_names_resolve(&loader->routers, node, name, router);
 }
 
-/* A tenant that chose a name with another's tag would get that one's sessions after a takeover. */
+/* A tenant that chose a name with another's tag would get that one's sessions after a takeover, and
+ * a tunnel that one's keys. */
 static void claim_tag(const struct tp_loader *loader, const struct tp_node *node, char kind,
 		      const char *name)
 {
+	bool is_tunnel = json_object_get(node->value, "tunnel") != NULL;
 	char key[16];
 
 	snprintf(key, sizeof(key), "%c%08x", kind, tp_name_tag(name));
-	if (loader->tenant != NULL && json_object_get(loader->tags, key) != NULL)
+
+	const json_t *other_is_tunnel = json_object_get(loader->tags, key);
+
+	if (other_is_tunnel && (loader->tenant || is_tunnel || json_is_true(other_is_tunnel)))
 		tp_complain(node, "this name has the checksum of another; choose a different one");
-	json_object_set_new_nocheck(loader->tags, key, json_true());
+	json_object_set_new_nocheck(loader->tags, key, json_boolean(is_tunnel));
 }
 
 /* With tenants, a rule that names no zone must still keep to its owner's. */

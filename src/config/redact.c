@@ -64,23 +64,46 @@ static json_t *redact_url(const char *url)
 			    *query != '\0' ? "?" TP_REDACTED : "");
 }
 
-json_t *tp_hide_cluster_key(const char *path, json_t *value)
+static bool is_key(const char *parent, const char *name)
 {
-	if (strcmp(path, "cluster/key") == 0 && json_is_string(value))
+	static const char *const names[] = {"pre-shared-key", "encryption-key", "integrity-key"};
+
+	for (size_t i = 0; i < TP_COUNT(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return strcmp(parent, "cluster") == 0 && strcmp(name, "key") == 0;
+}
+
+/* No key is inside a list. */
+static json_t *hide_keys(const char *parent, const char *name, json_t *value)
+{
+	if (json_is_string(value) && is_key(parent, name))
 		return json_string(TP_REDACTED);
-	if (strcmp(path, "cluster") != 0 || !json_is_string(json_object_get(value, "key")))
+	if (!json_is_object(value))
 		return json_incref(value);
 
-	json_t *copy = json_copy(value);
+	json_t *copy = json_object(), *child;
+	const char *key;
 
-	json_object_set_new(copy, "key", json_string(TP_REDACTED));
+	json_object_foreach (value, key, child)
+		json_object_set_new(copy, key, hide_keys(name, key, child));
 	return copy;
 }
 
-json_t *tp_redact(json_t *value)
+json_t *tp_hide_keys(const char *path, json_t *value)
+{
+	const char *slash = strrchr(path, '/');
+
+	return hide_keys(strcmp(path, "cluster/key") == 0 ? "cluster" : "",
+			 slash ? slash + 1 : path, value);
+}
+
+static json_t *redact(const char *parent, const char *name, json_t *value)
 {
 	const char *text = json_string_value(value);
 
+	if (text != NULL && is_key(parent, name))
+		return json_string(TP_REDACTED);
 	if (text != NULL)
 		return is_url(text) ? redact_url(text) : redact_text(value);
 
@@ -88,13 +111,14 @@ json_t *tp_redact(json_t *value)
 	const char *key;
 	size_t index;
 
-	json_object_foreach (value, key, child) {
-		json_t *hidden = tp_hide_cluster_key(key, child);
-
-		json_object_set_new(copy, key, tp_redact(hidden));
-		json_decref(hidden);
-	}
+	json_object_foreach (value, key, child)
+		json_object_set_new(copy, key, redact(name, key, child));
 	json_array_foreach (value, index, child)
-		json_array_set_new(copy, index, tp_redact(child));
+		json_array_set_new(copy, index, redact("", "", child));
 	return copy;
+}
+
+json_t *tp_redact(json_t *value)
+{
+	return redact("", "", value);
 }

@@ -1,5 +1,5 @@
 /* Hides secrets from readers and support bundles. They are `secret=` in a device string, a
- * URL's user, password and query, and the cluster's key. */
+ * URL's user, password and query, and the keys of the cluster and of tunnels. */
 #pragma once
 
 #include <jansson.h>
@@ -9,6 +9,6 @@
 
 /* A new copy of any value: a configuration, a part of one, changes, or a list of ports. */
 json_t *tp_redact(json_t *value);
-/* A new reference to `value`, which is at `path` in a configuration, without the cluster's key.
+/* A new reference to `value`, which is at `path` in a configuration, without those keys.
  * NULL gives NULL. */
-json_t *tp_hide_cluster_key(const char *path, json_t *value);
+json_t *tp_hide_keys(const char *path, json_t *value);

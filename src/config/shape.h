@@ -2,6 +2,8 @@
  * maps one to one onto JSON Schema, so that anything may walk it. */
 #pragma once
 
+#include "config/choice.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,11 +20,6 @@ enum tp_shape_kind {
 	TP_SHAPE_MAP, /* An object whose keys are names that the user chooses. */
 	TP_SHAPE_RECORD, /* An object with fixed keys. */
 	TP_SHAPE_EITHER, /* One of several shapes, told apart by their JSON types. */
-};
-
-struct tp_choice {
-	const char *word;
-	unsigned value; /* What the model holds for the word. */
 };
 
 struct tp_field {

@@ -18,7 +18,7 @@ struct tp_config_storage *tp_storage_create(void)
 void tp_storage_destroy(struct tp_config_storage *storage)
 {
 	for (size_t i = 0; i < storage->count; i++)
-		free(storage->blocks[i]);
+		tp_free_wiped(storage->blocks[i]); /* Some are keys. */
 	free(storage->blocks);
 	free(storage);
 }

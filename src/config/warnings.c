@@ -2,6 +2,7 @@
 
 #include "config/feed_use.h"
 #include "config/load.h"
+#include "config/tunnel_warnings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,17 +53,6 @@ static void warn_of_depths(const struct tp_config *config, const char *tenant, j
 						   count - MOST_POLICIES_NAMED));
 }
 
-static void warn_of_inspection(json_t *document, const char *tenant, json_t *warnings)
-{
-	struct tp_problems problems = {0};
-	struct tp_config *config = tp_config_from_json(document, &problems);
-
-	if (config)
-		warn_of_depths(config, tenant, warnings);
-	tp_config_free(config);
-	tp_problems_clear(&problems);
-}
-
 static void warn_of_cluster(json_t *document, const char *state_dir, json_t *warnings)
 {
 	struct tp_problems problems = {0};
@@ -85,6 +75,31 @@ static void warn_of_cluster(json_t *document, const char *state_dir, json_t *war
 	tp_problems_clear(&problems);
 }
 
+static bool has_tunnel(json_t *document)
+{
+	const char *name;
+	json_t *interface;
+
+	json_object_foreach (json_object_get(document, "interfaces"), name, interface)
+		if (json_object_get(interface, "tunnel"))
+			return true;
+	return false;
+}
+
+static void warn_of_model(json_t *document, const char *state_dir, const char *tenant,
+			  json_t *warnings)
+{
+	struct tp_problems problems = {0};
+	struct tp_config *config = tp_config_from_json(document, &problems);
+
+	if (config)
+		warn_of_depths(config, tenant, warnings);
+	if (config && !tenant)
+		tp_warn_of_tunnels(config, state_dir, warnings);
+	tp_config_free(config);
+	tp_problems_clear(&problems);
+}
+
 static json_t *unless_empty(json_t *warnings)
 {
 	if (json_array_size(warnings) > 0)
@@ -97,8 +112,8 @@ json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_comm
 {
 	json_t *warnings = tp_feed_warnings(document, state_dir, is_committed) ?: json_array();
 
-	if (json_object_get(document, "ips"))
-		warn_of_inspection(document, NULL, warnings);
+	if (json_object_get(document, "ips") || has_tunnel(document))
+		warn_of_model(document, state_dir, NULL, warnings);
 	if (json_object_get(document, "cluster"))
 		warn_of_cluster(document, state_dir, warnings);
 	return unless_empty(warnings);
@@ -109,6 +124,6 @@ json_t *tp_tenant_warnings(json_t *document, const char *tenant)
 	json_t *warnings = json_array();
 
 	if (json_object_get(document, "ips"))
-		warn_of_inspection(document, tenant, warnings);
+		warn_of_model(document, NULL, tenant, warnings);
 	return unless_empty(warnings);
 }

@@ -140,6 +140,16 @@ static const struct tp_parameter route_filter[] = {
 	{0},
 };
 
+static const struct tp_parameter tunnel[] = {
+	REQUIRED("tunnel", TEXT, "The tunnel's name."),
+	{0},
+};
+
+static const struct tp_parameter tunnel_filter[] = {
+	OPTIONAL("tunnel", TEXT, "Only this tunnel, with its security associations."),
+	{0},
+};
+
 static const struct tp_parameter packet[] = {
 	REQUIRED("protocol", TEXT_OR_NUMBER, "Such as tcp, or 47."),
 	REQUIRED("source", TEXT, "An address."),
@@ -367,5 +377,10 @@ const struct tp_method tp_methods[] = {
 	 TENANTS(tp_report_tenant_status), .timeout_ms = GLANCE_MS},
 	{"tenants.list", "Tenants, with their quotas and counters.", READ(tp_report_tenants),
 	 TENANTS(tp_report_tenants), .timeout_ms = LOOKUP_MS},
+	{"tunnels.clear", "Has a tunnel start afresh.", {.own = tunnel}, RELAY(ADMIN, LOOKUP_MS)},
+	{"tunnels.list",
+	 "Tunnels, with their states and counters.",
+	 {.own = tunnel_filter},
+	 RELAY(READER, WALK_MS)},
 	{0},
 };

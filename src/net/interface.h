@@ -8,7 +8,10 @@
 enum {
 	TP_NO_PORT = TP_MAX_PORTS, /* It has none, or one that will start with the next restart. */
 	TP_LOOP_PORT, /* Inside the firewall. Its VLANs are the `slot`s of interfaces. */
-	TP_PORT_PLACES,
+	/* The first of those on which each VLAN is a tunnel, in the order of their identifiers. */
+	TP_TUNNEL_PORT,
+	TP_TUNNELS_PER_PORT = RTE_ETHER_MAX_VLAN_ID + 1,
+	TP_PORT_PLACES = TP_TUNNEL_PORT + TP_INTERFACE_IDS / TP_TUNNELS_PER_PORT,
 };
 
 struct tp_interface {
@@ -33,7 +36,7 @@ struct tp_interface {
 	uint16_t tenant; /* The identifier plus one, or 0. */
 
 	uint16_t slot; /* Where frames for it go on the loop port, or 0. */
-	uint16_t stub; /* A member's next hop for all sessions that leave by it. */
+	uint16_t stub; /* A member's or tunnel's next hop for all sessions that leave by it. */
 	const struct tp_bridge *routes_for;
 	const struct tp_router *router;
 	const struct tp_interface_config *config; /* NULL where an identifier is not in use. */
@@ -41,6 +44,17 @@ struct tp_interface {
 	struct tp_address link_local;
 	struct tp_address host_link_local; /* Its tap's. In a pair it can be the member's own. */
 };
+
+static inline bool tp_is_tunnel(const struct tp_interface *interface)
+{
+	return interface->port >= TP_TUNNEL_PORT;
+}
+
+/* Whether its frames stay inside the firewall. All members of a cluster have one address there. */
+static inline bool tp_is_internal(const struct tp_interface *interface)
+{
+	return interface->port > TP_NO_PORT;
+}
 
 /* Its identifier, port and scope are those of the configuration, for the caller to change. */
 void tp_interface_init(struct tp_interface *interface, const struct tp_config *config,

@@ -16,6 +16,7 @@ enum {
 	UNUSED_MS = 1000,
 	TENDED_PER_STEP = 128,
 	STUB_FAMILY = TP_FAMILIES,
+	FAR_END_FAMILY,
 };
 
 struct key {
@@ -141,12 +142,14 @@ static void add(struct tp_neighbors *neighbors, tp_hop_id hop, struct key key,
 		tp_shares_add(&records->shares, *claimant, +1);
 	}
 	records->highest = RTE_MAX(records->highest, (unsigned)hop);
-	if (key.family != STUB_FAMILY) {
+	if (key.family < TP_FAMILIES) {
 		publish(neighbors, hop, records->all_resolved ? &(struct tp_mac){0} : NULL);
 		return;
 	}
 	record->is_static = true;
-	tp_store(neighbors->hops[hop], (tp_hop)key.interface << 48 | TP_HOP_STUB);
+	tp_store(neighbors->hops[hop],
+		 (tp_hop)key.interface << 48 |
+			 (key.family == STUB_FAMILY ? TP_HOP_STUB : TP_HOP_RESOLVED));
 }
 
 static tp_hop_id acquire(struct tp_neighbors *neighbors, unsigned holder, struct key key,
@@ -184,6 +187,12 @@ tp_hop_id tp_neighbors_acquire_stub(struct tp_neighbors *neighbors, unsigned hol
 {
 	return acquire(neighbors, holder,
 		       (struct key){.interface = interface, .family = STUB_FAMILY}, NULL, true);
+}
+
+tp_hop_id tp_neighbors_acquire_far_end(struct tp_neighbors *neighbors, unsigned interface)
+{
+	return acquire(neighbors, TP_HOUSEKEEPING_HOLDER,
+		       (struct key){.interface = interface, .family = FAR_END_FAMILY}, NULL, true);
 }
 
 tp_hop_id tp_neighbors_acquire_learned(struct tp_neighbors *neighbors, unsigned interface,
@@ -287,6 +296,14 @@ bool tp_neighbors_want(struct tp_neighbors *neighbors, tp_hop_id hop, uint64_t n
 	return due;
 }
 
+void tp_neighbors_request(struct tp_neighbors *neighbors, tp_hop_id hop, uint64_t now_ms)
+{
+	rte_spinlock_lock(&neighbors->records->lock);
+	if (!(neighbors->hops[hop] & (TP_HOP_RESOLVED | TP_HOP_STUB)))
+		neighbors->records->of[hop].wanted_until = now_ms + TP_NEIGHBOR_PATIENCE_MS;
+	rte_spinlock_unlock(&neighbors->records->lock);
+}
+
 static bool is_referenced(const struct tp_neighbors *neighbors, tp_hop_id hop)
 {
 	for (unsigned holder = 0; holder < neighbors->records->holder_count; holder++)
@@ -361,5 +378,5 @@ bool tp_neighbors_describe(struct tp_neighbors *neighbors, tp_hop_id hop,
 	*out = (struct tp_neighbor_facts){place_of(&record.key), neighbors->hops[hop],
 					  record.is_static};
 	rte_spinlock_unlock(&records->lock);
-	return record.exists && record.key.family != STUB_FAMILY;
+	return record.exists && record.key.family < TP_FAMILIES;
 }

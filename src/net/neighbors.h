@@ -24,9 +24,17 @@ typedef uint16_t tp_hop_id;
 typedef uint64_t tp_hop;
 
 #define TP_HOP_RESOLVED (UINT64_C(1) << 63)
-/* It names only an interface, and is never resolved. On a bridge each frame brings its own MAC
+
+/* A stub names only an interface, and is never resolved. On a bridge each frame brings its own MAC
  * address. Elsewhere it stands for a route that has gone. */
-#define TP_HOP_STUB (UINT64_C(1) << 62)
+#define TP_HOP_STUB UINT64_C(1)
+
+static inline bool tp_hop_is_stub(tp_hop hop)
+{
+	return (hop & (TP_HOP_RESOLVED | TP_HOP_STUB)) == TP_HOP_STUB;
+}
+
+_Static_assert(TP_INTERFACE_IDS <= 1 << 15, "an identifier fits between the address and the flag");
 
 static inline unsigned tp_hop_interface(tp_hop hop)
 {
@@ -56,6 +64,9 @@ tp_hop_id tp_neighbors_acquire(struct tp_neighbors *neighbors, unsigned holder, 
 
 tp_hop_id tp_neighbors_acquire_stub(struct tp_neighbors *neighbors, unsigned holder,
 				    unsigned interface);
+
+/* For housekeeping: the other end of a link that has only two. It is resolved from the start. */
+tp_hop_id tp_neighbors_acquire_far_end(struct tp_neighbors *neighbors, unsigned interface);
 
 /* For housekeeping, but never from the room that is reserved for commits. */
 tp_hop_id tp_neighbors_acquire_learned(struct tp_neighbors *neighbors, unsigned interface,
@@ -92,6 +103,8 @@ void tp_neighbors_learn(struct tp_neighbors *neighbors, unsigned interface,
 /* Says that a packet waits for this next hop. True means: send `probe` now. */
 bool tp_neighbors_want(struct tp_neighbors *neighbors, tp_hop_id hop, uint64_t now_ms,
 		       struct tp_neighbor_probe *probe);
+/* The same for a caller that cannot send: the probes come out of tp_neighbors_tend. */
+void tp_neighbors_request(struct tp_neighbors *neighbors, tp_hop_id hop, uint64_t now_ms);
 /* One bounded step of asking again, and of forgetting. Returns how many probes to send. */
 unsigned tp_neighbors_tend(struct tp_neighbors *neighbors, uint64_t now_ms,
 			   struct tp_neighbor_probe *probes, unsigned room);
@@ -102,6 +115,6 @@ struct tp_neighbor_facts {
 	bool is_static;
 };
 
-/* False if there is no such next hop, or it is a stub. */
+/* False if there is no such next hop, or it has no IP address. */
 bool tp_neighbors_describe(struct tp_neighbors *neighbors, tp_hop_id hop,
 			   struct tp_neighbor_facts *out);

@@ -12,6 +12,7 @@ enum {
 /* Housekeeping changes it in place. */
 struct tp_reach {
 	uint64_t down_ports; /* A bit for each running port that has no link. */
+	bool is_tunnel_up[TP_INTERFACE_IDS];
 	struct tp_learned *learned[TP_ROUTER_IDS]; /* By router. NULL until it has a route. */
 };
 
@@ -33,10 +34,24 @@ static inline const struct tp_interface *tp_router_egress(const struct tp_router
 	return egress->router == router && !egress->bridge && !egress->mirror_hop ? egress : NULL;
 }
 
-/* The higher is the better. 0 is of no use, and any whose link is up beats any whose link is not.
- */
+/* The higher is the better. 0 is of no use, and any whose link is up beats any whose link is not. A
+ * tunnel always counts as up here, so that what is meant for it never takes a path in the clear. */
 unsigned tp_router_rank(const struct tp_router *router, struct tp_path path);
 bool tp_rank_is_up(unsigned rank);
+
+static inline bool tp_router_tunnel_is_down(const struct tp_router *router, struct tp_path path)
+{
+	return tp_is_tunnel(&router->interfaces[path.interface]) &&
+	       !tp_load(router->reach->is_tunnel_up[path.interface]);
+}
+
+/* The next hop that a session takes on this path; TP_NO_HOP means its destination. */
+static inline tp_hop_id tp_path_hop(const struct tp_interface *interfaces, struct tp_path path)
+{
+	const struct tp_interface *egress = &interfaces[path.interface];
+
+	return unlikely(tp_is_tunnel(egress)) ? egress->stub : path.gateway;
+}
 
 /* The better of a fixed route and what has been learned. `length` gets that of its prefix. */
 const struct tp_route *tp_router_contest(const struct tp_router *router,

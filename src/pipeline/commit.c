@@ -3,6 +3,7 @@
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/routing/routing.h"
 #include "pipeline/tenants.h"
+#include "pipeline/tunnel/keeper.h"
 
 void tp_wait_for_readers(struct tp_pipeline *pipeline, struct tp_patience patience)
 {
@@ -34,7 +35,8 @@ struct tp_snapshot *tp_commit_prepare(struct tp_pipeline *pipeline, const struct
 		config, pipeline->snapshot, &pipeline->hardware, pipeline->neighbors, error);
 
 	if (snapshot && !(tp_screen_state_prepare(pipeline, snapshot, error) &&
-			  tp_inspection_prepare(pipeline, snapshot, error))) {
+			  tp_inspection_prepare(pipeline, snapshot, error) &&
+			  tp_tunnels_prepare(pipeline, snapshot, error))) {
 		tp_snapshot_free(snapshot, pipeline->neighbors);
 		return NULL;
 	}
@@ -98,6 +100,7 @@ uint64_t tp_commit_activate(struct tp_pipeline *pipeline, struct tp_snapshot *sn
 	tp_tenants_welcome(pipeline, snapshot);
 	tp_snapshot_set_neighbors(snapshot, pipeline->neighbors);
 	tp_publish(pipeline->snapshot, snapshot);
+	tp_tunnels_follow(pipeline);
 	tp_wait_for_readers(pipeline, patience);
 	forget_moved_neighbors(pipeline, snapshot);
 

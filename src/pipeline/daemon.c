@@ -13,8 +13,10 @@
 #include "pipeline/query/query.h"
 #include "pipeline/routing/keeper.h"
 #include "pipeline/shields.h"
+#include "pipeline/tunnel/service.h"
 #include "runtime/eal.h"
 #include "runtime/link.h"
+#include "vpn/crypto.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -82,6 +84,7 @@ static bool start_dpdk(struct tp_daemon *daemon, struct tp_error *error)
 	struct tp_eal_needs needs = {
 		.heap_size = tp_pools_size(&pools) +
 			     tp_pipeline_heap_size(&daemon->plan, config->dataplane.max_sessions),
+		.spare_size = TP_CRYPTO_HEAP,
 		.cores = &daemon->plan,
 		.ports = config->ports,
 		.port_count = config->port_count,
@@ -272,6 +275,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	start_workers(daemon);
 	daemon->route_keeper =
 		tp_route_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
+	daemon->tunnels = tp_tunnel_service_start(daemon);
 
 	bool has_started =
 		start_taps(daemon, error) && tp_membership_start(daemon, has_sessions, error);
@@ -284,6 +288,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	tp_link_keeper_stop(daemon->link_keeper);
 	event_free(links);
 	tp_query_release(daemon);
+	tp_tunnel_service_stop(daemon->tunnels);
 	tp_taps_destroy(daemon->taps);
 	tp_route_keeper_stop(daemon->route_keeper);
 	stop_workers(daemon);

@@ -32,6 +32,7 @@ struct tp_daemon {
 	struct tp_link_keeper *link_keeper; /* While the workers run. */
 	struct tp_route_keeper *route_keeper; /* While the workers run. */
 	struct tp_taps *taps; /* Likewise. */
+	struct tp_tunnel_service *tunnels; /* Likewise. */
 	struct tp_membership membership;
 	struct tp_cluster_wait cluster_wait;
 	bool keeps_sessions; /* It is stopping for a restart. */

@@ -3,6 +3,7 @@
 #include "pipeline/application/choice.h"
 #include "pipeline/host/services.h"
 #include "pipeline/routing/paths.h"
+#include "pipeline/tunnel/ends.h"
 
 static bool is_routable(struct tp_address address)
 {
@@ -101,6 +102,15 @@ static TP_RARE enum tp_drop decide_on_group(const struct tp_snapshot *snapshot,
 		return TP_DROP_BLOCKED;
 	decision->router = decision->ingress->router;
 	return apply_host_inbound(snapshot, decision);
+}
+
+static TP_RARE enum tp_drop decide_for_tunnel(const struct tp_snapshot *snapshot,
+					      struct tp_decision *decision)
+{
+	decision->is_for_host = true;
+	decision->host_services = TP_HOST_TUNNEL;
+	decision->router = decision->ingress->router;
+	return tp_decide_for_self(snapshot, decision);
 }
 
 static bool is_own_link_local(const struct tp_interface *ingress, struct tp_address address)
@@ -227,6 +237,9 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 	if (tp_lists_blocks(query.lists, ends->source) ||
 	    tp_lists_blocks(query.lists, ends->destination))
 		return TP_DROP_BLOCKED;
+	if (unlikely(snapshot->tunnels) &&
+	    tp_tunnel_expecting(snapshot, decision->ingress, ends, decision->protocol))
+		return decide_for_tunnel(snapshot, decision);
 	tp_nat_destination(&snapshot->nat, &query, &decision->translation);
 	if (decision->translation.destination_rule &&
 	    tp_lists_blocks(query.lists, ends->destination))

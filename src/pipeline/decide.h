@@ -76,10 +76,16 @@ void tp_decide_without_routes(const struct tp_snapshot *snapshot,
  */
 enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot, struct tp_decision *decision);
 
+static inline bool tp_decision_is_for_tunnel(const struct tp_decision *decision)
+{
+	return decision->is_for_host && decision->host_services == TP_HOST_TUNNEL;
+}
+
 /* Whether the flow ends at an address that the kernel behind its interface's tap can have. */
 static inline bool tp_decision_is_at_tap(const struct tp_decision *decision)
 {
 	return decision->is_for_host && decision->ingress->has_tap &&
+	       !tp_decision_is_for_tunnel(decision) &&
 	       decision->router == decision->ingress->router &&
 	       !decision->translation.destination_rule;
 }

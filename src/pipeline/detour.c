@@ -5,6 +5,7 @@
 #include "pipeline/outbox.h"
 #include "pipeline/screen/arrival.h"
 #include "pipeline/steps.h"
+#include "pipeline/tunnel/inbound.h"
 #include "runtime/objects.h"
 
 enum {
@@ -352,6 +353,8 @@ static TP_RARE void reassemble(struct tp_express *core, const struct tp_packet *
 
 	struct tp_findings *found = find_again(core, whole);
 
+	if (found && core->role.snapshot->tunnels && tp_tunnels_claim(core, &found->packet))
+		return;
 	if (found && tp_screen_datagram(core, &found->packet, found->wing))
 		detour_datagram(core, &found->packet, found->hash, found->wing);
 }

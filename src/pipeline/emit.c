@@ -210,16 +210,27 @@ static bool take_error_credit(struct tp_slow *core)
 	return true;
 }
 
+/* A bridge has no address, and speaks with that of the destination. So does a tunnel where that
+ * matters, since the selectors at its other end may cover no address of the firewall's. */
+static bool find_speaker(const struct tp_packet *about, enum tp_icmp_error error,
+			 struct tp_address *speaker)
+{
+	const struct tp_interface *ingress = about->ingress;
+
+	*speaker = tp_packet_destination(about);
+	if (ingress->bridge || (tp_is_tunnel(ingress) && error == TP_ICMP_TOO_BIG))
+		return true;
+	return tp_interface_address_for(ingress, tp_packet_source(about), speaker) ||
+	       tp_is_tunnel(ingress);
+}
+
 static void send_error(struct tp_slow *core, const struct tp_packet *about,
 		       enum tp_icmp_error error, unsigned mtu)
 {
-	/* A bridge has no address, and speaks with that of the destination. */
-	struct tp_address source = tp_packet_destination(about);
+	struct tp_address source;
 	struct tp_packet out;
 
-	if (about->traits & TP_TRAIT_ICMP_ERROR ||
-	    !(about->ingress->bridge ||
-	      tp_interface_address_for(about->ingress, tp_packet_source(about), &source)))
+	if (about->traits & TP_TRAIT_ICMP_ERROR || !find_speaker(about, error, &source))
 		return;
 	if (!take_error_credit(core) ||
 	    !tp_emit_begin(core, tp_ticket_of(about->mbuf)->origin, &out)) {

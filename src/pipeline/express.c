@@ -8,6 +8,7 @@
 #include "pipeline/intake.h"
 #include "pipeline/loop.h"
 #include "pipeline/screen/arrival.h"
+#include "pipeline/tunnel/inbound.h"
 #include "pipeline/wiretap.h"
 #include "proto/parse_avx2.h"
 
@@ -70,8 +71,9 @@ static TP_INLINE_CALLEES bool try_shortcut(struct tp_express *core,
 					   struct tp_last_crossing *crossing,
 					   const struct tp_flight *flight)
 {
-	return flight->shape == TP_SHAPE_TCP4 ? take_shortcut(core, crossing, flight, TP_SHAPE_TCP4)
-					      : take_shortcut(core, crossing, flight, TP_SHAPE_TCP6);
+	return flight->shape == TP_SHAPE_TCP4
+		       ? take_shortcut(core, crossing, flight, TP_SHAPE_TCP4)
+		       : take_shortcut(core, crossing, flight, TP_SHAPE_TCP6);
 }
 
 /* For any packet at all, and for the flight of one that a screen has dropped. */
@@ -90,6 +92,8 @@ static TP_INLINE_CALLEES void land_anyhow(struct tp_express *core, unsigned port
 		return;
 	packet->mbuf->port = (uint16_t)port;
 	*tp_ticket_of(packet->mbuf) = (struct tp_ticket){0};
+	if (id == 0 && unlikely(core->role.snapshot->tunnels) && tp_tunnels_claim(core, packet))
+		return;
 	if (id != 0 || packet->ingress->screens == 0 || tp_screen_new_flow(core, packet))
 		tp_detour(core, packet, flight->hash, id);
 }
@@ -165,10 +169,12 @@ void tp_express_receive(struct tp_express *core, unsigned port, struct rte_mbuf 
 {
 	struct tp_flight flights[TP_BURST];
 
-	core->port = port;
 	core->role.counters->received += count;
 	if (unlikely(core->wiretap))
 		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_IN, mbufs, count);
+	if (core->role.snapshot->esp_ports >> port & 1)
+		count = tp_tunnels_receive(core, port, mbufs, count);
+	core->port = port;
 
 	const struct tp_flight *end = tp_intake(core, port, mbufs, count, flights);
 
@@ -212,8 +218,9 @@ bool tp_express_turn(struct tp_express *core, uint64_t now_ms)
 	if (unlikely(core->arrivals) && !rte_ring_empty(core->arrivals))
 		busy |= tp_ferry_land(core);
 	flush(core);
-	if (likely(core->looped_count == 0))
+	if (likely(core->looped_count + core->esp_count == 0))
 		return busy;
+	tp_tunnels_collect(core);
 	tp_loop_collect(core);
 	flush(core);
 	return true;
@@ -249,6 +256,7 @@ void tp_express_destroy(struct tp_express *core)
 		return;
 	tp_detour_clear(core);
 	rte_pktmbuf_free_bulk(core->looped, core->looped_count);
+	rte_pktmbuf_free_bulk(core->esp, core->esp_count);
 	tp_role_clear(&core->role);
 	tp_memory_unmap(core, size_with(core->link_count));
 }

@@ -14,6 +14,7 @@ enum {
 	TP_WAITING_ROOM = 2048,
 	TP_HANDOVER_RING = 1024,
 	TP_LOOP_ROOM = 2048,
+	TP_ESP_ROOM = 256,
 };
 
 struct tp_batch {
@@ -58,7 +59,7 @@ struct tp_express {
 	unsigned port; /* Of the burst in hand. */
 	unsigned link_count, peer_count, opener_count;
 	uint8_t openers[TP_MAX_CORES]; /* The slow cores that its new flows go to. */
-	unsigned waiter_count, waiter_weight, looped_count;
+	unsigned waiter_count, waiter_weight, looped_count, esp_count;
 
 	bool has_avx2;
 	bool has_departures; /* Some link's batches are not in its rings yet. */
@@ -77,6 +78,7 @@ struct tp_express {
 	struct tp_handover handovers[TP_MAX_CORES]; /* From each other express core. */
 	struct tp_waiter waiters[TP_WAITING_ROOM];
 	struct rte_mbuf *looped[TP_LOOP_ROOM];
+	struct rte_mbuf *esp[TP_ESP_ROOM]; /* To be opened in the next turn. */
 	struct tp_link links[]; /* By slow core. */
 };
 

@@ -10,6 +10,7 @@
 #include "pipeline/screen/syn_proxy.h"
 #include "pipeline/session_packet.h"
 #include "pipeline/steps.h"
+#include "pipeline/tunnel/post.h"
 
 /* Whether the packet can begin anything at all. The firewall answers no packet that cannot. */
 static enum tp_drop check_beginning(const struct tp_slow *core, const struct tp_packet *packet,
@@ -86,7 +87,10 @@ TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *p
 		tp_emit_refusal(core, packet, verdict, 0);
 	} else if (decision->verdict == TP_PASS && decision->is_for_host) {
 		tp_note_sessionless(core, packet, decision);
-		tp_host_answer_ping(core, packet);
+		if (tp_decision_is_for_tunnel(decision))
+			tp_post_receive(core, packet);
+		else
+			tp_host_answer_ping(core, packet);
 	} else if (decision->verdict == TP_PASS) {
 		open_and_forward(core, packet, hash, decision);
 	} else {

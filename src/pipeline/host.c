@@ -13,8 +13,8 @@ static void send_discovery(struct tp_slow *core, unsigned express_core,
 {
 	struct tp_packet out;
 
-	/* An interface without a port has only the address that members share. */
-	if ((interface->port == TP_LOOP_PORT && tp_is_standby(core->role.pipeline)) ||
+	if (tp_is_tunnel(interface) ||
+	    (tp_is_internal(interface) && tp_is_standby(core->role.pipeline)) ||
 	    !tp_emit_begin(core, express_core, &out))
 		return;
 	tp_discovery_build(&out, message, &destination);
@@ -29,7 +29,7 @@ static bool is_master(const struct tp_slow *core)
 
 static struct tp_mac mac_on(const struct tp_slow *core, const struct tp_interface *interface)
 {
-	return is_master(core) || interface->port == TP_LOOP_PORT
+	return is_master(core) || tp_is_internal(interface)
 		       ? interface->mac
 		       : core->role.pipeline->cluster->own_macs[interface->port];
 }

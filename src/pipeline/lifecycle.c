@@ -16,6 +16,7 @@ static tp_hop_id acquire_hop(struct tp_slow *core, struct tp_path path,
 {
 	struct tp_neighbors *neighbors = core->role.pipeline->neighbors;
 
+	path.gateway = tp_path_hop(core->role.snapshot->interfaces, path);
 	if (path.gateway == TP_NO_HOP && first)
 		return tp_neighbors_claim(neighbors, core->holder, path.interface, destination,
 					  tp_ticket_of(first->mbuf)->claimant);

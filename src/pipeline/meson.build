@@ -43,7 +43,9 @@ pipeline_sources = files(
   'query/screens.c',
   'query/session_view.c',
   'query/sessions.c',
+  'query/story.c',
   'query/tenants.c',
+  'query/tunnels.c',
   'query/views.c',
   'recheck.c',
   'recorder.c',
@@ -69,7 +71,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host', 'tunnel']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

@@ -1,6 +1,7 @@
 #include "pipeline/outbox.h"
 
 #include "pipeline/loop.h"
+#include "pipeline/tunnel/outbound.h"
 #include "pipeline/wiretap.h"
 
 _Static_assert(TP_PORT_PLACES <= 64, "filled_ports has a bit for each");
@@ -17,6 +18,8 @@ static void empty_outbox(struct tp_express *core, unsigned port)
 		sent = outlets->transmit(outlets->context, port, core->role.index, mbufs, count);
 	else if (port == TP_LOOP_PORT)
 		sent = tp_loop_send(core, mbufs, count);
+	else if (port >= TP_TUNNEL_PORT)
+		sent = tp_tunnels_send(core, port, mbufs, count);
 	for (; unlikely(sent < count); sent++) {
 		tp_role_note_drop(&core->role, mbufs[sent], port, TP_DROP_TRANSMIT_FULL, 1);
 		rte_pktmbuf_free(mbufs[sent]);
@@ -31,8 +34,13 @@ TP_RARE void tp_outbox_open(struct tp_express *core, unsigned port)
 	core->filled_ports |= UINT64_C(1) << port;
 }
 
+/* Emptying a tunnels' outbox fills others. */
 void tp_outbox_flush(struct tp_express *core)
 {
-	for (; core->filled_ports != 0; core->filled_ports &= core->filled_ports - 1)
-		empty_outbox(core, (unsigned)__builtin_ctzll(core->filled_ports));
+	while (core->filled_ports != 0) {
+		unsigned port = (unsigned)__builtin_ctzll(core->filled_ports);
+
+		core->filled_ports &= core->filled_ports - 1;
+		empty_outbox(core, port);
+	}
 }

@@ -12,6 +12,7 @@
 #include "pipeline/shields.h"
 #include "pipeline/slow.h"
 #include "pipeline/tenants.h"
+#include "pipeline/tunnel/keeper.h"
 
 #include <stdlib.h>
 
@@ -21,7 +22,7 @@ static const size_t fixed_heap_size = 48 << 20;
 unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 {
 	unsigned per_express = plan->slow_count * TP_RETURN_RING + TP_WAITING_ROOM +
-			       TP_REASSEMBLY_BUFFERS + TP_LOOP_ROOM +
+			       TP_REASSEMBLY_BUFFERS + TP_LOOP_ROOM + TP_ESP_ROOM +
 			       (plan->express_count - 1) * TP_HANDOVER_RING + TP_BURST;
 
 	return plan->express_count * per_express + TP_FERRY_ROOM +
@@ -118,7 +119,11 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 		return tp_fail(error, "cluster: no memory to follow %u sessions", max_sessions);
 	pipeline->inspection.folder = needs->folder;
 	pipeline->inspection.cache_folder = needs->cache_folder;
-	return tp_inspection_prepare(pipeline, pipeline->snapshot, error);
+	if (!tp_inspection_prepare(pipeline, pipeline->snapshot, error) ||
+	    !tp_tunnels_prepare(pipeline, pipeline->snapshot, error))
+		return false;
+	tp_tunnels_follow(pipeline);
+	return true;
 }
 
 struct tp_pipeline *tp_pipeline_create(const struct tp_pipeline_needs *needs,
@@ -139,6 +144,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
+	tp_tunnels_stop(pipeline);
 	tp_inspection_clear(pipeline);
 	tp_cluster_clear(pipeline);
 	tp_host_state_clear(pipeline);

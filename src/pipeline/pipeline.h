@@ -58,6 +58,7 @@ struct tp_pipeline {
 	struct tp_snapshot *snapshot;
 	struct tp_wiretap *wiretap; /* NULL unless someone captures. */
 	struct tp_host_state *host; /* NULL until there is a tap. */
+	struct tp_vpn *vpn; /* NULL until there is a tunnel, and in a replay. */
 	struct tp_sweep sweep;
 	struct tp_hardware hardware;
 	struct tp_shields *shields; /* The lists that XDP has. NULL without ports. */

@@ -76,7 +76,7 @@ static bool clear_to_leave(const struct passage *passage)
 	if (unlikely(passage->egress->mirror_hop))
 		return true;
 
-	if (unlikely(passage->hop & TP_HOP_STUB)) {
+	if (unlikely(tp_hop_is_stub(passage->hop))) {
 		/* An ICMP error would end a connection that can outlast this. */
 		tp_emit_drop(passage->core, passage->packet->mbuf, TP_DROP_NO_ROUTE);
 		return false;
@@ -178,10 +178,39 @@ static bool is_unexplained(const struct passage *passage, enum tp_tcp_verdict ve
 					  tp_direction_of(passage->id) == TP_TO_CLIENT);
 }
 
-/* True means that the segment has been sent on as a probe. */
+static void send_as_probe(const struct passage *passage)
+{
+	tp_turn_into_window_probe(passage->packet);
+	if (adapt_to_send(passage)) {
+		tp_step_rewrite(passage->table, passage->wing, passage->id, passage->packet,
+				tp_step_hops(passage->egress));
+		send_on(passage);
+	}
+}
+
+/* One whose numbers have been adapted could not start over. */
+static bool detain_and_probe(const struct passage *passage)
+{
+	struct tp_packet probe;
+
+	if (splice_of(passage) || tp_inspection_holds(passage->session) ||
+	    !tp_detain(passage->core, passage->packet, passage->id, &probe))
+		return false;
+	tp_turn_into_window_probe(&probe);
+	tp_step_rewrite(passage->table, passage->wing, passage->id, &probe,
+			tp_step_hops(passage->egress));
+	tp_emit_send(passage->core, &probe, passage->egress, passage->hop);
+	return true;
+}
+
+/* True means that the segment has been taken, and that a probe is out. */
 static TP_RARE bool recover(const struct passage *passage, enum tp_tcp_verdict *verdict)
 {
 	struct tp_slow *core = passage->core;
+
+	if (tp_ticket_of(passage->packet->mbuf)->was_detained)
+		return false;
+
 	enum tp_relearning outcome = tp_recover_window(core, passage->packet, passage->id);
 
 	if (outcome == TP_RELEARNED)
@@ -189,12 +218,8 @@ static TP_RARE bool recover(const struct passage *passage, enum tp_tcp_verdict *
 					 passage->egress);
 	if (outcome != TP_RELEARN_ASK || *verdict == TP_TCP_PASS)
 		return false;
-	tp_turn_into_window_probe(passage->packet);
-	if (adapt_to_send(passage)) {
-		tp_step_rewrite(passage->table, passage->wing, passage->id, passage->packet,
-				tp_step_hops(passage->egress));
-		send_on(passage);
-	}
+	if (!detain_and_probe(passage))
+		send_as_probe(passage);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #include "pipeline/bridge/flood.h"
 #include "pipeline/bridge/member.h"
 #include "pipeline/cluster/member.h"
+#include "pipeline/cluster/recovery.h"
 #include "pipeline/emit.h"
 #include "pipeline/expiry.h"
 #include "pipeline/first_packet.h"
@@ -16,6 +17,7 @@
 #include "pipeline/session_packet.h"
 #include "pipeline/steps.h"
 #include "pipeline/sweep.h"
+#include "pipeline/tunnel/post.h"
 
 #include <stdlib.h>
 
@@ -241,6 +243,17 @@ static bool release_held(struct tp_slow *core)
 	return count > 0;
 }
 
+static TP_RARE bool release_detained(struct tp_slow *core)
+{
+	struct rte_mbuf *mbufs[TP_MOST_DETAINED];
+	unsigned count = tp_take_detained(core, mbufs);
+
+	for (unsigned i = 0; i < count; i++)
+		if (find_again(core, mbufs[i]))
+			finish(core, &(struct job){.found = tp_findings_of(mbufs[i])});
+	return count > 0;
+}
+
 static void tend_neighbors(struct tp_slow *core)
 {
 	struct tp_neighbor_probe probes[PROBES_PER_TURN];
@@ -273,11 +286,15 @@ bool tp_slow_turn(struct tp_slow *core, uint64_t now_ms, bool take_new)
 		busy |= tp_cluster_turn(core, time_has_passed);
 	if (unlikely(tp_load(pipeline->host)) && core->role.index == 0)
 		busy |= tp_host_send(core);
+	if (unlikely(core->role.snapshot->tunnels) && core->role.index == 0)
+		busy |= tp_post_deliver(core);
 	busy |= tp_keeper_recycle(&core->keeper);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
 		busy |= serve_link(core, &core->links[i].rings, take_new);
 	if (core->hold.count > 0 && (time_has_passed || core->has_learned))
 		busy |= release_held(core);
+	if (unlikely(core->follower) && core->follower->detained_count > 0 && time_has_passed)
+		busy |= release_detained(core);
 	core->has_learned = false;
 	tp_emit_flush(core);
 	return busy;

@@ -7,6 +7,7 @@
 #include "pipeline/host/identity.h"
 #include "pipeline/loop.h"
 #include "pipeline/routing/build.h"
+#include "pipeline/tunnel/ends.h"
 #include "policy/nat_proxy.h"
 #include "runtime/ports.h"
 
@@ -282,6 +283,7 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 		build_interface(snapshot, i, hardware);
 	qsort(snapshot->by_tag, config->interface_count, sizeof(void *), compare_tags);
 	tp_loop_connect(snapshot, hardware);
+	tp_tunnels_connect(snapshot);
 	tp_host_equip(snapshot, hardware);
 	note_disabled_ports(snapshot, hardware);
 	note_tenant_ports(snapshot);
@@ -290,7 +292,8 @@ struct tp_snapshot *tp_snapshot_build(const struct tp_config *config,
 	tp_nat_build(&snapshot->nat, &config->nat);
 	if (!tp_bridges_build(snapshot, hardware, neighbors) ||
 	    !tp_routers_build(snapshot, hardware, neighbors) ||
-	    !acquire_static_hops(snapshot, neighbors) || !set_up_mirrors(snapshot, neighbors)) {
+	    !acquire_static_hops(snapshot, neighbors) || !set_up_mirrors(snapshot, neighbors) ||
+	    !tp_tunnels_acquire_hops(snapshot, neighbors)) {
 		tp_snapshot_free(snapshot, neighbors);
 		tp_fail(error, "routes and neighbors: more than %d next hops", TP_MAX_HOPS - 1);
 		return NULL;
@@ -331,6 +334,7 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 		if (snapshot->interfaces[id].mirror_hop != TP_NO_HOP)
 			tp_neighbors_release(neighbors, TP_HOUSEKEEPING_HOLDER,
 					     snapshot->interfaces[id].mirror_hop);
+	tp_tunnels_clear(snapshot, neighbors);
 	tp_routers_clear(snapshot, neighbors);
 	tp_bridges_clear(snapshot, neighbors);
 	tp_classifier_clear(&snapshot->policies);

@@ -38,6 +38,7 @@ struct tp_snapshot {
 	uint64_t screened_ports; /* Likewise, for those that carry a zone with screens. */
 	uint64_t bridged_ports,
 		tenant_ports; /* And a member of a bridge, or a tenant's interface. */
+	uint64_t esp_ports; /* Those that tunnels end at. */
 	tp_screen_set screens; /* Of all zones. */
 	uint32_t least_mtu;
 	uint8_t epoch;
@@ -46,6 +47,7 @@ struct tp_snapshot {
 	struct tp_router *routers; /* Indexed like the configuration's, as are the next two. */
 	struct tp_bridge *bridges;
 	struct tp_route *next_hops; /* By policy. NULL if none has one. */
+	const struct tp_interface **tunnels; /* In the order of their ends. NULL without any. */
 	struct tp_classifier policies;
 	struct tp_nat nat;
 	struct tp_lists lists;

@@ -47,7 +47,7 @@ struct tp_ticket {
 	uint16_t slot; /* Where its express core counts it. */
 	uint8_t lane, outcome;
 	uint8_t origin; /* That express core. */
-	bool has_waited, is_retry;
+	bool has_waited, is_retry, was_detained;
 	bool has_cookie; /* It is a SYN made from the acknowledgement of `cookie`. */
 	struct tp_claimant claimant;
 	uint32_t cookie;

@@ -129,6 +129,12 @@ static inline uint32_t tp_header_length(const uint8_t *header, enum tp_family fa
 	       rte_be_to_cpu_16(((const struct rte_ipv6_hdr *)header)->payload_len);
 }
 
+/* DSCP and ECN. */
+static inline uint8_t tp_header_traffic_class(const uint8_t *header, enum tp_family family)
+{
+	return family == TP_IPV4 ? header[1] : (uint8_t)(header[0] << 4 | header[1] >> 4);
+}
+
 static inline unsigned tp_minimum_mtu(enum tp_family family)
 {
 	return family == TP_IPV4 ? TP_IPV4_MIN_MTU : TP_IPV6_MIN_MTU;

@@ -148,7 +148,8 @@ bool tp_eal_start(const struct tp_eal_needs *needs, struct tp_error *error)
 		add(arguments, tp_format("--no-huge"));
 		add(arguments, tp_format("--no-shconf"));
 		/* Twice as much, because DPDK then gives each packet buffer a page of its own. */
-		add(arguments, tp_format("-m%zu", (2 * needs->heap_size >> 20) + 1));
+		add(arguments,
+		    tp_format("-m%zu", ((2 * needs->heap_size + needs->spare_size) >> 20) + 1));
 	}
 	allow_wide_vectors(arguments);
 	if (!add_devices(arguments, needs, error))

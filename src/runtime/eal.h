@@ -4,6 +4,7 @@
 #include "runtime/cores.h"
 
 struct tp_eal_needs {
+	size_t spare_size; /* What the heap must be able to grow by, beyond the next. */
 	size_t heap_size;
 	const struct tp_core_plan *cores; /* Core i becomes lcore i + 1. NULL: the caller alone. */
 	const struct tp_port_config *ports;

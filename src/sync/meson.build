@@ -1,9 +1,10 @@
-sync_needs = [flow, inspect, sodium, dependency('zlib'), dependency('threads')]
+sync_needs = [flow, inspect, vpn, sodium, dependency('zlib'), dependency('threads')]
 sync_sources = files(
   'beacon.c',
   'election.c',
   'paths.c',
   'record.c',
+  'sa_record.c',
   'will.c',
 )
 sync = declare_dependency(

@@ -189,8 +189,8 @@ static void a_key_file_reads_alike_however_it_was_saved(UNUSED void **state)
 		{BYTES(SECRET "\0more"), "not text"},
 		{NULL, 0, "No such file"},
 	};
-	struct tp_cluster_config written = {"edge", .key_text = SECRET},
-				 filed = {"edge", .key_file = "key"};
+	struct tp_cluster_config written = {"edge", .key.text = SECRET},
+				 filed = {"edge", .key.file = "key"};
 	struct tp_cluster_key expected, key;
 	struct tp_error error;
 

@@ -230,11 +230,13 @@ static void stop(struct firewall *firewall)
 
 	assert_int_equal(buffers_out, 0);
 	assert_int_equal(totals.opened, totals.ended);
-	/* A packet that its port refuses has already been counted as forwarded. */
-	assert_int_equal(totals.received, totals.express + totals.slow + totals.host +
-						  totals.dropped -
-						  totals.drops[TP_DROP_TRANSMIT_FULL] -
-						  totals.drops[TP_DROP_PORT_DISABLED]);
+	/* A packet that its port or tunnel refuses has already been counted as forwarded. Selectors
+	 * refuse packets on their way in too. */
+	assert_in_range(totals.express + totals.slow + totals.host + totals.dropped -
+				totals.drops[TP_DROP_TRANSMIT_FULL] -
+				totals.drops[TP_DROP_PORT_DISABLED] -
+				totals.drops[TP_DROP_TUNNEL_DOWN],
+			totals.received, totals.received + totals.drops[TP_DROP_TUNNEL_SELECTOR]);
 }
 
 int stop_firewalls(UNUSED void **state)

@@ -6,6 +6,7 @@ pipeline_fixture = static_library(
   'pair.c',
   'receiver.c',
   'rule_file.c',
+  'sites.c',
   'stations.c',
   'talk.c',
   include_directories: test_includes,
@@ -54,6 +55,7 @@ foreach name : [
   'syn_cookies',
   'tcp',
   'tenants',
+  'tunnels',
   'worker',
 ]
   test(
@@ -65,7 +67,8 @@ foreach name : [
       link_with: pipeline_fixture,
       dependencies: [pipeline, cmocka, ring_driver],
     ),
-    suite: ['pipeline'] + (name in of_pairs ? ['ha'] : []) + (name in of_networks ? ['network'] : []),
+    suite: (['pipeline'] + (name in of_pairs ? ['ha'] : []) + (name in of_networks ? ['network'] : [])
+    + (name == 'tunnels' ? ['ipsec'] : [])),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

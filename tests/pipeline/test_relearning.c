@@ -1,5 +1,9 @@
 /* TCP's windows after a takeover, when the connection has moved on since it was replicated. */
+#include "pipeline/cluster/follower.h"
 #include "pipeline/pair.h"
+
+/* So a segment does not wait for one of its flow that is detained. */
+#define NEVER_EXPRESS "'policies': [{'name': 'all', 'action': 'permit', 'express': 'off'}]"
 
 enum {
 	FAR = 50000000
@@ -33,6 +37,13 @@ static void assert_becomes_probe(struct firewall *firewall, struct packet packet
 	assert_int_equal(probe.sequence, packet.sequence - (1 << 30));
 }
 
+static void assert_goes_on_unrepeated(struct firewall *firewall, const char *words)
+{
+	firewall_forget(firewall);
+	firewall_wait(firewall, 1);
+	assert_string_equal(output_text(firewall), words);
+}
+
 static void two_sides_that_agree_find_their_window(UNUSED void **state)
 {
 	for (enum tp_family family = 0; family < TP_FAMILIES; family++) {
@@ -40,8 +51,8 @@ static void two_sides_that_agree_find_their_window(UNUSED void **state)
 
 		assert_becomes_probe(talk.firewall, peek(talk, TP_TO_CLIENT, "data"));
 		assert_fate(talk_say(&talk, TP_TO_SERVER, ""), TP_PASS);
+		assert_goes_on_unrepeated(talk.firewall, "data");
 		assert_fate(talk_say(&talk, TP_TO_CLIENT, "data"), TP_PASS);
-		assert_string_equal(output_text(talk.firewall), "data");
 		assert_true(talk_is_express(&talk));
 		stop_pair(NULL);
 	}
@@ -49,10 +60,10 @@ static void two_sides_that_agree_find_their_window(UNUSED void **state)
 
 static void a_forger_gets_no_data_through_and_changes_nothing(UNUSED void **state)
 {
-	struct talk talk = move_on(pair_start(NO_CHANGES), TP_IPV4);
+	struct talk talk = move_on(pair_start(NEVER_EXPRESS), TP_IPV4);
 	uint64_t seed = 1;
 
-	for (unsigned i = 0; i < 1000; i++) {
+	for (unsigned i = 0; i < TP_MOST_DETAINED + 10; i++) {
 		struct packet forged = peek(talk, TP_TO_CLIENT, "forged");
 
 		forged.sequence = random_below(&seed, UINT32_MAX);
@@ -67,6 +78,12 @@ static void a_forger_gets_no_data_through_and_changes_nothing(UNUSED void **stat
 	}
 	assert_fate(talk_say(&talk, TP_TO_CLIENT, "answer"), TP_PASS);
 	assert_string_equal(output_text(talk.firewall), "answer");
+	firewall_forget(talk.firewall);
+	firewall_wait(talk.firewall, 1000);
+	assert_int_equal(talk.firewall->frame_count, 11);
+	for (size_t i = 0; i < talk.firewall->frame_count; i++)
+		assert_true(
+			same_end(source_of(&talk.firewall->frames[i].datagram), clients[TP_IPV4]));
 }
 
 static void an_idle_connection_can_relearn_much_later_but_only_once(UNUSED void **state)
@@ -76,6 +93,7 @@ static void an_idle_connection_can_relearn_much_later_but_only_once(UNUSED void 
 	firewall_wait(talk.firewall, 600000);
 	assert_becomes_probe(talk.firewall, peek(talk, TP_TO_SERVER, "data"));
 	assert_fate(talk_say(&talk, TP_TO_CLIENT, ""), TP_PASS);
+	assert_goes_on_unrepeated(talk.firewall, "data");
 	assert_fate(talk_say(&talk, TP_TO_SERVER, "data"), TP_PASS);
 	talk.next[TP_TO_SERVER] += FAR;
 	assert_fate(talk_say(&talk, TP_TO_SERVER, "wild"), TP_DROP_TCP_WINDOW);
@@ -117,8 +135,8 @@ static void a_handshake_that_was_finished_unseen_is_picked_up(UNUSED void **stat
 
 	assert_becomes_probe(talk.firewall, peek(talk, TP_TO_SERVER, "request"));
 	assert_fate(talk_say(&talk, TP_TO_CLIENT, ""), TP_PASS);
+	assert_goes_on_unrepeated(talk.firewall, "request");
 	assert_fate(talk_say(&talk, TP_TO_SERVER, "request"), TP_PASS);
-	assert_string_equal(output_text(talk.firewall), "request");
 	assert_true(talk_is_express(&talk));
 }
 

@@ -39,6 +39,7 @@ static const struct part {
 	{"neighbors", "neighbors.list", .needs_dataplane = true},
 	{"policies", "policies.list", .needs_dataplane = true},
 	{"pools", "pools.list", .needs_dataplane = true},
+	{"tunnels", "tunnels.list", .needs_dataplane = true},
 	{"rules", "rules.get", .needs_dataplane = true},
 	{"talkers", "sessions.top", .needs_dataplane = true, .takes_limit = true},
 	{"sessions", "sessions.list", .needs_dataplane = true, .takes_limit = true},

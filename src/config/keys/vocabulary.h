@@ -36,6 +36,7 @@
 #define FLAGS(words) LIST(CHOICE(words, NO_DEFAULT), 0, TP_UNLIMITED)
 /* Names and literals. Never empty, so that a list that lost its last entry cannot mean any. */
 #define MEMBERS LIST(ANY_TEXT, 1, TP_UNLIMITED)
+#define SECRET EITHER(ANY_TEXT, RECORD(tp_secret_file_keys))
 #define DESCRIPTION OPTIONAL("description", NOTE, "A note for people.")
 
 #define RULES(keys) SHAPE(.kind = TP_SHAPE_LIST, .item = RECORD(keys), .max = TP_MAX_RULES, \
@@ -74,5 +75,5 @@ extern const struct tp_field tp_zone_keys[], tp_interface_keys[], tp_bridge_keys
 extern const struct tp_field tp_address_keys[], tp_service_keys[], tp_policy_keys[],
 	tp_default_policy_keys[], tp_nat_keys[];
 extern const struct tp_field tp_logging_keys[], tp_collector_keys[], tp_tenant_keys[];
-extern const struct tp_field tp_host_keys[];
+extern const struct tp_field tp_host_keys[], tp_tunnel_keys[], tp_secret_file_keys[];
 extern const struct tp_shape tp_via_shape, tp_host_inbound_shape, tp_tap_shape;

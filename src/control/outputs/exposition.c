@@ -103,6 +103,9 @@ static const struct family families[] = {
 	{"inspection_memory_limit_bytes", "The most memory that they may take.", &status,
 	 ONLY("inspection/memory-limit")},
 
+	{"tunnels", "Tunnels in the configuration.", &status, ONLY("tunnels/configured")},
+	{"tunnels_up", "Those that have keys, and a route to their peer.", &status, ONLY("tunnels/up")},
+
 	{"cluster_role", "1 for the role that this member has.", &cluster,
 	 {ROLE("master"), ROLE("leaving"), ROLE("standby")}},
 	{"cluster_role_changes_total", "Times that it became the master or the standby.", &cluster,

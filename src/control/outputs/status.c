@@ -205,6 +205,12 @@ static json_t *inspection_report(const struct tp_counters *live, const struct to
 	return report;
 }
 
+static json_t *tunnels_report(const struct tp_counters *live)
+{
+	return json_pack("{so so}", "configured", number(live ? tp_load(live->tunnels) : 0), "up",
+			 number(live ? tp_load(live->tunnels_up) : 0));
+}
+
 static json_t *cluster_report(const struct tp_counters *live)
 {
 	if (!live || tp_load(live->cluster.member) == 0)
@@ -260,6 +266,7 @@ json_t *tp_status_report(struct tp_shared *memory, json_t *outputs, uint64_t now
 	json_object_set_new(report, "screened", screened_report(&totals));
 	json_object_set_new(report, "syn-cookies", cookies_report(&totals));
 	json_object_set_new(report, "inspection", inspection_report(live, &totals));
+	json_object_set_new(report, "tunnels", tunnels_report(live));
 	json_object_set_new(report, "cluster", cluster_report(live));
 	json_object_set_new(outputs, "ring", json_pack("{so}", "lost", number(totals.events_lost)));
 	json_object_set_new(report, "events", events_report(outputs));

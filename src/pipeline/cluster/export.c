@@ -99,7 +99,7 @@ bool tp_export_session(const struct tp_pipeline *pipeline, tp_session_id id, uin
 		replica->traffic[i] = tp_wing_traffic(table, wing + i);
 	if (replica->arriving.key.protocol == IPPROTO_TCP)
 		export_tcp(table, id, replica);
-	if (unlikely(hop & TP_HOP_STUB) && table->headers && table->headers[id].size != 0 &&
+	if (unlikely(tp_hop_is_stub(hop)) && table->headers && table->headers[id].size != 0 &&
 	    snapshot->interfaces[session->ingress].bridge) {
 		replica->parts |= TP_PART_BRIDGED;
 		replica->header = table->headers[id];

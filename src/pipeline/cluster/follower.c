@@ -48,6 +48,8 @@ void tp_follower_destroy(struct tp_follower *follower)
 		free(follower->order);
 	while (follower->orders &&
 	       rte_ring_dequeue(follower->orders, (void **)&follower->order) == 0);
+	for (unsigned i = 0; i < follower->detained_count; i++)
+		rte_pktmbuf_free(follower->detained[i].mbuf);
 	rte_ring_free(follower->orders);
 	rte_ring_free(follower->wanted);
 	forget_slots(follower);

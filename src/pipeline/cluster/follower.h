@@ -6,11 +6,13 @@
 #pragma once
 
 #include "pipeline/slow.h"
+#include "proto/tcp_segment.h"
 #include "sync/record.h"
 
 enum {
 	TP_ORDER_RING = 64,
 	TP_MOST_SUSPECTS = 4096,
+	TP_MOST_DETAINED = 1024,
 };
 
 enum tp_order_kind {
@@ -66,6 +68,15 @@ struct tp_follower {
 	tp_session_id *sessions;
 	struct tp_promise *promises;
 	bool *is_suspect; /* NULL unless it audits. */
+
+	/* Segments whose windows are being learned again; see recovery.h. */
+	unsigned detained_count;
+	struct tp_detainee {
+		struct rte_mbuf *mbuf;
+		struct tp_segment segment;
+		tp_wing_id wing;
+		uint64_t until_ms;
+	} detained[TP_MOST_DETAINED];
 };
 
 /* NULL means out of memory. */

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "pipeline/cluster/ferry.h"
 #include "pipeline/cluster/follower.h"
+#include "pipeline/cluster/mail.h"
 #include "pipeline/cluster/presence.h"
 
 #include <stdlib.h>
@@ -48,7 +49,8 @@ bool tp_cluster_enrol(struct tp_pipeline *pipeline)
 		if (!(pipeline->slow[i]->follower = tp_follower_create()))
 			return false;
 	state->ferry = tp_ferry_create();
-	if (!state->ferry)
+	state->mail = tp_mail_create();
+	if (!state->ferry || !state->mail)
 		return false;
 	pipeline->express[0]->arrivals = state->ferry->inbound;
 	return tp_cluster_allow_adoption(pipeline);
@@ -60,8 +62,10 @@ void tp_cluster_clear(struct tp_pipeline *pipeline)
 		if (pipeline->slow[i])
 			tp_follower_destroy(pipeline->slow[i]->follower);
 	tp_changes_destroy(pipeline->table.changes);
-	if (pipeline->cluster)
+	if (pipeline->cluster) {
 		tp_ferry_destroy(pipeline->cluster->ferry);
+		tp_mail_destroy(pipeline->cluster->mail);
+	}
 	free(pipeline->cluster);
 	free(pipeline->lineages);
 }

@@ -8,6 +8,7 @@ pipeline_sources += files(
   'follower.c',
   'gate.c',
   'health.c',
+  'mail.c',
   'member.c',
   'membership.c',
   'presence.c',

@@ -1,5 +1,7 @@
 #include "pipeline/cluster/recovery.h"
 
+#include "flow/tcp_window.h"
+#include "pipeline/emit.h"
 #include "pipeline/report.h"
 #include "pipeline/steps.h"
 #include "proto/payload.h"
@@ -7,6 +9,7 @@
 enum {
 	/* Segments that the other member forwarded can still be outstanding for so long. */
 	SETTLING_MS = 30000,
+	DETENTION_MS = 500, /* Longer than a round trip. */
 };
 
 /* The last moment at which another member may have forwarded for the session, or 0. */
@@ -68,4 +71,59 @@ void tp_turn_into_window_probe(struct tp_packet *packet)
 	tcp->sent_seq = rte_cpu_to_be_32(rte_be_to_cpu_32(tcp->sent_seq) - beyond_any_window);
 	tcp->tcp_flags = TP_TCP_ACK;
 	tp_packet_replace_payload(packet, payload, TP_BYTES(""));
+}
+
+TP_RARE bool tp_detain(struct tp_slow *core, const struct tp_packet *packet, tp_wing_id wing,
+		       struct tp_packet *probe)
+{
+	struct tp_follower *follower = core->follower;
+	struct tp_ticket *ticket = tp_ticket_of(packet->mbuf);
+	struct tp_segment segment = tp_segment_read(packet);
+	const struct rte_tcp_hdr *tcp = (void *)tp_packet_transport(packet);
+	unsigned link_size = tp_packet_link_size(packet);
+
+	*probe = *packet;
+	probe->length = packet->transport + (tcp->data_off >> 4) * 4;
+	if (segment.end == segment.sequence || follower->detained_count == TP_MOST_DETAINED ||
+	    !tp_emit_begin(core, ticket->origin, probe))
+		return false;
+
+	uint8_t *frame = (uint8_t *)rte_pktmbuf_append(probe->mbuf, link_size + probe->length);
+
+	if (!frame) {
+		rte_pktmbuf_free(probe->mbuf);
+		return false;
+	}
+	memcpy(frame, packet->network - link_size, link_size + probe->length);
+	probe->network = frame + link_size;
+	ticket->was_detained = true;
+	follower->detained[follower->detained_count++] =
+		(struct tp_detainee){packet->mbuf, segment, wing, core->role.now_ms + DETENTION_MS};
+	return true;
+}
+
+/* Only a hint, since the segment starts over. So it does no harm if its session has ended. */
+static bool is_in_window(const struct tp_table *table, const struct tp_detainee *detainee)
+{
+	struct tp_wing wing = table->wings[detainee->wing];
+
+	return tp_window_admits(&wing, &table->wings[detainee->wing ^ 1], &detainee->segment);
+}
+
+TP_RARE unsigned tp_take_detained(struct tp_slow *core, struct rte_mbuf *out[TP_MOST_DETAINED])
+{
+	struct tp_follower *follower = core->follower;
+	unsigned count = 0, kept = 0;
+
+	for (unsigned i = 0; i < follower->detained_count; i++) {
+		const struct tp_detainee *detainee = &follower->detained[i];
+
+		if (detainee->until_ms <= core->role.now_ms ||
+		    is_in_window(core->keeper.table, detainee))
+			out[count++] = detainee->mbuf;
+		else
+			follower->detained[kept++] = *detainee;
+	}
+	follower->detained_count = kept;
+	return count;
 }

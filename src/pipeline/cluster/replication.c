@@ -4,6 +4,7 @@
 #include "ipc/json_text.h"
 #include "pipeline/cluster/feeder.h"
 #include "pipeline/cluster/ferry.h"
+#include "pipeline/cluster/mail.h"
 #include "pipeline/cluster/receiver.h"
 
 #include <stdlib.h>
@@ -41,7 +42,10 @@ void tp_replication_destroy(struct tp_replication *replication)
 
 void tp_replication_connect(struct tp_replication *replication, bool is_connected)
 {
+	struct tp_mail *mail = replication->dialogue.pipeline->cluster->mail;
+
 	replication->is_connected = is_connected;
+	tp_store(mail->connections, mail->connections + is_connected);
 	tp_store(replication->dialogue.pipeline->cluster->ferry->is_running, is_connected);
 	replication->is_to_verify = replication->peer_awaits_verdict = false;
 	tp_receiver_stop(&replication->receiver);
@@ -122,6 +126,9 @@ static bool hear(struct tp_replication *replication, enum tp_message_kind kind,
 					message);
 	case TP_MESSAGE_PACKETS:
 		return tp_ferry_receive(&replication->dialogue, message);
+	case TP_MESSAGE_TUNNELS:
+		tp_mail_put(replication->dialogue.pipeline->cluster->mail->incoming, message);
+		return true;
 	case TP_MESSAGE_WANT:
 		tp_feeder_send_again(&replication->dialogue, message);
 		return true;
@@ -135,7 +142,7 @@ static bool hear(struct tp_replication *replication, enum tp_message_kind kind,
 		return replication->verdict != NULL;
 	default:
 		/* A later release may say more. */
-		return kind > TP_MESSAGE_PACKETS || hear_note(replication, kind, message);
+		return kind > TP_MESSAGE_TUNNELS || hear_note(replication, kind, message);
 	}
 }
 
@@ -187,6 +194,20 @@ static bool step_as_standby(struct tp_replication *replication)
 	return false;
 }
 
+static bool send_mail(const struct tp_replication *replication)
+{
+	const struct tp_dialogue *dialogue = &replication->dialogue;
+	struct tp_mail_item *item = tp_mail_take(dialogue->pipeline->cluster->mail->outgoing);
+
+	if (!item)
+		return false;
+	if (replication->is_connected)
+		dialogue->send(dialogue->context, TP_MESSAGE_TUNNELS,
+			       (struct tp_bytes){item->bytes, item->size});
+	tp_free_wiped(item);
+	return true;
+}
+
 bool tp_replication_step(struct tp_replication *replication, uint64_t now_ms)
 {
 	begin_call(replication, now_ms);
@@ -197,6 +218,7 @@ bool tp_replication_step(struct tp_replication *replication, uint64_t now_ms)
 				 : tp_feeder_step(&replication->feeder, &replication->dialogue));
 
 	has_more |= tp_ferry_send(&replication->dialogue);
+	has_more |= send_mail(replication);
 	end_call(replication);
 	return has_more;
 }

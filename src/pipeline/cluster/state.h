@@ -23,6 +23,7 @@ struct tp_cluster_state {
 	struct tp_mac own_macs[TP_MAX_PORTS + 1]; /* By running port. */
 	char member[TP_NAME_SIZE];
 	struct tp_ferry *ferry;
+	struct tp_mail *mail;
 
 	/* Whoever runs the election writes these, through tp_cluster_take_stance. */
 	uint64_t claims, claimed_ms;

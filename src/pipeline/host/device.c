@@ -209,7 +209,10 @@ bool tp_device_configure(const struct tp_namespace *space, unsigned ifindex,
 {
 	struct request request = {0};
 	struct nlmsghdr *message = about_link(&request, RTM_SETLINK, ifindex);
+	struct ifinfomsg *link = mnl_nlmsg_get_payload(message);
 
+	link->ifi_change |= IFF_NOARP;
+	link->ifi_flags |= settings->lacks_neighbors ? IFF_NOARP : 0;
 	mnl_attr_put(message, IFLA_ADDRESS, sizeof(settings->mac), &settings->mac);
 	mnl_attr_put_u32(message, IFLA_MTU, settings->mtu);
 	mnl_attr_put_str(message, IFLA_IFALIAS, mark);

@@ -9,6 +9,7 @@
 struct tp_device_settings {
 	struct tp_mac mac;
 	unsigned mtu;
+	bool lacks_neighbors; /* The kernel is not to ask for MAC addresses there. */
 	struct tp_prefix *addresses;
 	size_t address_count;
 };

@@ -41,8 +41,7 @@ static enum tp_host_fate check_source(const struct tp_role *role, const struct t
 		return TP_FATE_FOREIGN;
 	if (tp_load(role->pipeline->stance) == TP_STANCE_MASTER)
 		return TP_FATE_SENT;
-	/* An interface without a port has only the shared MAC address. */
-	return interface->port != TP_LOOP_PORT &&
+	return !tp_is_internal(interface) &&
 			       (has_none || tp_is_member_address(role->snapshot, interface, source))
 		       ? TP_FATE_SENT
 		       : TP_FATE_STANDBY;

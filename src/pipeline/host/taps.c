@@ -234,6 +234,7 @@ static struct tp_device_settings settings_for(const struct tp_pipeline *pipeline
 	struct tp_device_settings settings = {
 		.mac = interface->mac,
 		.mtu = RTE_MIN(interface->mtu, room),
+		.lacks_neighbors = tp_is_tunnel(interface),
 		.addresses = tp_allocate(config->address_count + 1, sizeof(struct tp_prefix)),
 	};
 
@@ -250,7 +251,8 @@ static struct tp_device_settings settings_for(const struct tp_pipeline *pipeline
 
 static uint64_t digest_of(const struct tp_device_settings *settings)
 {
-	uint64_t digest = tp_scatter(tp_mac_word(settings->mac)) + settings->mtu;
+	uint64_t digest = tp_scatter(tp_mac_word(settings->mac)) + 2 * settings->mtu +
+			  settings->lacks_neighbors;
 
 	for (size_t i = 0; i < settings->address_count; i++) {
 		struct tp_prefix prefix = settings->addresses[i];

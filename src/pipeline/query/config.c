@@ -11,6 +11,7 @@
 #include "pipeline/query/query.h"
 #include "pipeline/query/ruleset_view.h"
 #include "pipeline/query/views.h"
+#include "pipeline/tunnel/service.h"
 #include "runtime/link.h"
 
 #include <string.h>
@@ -136,6 +137,8 @@ static uint64_t activate(struct tp_daemon *daemon, struct tp_snapshot *snapshot)
 	disable_links(&daemon->ports, snapshot->disabled_ports);
 	tp_link_keeper_follow(daemon->link_keeper);
 	tp_taps_apply(daemon->taps);
+	if (daemon->tunnels)
+		tp_tunnel_service_follow(daemon->tunnels);
 	return ended;
 }
 

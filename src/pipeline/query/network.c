@@ -10,28 +10,24 @@ enum {
 static const char *const kinds[] = {
 	[TP_INTERFACE_ROUTED] = "routed",     [TP_INTERFACE_BRIDGED] = "bridged",
 	[TP_INTERFACE_GATEWAY] = "gateway",   [TP_INTERFACE_LINKED] = "link",
-	[TP_INTERFACE_LOOPBACK] = "loopback",
+	[TP_INTERFACE_LOOPBACK] = "loopback", [TP_INTERFACE_TUNNEL] = "tunnel",
 };
 
 static bool has_link(struct tp_daemon *daemon, const struct tp_interface *interface)
 {
 	if (interface->port < TP_NO_PORT)
 		return tp_link_look(&daemon->ports, interface->port).is_up;
+	if (tp_is_tunnel(interface))
+		return daemon->pipeline->hardware.reach->is_tunnel_up[interface->id];
 	return interface->port == TP_LOOP_PORT || interface->config->kind == TP_INTERFACE_LOOPBACK;
 }
 
-static json_t *interface_view(struct tp_daemon *daemon, const char *viewer,
-			      const struct tp_interface *interface)
+struct tp_interface_counters tp_interface_traffic(const struct tp_daemon *daemon,
+						  const struct tp_interface *interface)
 {
 	const struct tp_counters *counters = tp_shared_counters(daemon->shared);
-	const struct tp_interface_config *config = interface->config;
-	const struct tp_bridge *bridge = interface->bridge ?: interface->routes_for;
 	struct tp_interface_counters total = {0};
-	json_t *addresses = json_array();
 
-	for (size_t i = 0; i < config->address_count; i++)
-		json_array_append_new(addresses,
-				      json_string(tp_prefix_text(config->addresses[i]).text));
 	for (unsigned core = 0; core < daemon->plan.count; core++) {
 		const struct tp_interface_counters *own =
 			&counters->cores[core].interfaces[interface->id];
@@ -41,6 +37,20 @@ static json_t *interface_view(struct tp_daemon *daemon, const char *viewer,
 		total.sent.packets += tp_load(own->sent.packets);
 		total.sent.bytes += tp_load(own->sent.bytes);
 	}
+	return total;
+}
+
+static json_t *interface_view(struct tp_daemon *daemon, const char *viewer,
+			      const struct tp_interface *interface)
+{
+	const struct tp_interface_config *config = interface->config;
+	const struct tp_bridge *bridge = interface->bridge ?: interface->routes_for;
+	struct tp_interface_counters total = tp_interface_traffic(daemon, interface);
+	json_t *addresses = json_array();
+
+	for (size_t i = 0; i < config->address_count; i++)
+		json_array_append_new(addresses,
+				      json_string(tp_prefix_text(config->addresses[i]).text));
 	return json_pack("{s:s, s:s, s:s?, s:s, s:s?, s:o, s:s, s:s, s:i, s:o, s:s, s:o, s:o}",
 			 "name", tp_name_for(viewer, config->name), "kind", kinds[config->kind],
 			 "bridge", bridge ? tp_name_for(viewer, bridge->config->name) : NULL,

@@ -116,8 +116,8 @@ static void name_cluster(json_t *paths, const struct tp_cluster_config *running,
 	}
 	name_if(paths, differ(running->name, wanted->name), "cluster", "name", "");
 	name_if(paths,
-		differ(running->key_text, wanted->key_text) ||
-			differ(running->key_file, wanted->key_file),
+		differ(running->key.text, wanted->key.text) ||
+			differ(running->key.file, wanted->key.file),
 		"cluster", "key", "");
 	name_if(paths, running->port != wanted->port, "cluster", "port", "");
 	name_if(paths, !same_members(running, wanted), "cluster", "members", "");

@@ -37,6 +37,8 @@ static const struct {
 	{"sessions.top", .answer = tp_query_sessions_top, .has_views = true},
 	{"stations.list", .answer = tp_query_stations, .has_views = true},
 	{"tenants.list", .answer = tp_query_tenants, .has_views = true},
+	{"tunnels.clear", .answer = tp_query_tunnels_clear},
+	{"tunnels.list", .answer = tp_query_tunnels},
 };
 
 static void nap(void *unused)

@@ -22,11 +22,15 @@ tp_query tp_query_countries, tp_query_countries_reload;
 tp_query tp_query_rules, tp_query_rules_reload;
 tp_query tp_query_policies, tp_query_pools, tp_query_screens, tp_query_gateways;
 tp_query tp_query_host;
+tp_query tp_query_tunnels, tp_query_tunnels_clear;
 tp_query tp_query_interfaces, tp_query_ports, tp_query_routes, tp_query_neighbors;
 tp_query tp_query_stations, tp_query_tenants, tp_query_tenant_drops;
 tp_query tp_query_explain, tp_query_recent_drops;
 tp_query tp_query_capture_start, tp_query_capture_read, tp_query_capture_stop;
 
+/* Of all cores together. */
+struct tp_interface_counters tp_interface_traffic(const struct tp_daemon *daemon,
+						  const struct tp_interface *interface);
 void tp_candidate_discard(struct tp_daemon *daemon);
 void tp_log_rules_failure(const struct tp_snapshot *snapshot);
 void tp_capture_end(struct tp_daemon *daemon);

@@ -15,15 +15,20 @@ TP_RARE const struct tp_route *tp_route_follow(const struct tp_snapshot *snapsho
 }
 
 /* Replies go back the way that the packet came while that has a link, whatever its preference.
- * Failing that, they take the best path into the same zone. */
+ * Failing that, they take the best path into the same zone, but from a tunnel only another. */
 static unsigned merit_of_path_back(const struct tp_interface *ingress, struct tp_path path)
 {
 	const struct tp_interface *interface = tp_router_egress(ingress->router, path);
 	unsigned rank = tp_router_rank(ingress->router, path);
 
-	if (!interface || interface->scope != ingress->scope)
+	if (!interface || interface->scope != ingress->scope ||
+	    (tp_is_tunnel(ingress) && !tp_is_tunnel(interface)))
 		return 0;
-	return 1 + rank + ((2 * tp_rank_is_up(rank) + (interface == ingress)) << 16);
+
+	bool is_up = tp_rank_is_up(rank) &&
+		     !(tp_is_tunnel(ingress) && tp_router_tunnel_is_down(ingress->router, path));
+
+	return 1 + rank + ((2 * is_up + (interface == ingress)) << 16);
 }
 
 enum tp_drop tp_choose_path_back(struct tp_decision *decision)
@@ -71,20 +76,42 @@ static uint64_t hash_of(const struct tp_endpoints *ends)
 	return tp_scatter(client ^ tp_hash_fold(ends->destination.value));
 }
 
-static struct tp_path best_path(const struct tp_decision *decision, const struct tp_route *route)
+static bool is_live_tunnel(const struct tp_router *router, struct tp_path path)
+{
+	return tp_is_tunnel(&router->interfaces[path.interface]) &&
+	       !tp_router_tunnel_is_down(router, path);
+}
+
+/* It leaves `chosen` alone if there is none. */
+static void choose_among(const struct tp_decision *decision, const struct tp_route *route,
+			 bool only_live_tunnels, struct tp_path *chosen)
 {
 	unsigned equals[TP_MAX_NEXT_HOPS] = {0}, count = 0, best = 0;
 
 	for (unsigned i = 0; i < route->path_count; i++) {
 		unsigned merit = merit_of(decision, route->paths[i]);
 
+		if (only_live_tunnels && !is_live_tunnel(decision->router, route->paths[i]))
+			continue;
 		if (merit > best)
 			count = 0;
 		if (merit >= best)
 			equals[count++] = i;
 		best = RTE_MAX(best, merit);
 	}
-	return route->paths[equals[tp_hash_pick(hash_of(&decision->original), count)]];
+	if (count > 0)
+		*chosen = route->paths[equals[tp_hash_pick(hash_of(&decision->original), count)]];
+}
+
+/* A tunnel that is down gives way to another tunnel, and to nothing else. */
+static struct tp_path best_path(const struct tp_decision *decision, const struct tp_route *route)
+{
+	struct tp_path path = *route->paths;
+
+	choose_among(decision, route, false, &path);
+	if (tp_router_tunnel_is_down(decision->router, path))
+		choose_among(decision, route, true, &path);
+	return path;
 }
 
 enum tp_drop tp_choose_path(struct tp_decision *decision)

@@ -56,6 +56,7 @@ static bool keeps_to(const struct tp_pipeline *pipeline, tp_wing_id wing, struct
 	tp_hop_id hop = tp_load(pipeline->table.wings[wing].hop);
 	struct tp_neighbor_facts facts;
 
+	path.gateway = tp_path_hop(pipeline->snapshot->interfaces, path);
 	if (path.gateway != TP_NO_HOP)
 		return hop == path.gateway;
 	return tp_neighbors_describe(pipeline->neighbors, hop, &facts) &&

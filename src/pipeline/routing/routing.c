@@ -16,7 +16,7 @@ struct tp_routing {
 	struct tp_learned *drafts[TP_ROUTER_IDS];
 	uint64_t refused[TP_ROUTER_IDS];
 	size_t route_count, node_count; /* In all tables. */
-	bool is_unsettled;
+	bool is_unsettled, have_tunnels_changed;
 	struct tp_stirred stirred;
 };
 
@@ -197,9 +197,17 @@ void tp_routing_set_down_ports(struct tp_pipeline *pipeline, uint64_t down_ports
 		stir_everything(pipeline->routing);
 }
 
+void tp_routing_set_tunnel(struct tp_pipeline *pipeline, unsigned interface, bool is_up)
+{
+	struct tp_routing *routing = pipeline->routing;
+
+	tp_store(routing->reach.is_tunnel_up[interface], is_up);
+	routing->have_tunnels_changed = true;
+}
+
 bool tp_routing_is_settled(const struct tp_pipeline *pipeline)
 {
-	return !pipeline->routing->is_unsettled;
+	return !pipeline->routing->is_unsettled && !pipeline->routing->have_tunnels_changed;
 }
 
 void tp_routing_settle(struct tp_pipeline *pipeline, struct tp_patience patience)
@@ -207,6 +215,9 @@ void tp_routing_settle(struct tp_pipeline *pipeline, struct tp_patience patience
 	struct tp_routing *routing = pipeline->routing;
 	const struct tp_snapshot *snapshot = pipeline->snapshot;
 
+	if (routing->have_tunnels_changed && offers_a_choice(snapshot, &routing->reach))
+		stir_everything(routing);
+	routing->have_tunnels_changed = false;
 	if (!routing->is_unsettled)
 		return;
 	/* By now, every session that an old route let in can be found. */

@@ -26,6 +26,7 @@ void tp_routing_end_refresh(struct tp_pipeline *pipeline, const struct tp_router
 			    struct tp_patience patience);
 
 void tp_routing_set_down_ports(struct tp_pipeline *pipeline, uint64_t down_ports);
+void tp_routing_set_tunnel(struct tp_pipeline *pipeline, unsigned interface, bool is_up);
 
 bool tp_routing_is_settled(const struct tp_pipeline *pipeline);
 void tp_routing_settle(struct tp_pipeline *pipeline, struct tp_patience patience);
