@@ -1,0 +1,1 @@
+"""IPsec tunnels, and the stock strongSwan at their far end."""
