@@ -41,6 +41,13 @@ struct tp_table *tp_table_create(FILE *out, const struct tp_column *columns, siz
 	return table;
 }
 
+struct tp_table *tp_table_of_labels(FILE *out)
+{
+	static const struct tp_column columns[] = {{NULL, TP_LEFT}, {NULL, TP_LEFT}};
+
+	return tp_table_create(out, columns, TP_COUNT(columns));
+}
+
 void tp_table_add(struct tp_table *table, const char *format, ...)
 {
 	va_list arguments;

@@ -22,6 +22,8 @@ struct tp_column {
 
 /* Borrows `columns`. */
 struct tp_table *tp_table_create(FILE *out, const struct tp_column *columns, size_t column_count);
+/* One without a heading, whose rows are a label and a value. */
+struct tp_table *tp_table_of_labels(FILE *out);
 /* Fills the next cell, row by row. */
 void tp_table_add(struct tp_table *table, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -14,6 +14,7 @@ fuzzers = {
     'fixture': pipeline_fixture,
   },
   'rules': {'sources': '../inspect/rules/fixture.c', 'needs': inspect},
+  'tunnels': {'needs': pipeline, 'fixture': pipeline_fixture},
   'words': {'needs': [cli, control], 'link_args': '-Wl,--wrap=glob,--wrap=tp_rpc_wait_for_answer'},
 }
 

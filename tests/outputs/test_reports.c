@@ -72,6 +72,7 @@ static void status_adds_up_the_cores(void **state)
 		    "'packets':{'received':100,'express':80,'slow':10,'host':4,'dropped':6},"
 		    "'icmp-errors':{'sent':3,'suppressed':0},'events':{'lost':6},"
 		    "'syn-cookies':{'sent':8,'accepted':2},'cluster':null,"
+		    "'tunnels':{'configured':0,'up':0},"
 		    "'outputs':{'ring':{'lost':5},'file':{'lost':1}}}");
 	json_decref(report);
 	tp_shared_close(dataplane);

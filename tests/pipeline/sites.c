@@ -106,7 +106,7 @@ enum tp_drop relay(struct firewall *from, struct firewall *to)
 	return fate;
 }
 
-bool crosses(struct firewall *from, struct firewall *to, struct packet packet)
+bool tunnels_through(struct firewall *from, struct firewall *to, struct packet packet)
 {
 	assert_fate(send_packet(from, packet), TP_PASS);
 	assert_fate(relay(from, to), TP_PASS);

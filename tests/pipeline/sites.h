@@ -28,7 +28,7 @@ struct packet crossing(enum tp_family family, unsigned size);
 /* The one packet that comes out for this one. */
 struct datagram sealed(struct firewall *firewall, struct packet packet);
 /* Whether a packet comes out of the second as it went into the first, but for two hops. */
-bool crosses(struct firewall *from, struct firewall *to, struct packet packet);
+bool tunnels_through(struct firewall *from, struct firewall *to, struct packet packet);
 /* Gives `to` what has come out of `from`, and returns the fate of the last of it. */
 enum tp_drop relay(struct firewall *from, struct firewall *to);
 

@@ -57,6 +57,12 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_ADDRESS_SWEEP,
 	TP_DROP_SOURCE_SESSIONS,
 	TP_DROP_DESTINATION_SESSIONS,
+	/* test_tunnels.c */
+	TP_DROP_TUNNEL_DOWN,
+	TP_DROP_TUNNEL_SELECTOR,
+	TP_DROP_ESP_UNKNOWN,
+	TP_DROP_ESP_REPLAYED,
+	TP_DROP_ESP_FORGED,
 	/* test_syn_cookies.c */
 	TP_DROP_SYN_FLOOD,
 	/* test_icmp.c */

@@ -47,9 +47,9 @@ static void assert_both_families_cross(struct sites sites)
 {
 	for (enum tp_family inner = 0; inner < TP_FAMILIES; inner++) {
 		for (unsigned size = 4; size < 22; size++) {
-			assert_true(crosses(sites.near, sites.far, crossing(inner, size)));
-			assert_true(
-				crosses(sites.far, sites.near, answer_to(crossing(inner, size))));
+			assert_true(tunnels_through(sites.near, sites.far, crossing(inner, size)));
+			assert_true(tunnels_through(sites.far, sites.near,
+						    answer_to(crossing(inner, size))));
 		}
 	}
 }
@@ -159,7 +159,7 @@ static void only_extended_numbers_go_past_32_bits(UNUSED void **state)
 
 	count_from(sites, UINT32_MAX - 5);
 	for (unsigned i = 0; i < 10; i++)
-		assert_true(crosses(sites.near, sites.far, crossing(TP_IPV4, 8)));
+		assert_true(tunnels_through(sites.near, sites.far, crossing(TP_IPV4, 8)));
 	assert_int_equal(tp_sa_sequence(newest_sa(sites.far, TP_INBOUND)),
 			 UINT32_MAX + UINT64_C(5));
 
@@ -183,7 +183,7 @@ static void selectors_hold_both_ways(UNUSED void **state)
 		sites.far,
 		(struct tunnel_setup){.tunnel_keys = text(NARROW, "10.2.0.0/16", "10.1.0.0/24")},
 		true);
-	assert_true(crosses(sites.near, sites.far, crossing(TP_IPV4, 8)));
+	assert_true(tunnels_through(sites.near, sites.far, crossing(TP_IPV4, 8)));
 	sealed(sites.near, stranger);
 	assert_fate(relay(sites.near, sites.far), TP_DROP_TUNNEL_SELECTOR);
 	sealed(sites.near, crossing(TP_IPV6, 8));
@@ -204,7 +204,7 @@ static void an_error_from_outside_the_selectors_goes_with_its_flow(UNUSED void *
 		sites.far,
 		(struct tunnel_setup){.tunnel_keys = text(NARROW, "10.2.0.0/16", "10.1.0.0/16")},
 		true);
-	assert_true(crosses(sites.near, sites.far, crossing(TP_IPV4, 8)));
+	assert_true(tunnels_through(sites.near, sites.far, crossing(TP_IPV4, 8)));
 
 	struct datagram error = build_error("10.0.2.254", TOO_BIG, only_output(sites.far));
 
@@ -288,8 +288,8 @@ static void with_a_full_mtu_the_esp_is_fragmented_and_joined(UNUSED void **state
 			(struct tunnel_setup){outer, .is_encapsulated = outer == TP_IPV6,
 					      .interface_keys = "'mtu': 1500,"});
 
-		assert_true(crosses(sites.near, sites.far, crossing(TP_IPV4, 1472)));
-		assert_true(crosses(sites.near, sites.far, crossing(TP_IPV6, 1452)));
+		assert_true(tunnels_through(sites.near, sites.far, crossing(TP_IPV4, 1472)));
+		assert_true(tunnels_through(sites.near, sites.far, crossing(TP_IPV6, 1452)));
 		assert_int_equal(sites.near->frame_count, 2);
 		stop_and_forget(NULL);
 	}
@@ -305,7 +305,7 @@ static void a_narrow_link_on_the_way_is_heeded_for_a_while(UNUSED void **state)
 	struct datagram error = build_error("2001:db8:f::fe", TOO_BIG, &esp);
 
 	assert_fate(send_on(sites.near, OUTSIDE, &error), TP_PASS);
-	assert_true(crosses(sites.near, sites.far, crossing(TP_IPV4, 1350)));
+	assert_true(tunnels_through(sites.near, sites.far, crossing(TP_IPV4, 1350)));
 	assert_int_equal(sites.near->frame_count, 2);
 	tend(sites.near, 601000);
 	sealed(sites.near, crossing(TP_IPV4, 1350));
@@ -429,7 +429,7 @@ static void a_takeover_goes_on_ahead_of_what_the_peer_has_seen(UNUSED void **sta
 
 	free(near);
 	count_from((struct sites){master, far}, 100000000);
-	assert_true(crosses(master, far, crossing(TP_IPV4, 8)));
+	assert_true(tunnels_through(master, far, crossing(TP_IPV4, 8)));
 
 	uint64_t nonce = esp_nonce(only_output(master));
 	struct datagram reply = sealed(far, answer_to(crossing(TP_IPV4, 8)));
@@ -437,10 +437,10 @@ static void a_takeover_goes_on_ahead_of_what_the_peer_has_seen(UNUSED void **sta
 	assert_fate(send_on(master, OUTSIDE, &reply), TP_PASS);
 	run_pair(pair, 1200);
 	master = take_over(pair, &pair->b);
-	assert_true(crosses(master, far, crossing(TP_IPV4, 8)));
+	assert_true(tunnels_through(master, far, crossing(TP_IPV4, 8)));
 	assert_int_not_equal(esp_nonce(only_output(master)) >> 60, nonce >> 60);
 	assert_fate(send_on(master, OUTSIDE, &reply), TP_DROP_ESP_REPLAYED);
-	assert_true(crosses(far, master, answer_to(crossing(TP_IPV4, 8))));
+	assert_true(tunnels_through(far, master, answer_to(crossing(TP_IPV4, 8))));
 }
 
 #define NEGOTIATED \

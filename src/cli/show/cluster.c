@@ -30,8 +30,7 @@ static void add_replication(struct tp_table *table, const json_t *replication)
 
 static void print_summary(const json_t *cluster)
 {
-	static const struct tp_column label_and_value[2];
-	struct tp_table *table = tp_table_create(stdout, label_and_value, 2);
+	struct tp_table *table = tp_table_of_labels(stdout);
 	const json_t *configuration = json_object_get(cluster, "configuration");
 	const json_t *change = json_object_get(cluster, "last-change");
 

@@ -146,8 +146,7 @@ static void print_cores(const json_t *cores)
 
 static void print_status(const json_t *status)
 {
-	static const struct tp_column label_and_value[2];
-	struct tp_table *table = tp_table_create(stdout, label_and_value, 2);
+	struct tp_table *table = tp_table_of_labels(stdout);
 	const json_t *dataplane = json_object_get(status, "dataplane");
 	const json_t *cores = json_object_get(dataplane, "cores");
 

@@ -44,8 +44,7 @@ static void add_counters(struct tp_table *table, const json_t *sessions, const j
 
 void tp_print_tenant_status(const json_t *status)
 {
-	static const struct tp_column label_and_value[2];
-	struct tp_table *table = tp_table_create(stdout, label_and_value, 2);
+	struct tp_table *table = tp_table_of_labels(stdout);
 	const json_t *sessions = json_object_get(status, "sessions");
 	const json_t *events = json_object_get(status, "events");
 
