@@ -43,13 +43,21 @@ def _ports(text: str) -> list[str]:
     return ports
 
 
+def _topic_help() -> str:
+    width = max(map(len, TOPICS)) + 2
+    *groups, last = dict.fromkeys(name.partition("-")[0] for name in TOPICS if "-" in name)
+    return (
+        "".join(f"  {name:<{width}}{topic.summary}\n" for name, topic in TOPICS.items())
+        + f"\n{', '.join(groups)} and {last} stand for all the topics whose names begin so.\n"
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tools/bench",
         usage="%(prog)s [TOPIC...] [OPTION...]",
         description="Measures Turnpike beside a peer, in the topics named or in all.\n\ntopics:\n"
-        + "".join(f"  {name:<16}{topic.summary}\n" for name, topic in TOPICS.items())
-        + "\nha and attack stand for all the topics whose names begin so.\n",
+        + _topic_help(),
         epilog="It exits 1 if a device lost, damaged or leaked packets. See docs/benchmark.md.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
