@@ -95,7 +95,12 @@ def _description(case: Case, routed: bool, bridged: bool, ring: int) -> dict[str
         "tcp": case.protocol == "tcp",
         "routed": routed,
         "clients": _block(workload.CLIENTS),
-        "servers": _block(workload.SERVERS),
+        "tunnelled": case.tunnels > 0,
+        "servers": (
+            [int(workload.BRANCH_SERVERS[0]), case.tunnels]
+            if case.tunnels
+            else _block(workload.SERVERS)
+        ),
         "pool": _block(workload.POOL) if case.nat else [0, 0],
         "port": workload.SERVICE_PORT,
         "own-macs": [side.generator_mac for side in SIDES],

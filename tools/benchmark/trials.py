@@ -13,11 +13,12 @@ from .errors import BenchError, DeviceFaultError
 from .results import Figure
 from .testbed import Testbed
 from .traffic import Counts, Generator, generator
-from .workload import FORBIDDEN_PORT, Case, Frames, Siege
+from .workload import FIRST_SPI, FORBIDDEN_PORT, PEERS, SIDES, Case, Frames, Siege
 
 WARM_UP_SECONDS = 0.1
 FIRST_FRAME_SECONDS = 20
 RETRY_SECONDS = 0.05
+TUNNEL_BATCH = 4096
 
 # How long a silence lasts before frames count as lost. It costs time only if some are.
 PATIENCE = 2.0
@@ -31,6 +32,7 @@ FLAWS = {
     "nat": "were not translated as configured",
     "ttl": "had a wrong TTL",
     "mac": "went to a wrong MAC address",
+    "esp": "were not genuine ESP of their session's tunnel",
 }
 
 
@@ -164,6 +166,27 @@ class Run:
         )
         yield outcome
         outcome.append(judge(self._generator.wait(), may_lose=True))
+
+    def through_tunnels(
+        self, frames: Frames, seconds: float, decrypting: bool, batch: int = TUNNEL_BATCH
+    ) -> Counts:
+        """In batches, and only their crossing is timed. Every session gets a turn."""
+        ends = {
+            "first-peer": int(PEERS[0]),
+            "first-spi": FIRST_SPI,
+            "device-address": int(SIDES[1].link[1]),
+        }
+        counts = self._generator.run(
+            "tunnel",
+            sizes=frames.sizes,
+            seconds=seconds,
+            decrypting=decrypting,
+            batch=batch,
+            window=self.testbed.window,
+            patience=PATIENCE,
+            **ends,
+        )
+        return judge(counts)
 
     def play(self, path: Path) -> Counts:
         """Sends the frames of a file, and judges nothing."""

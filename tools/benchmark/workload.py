@@ -13,10 +13,13 @@ SERVERS = IPv4Network("198.18.0.0/24")
 POOL = IPv4Network("198.51.100.0/25")
 OTHER_CLIENTS = IPv4Network("10.0.0.0/10")
 OTHER_SERVERS = IPv4Network("198.19.0.0/16")
+BRANCH_SERVERS = IPv4Network("172.16.0.0/16")  # One behind each tunnel.
+PEERS = IPv4Network("100.64.0.0/16")
 IPV6_PREFIX = IPv6Address("2001:2::")
 
 SERVICE_PORT = 443
 FORBIDDEN_PORT = 9
+FIRST_SPI = 4096
 OTHER_PORTS = (22, 25, 53, 80, 123, 389, 993)
 
 # As the generator and the pipeline in memory have them.
@@ -74,6 +77,7 @@ class Case:
     express: bool = True
     logging: bool = False
     watched: int = 0  # So many of the last UDP sessions may be barred, and the generator sees when.
+    tunnels: int = 0  # If there are any, the servers are behind them.
 
     @property
     def smallest_frames(self) -> Frames:

@@ -10,6 +10,7 @@ enum {
 const char *const flaw_names[FLAWS] = {
 	[FLAW_LENGTH] = "length", [FLAW_CHECKSUM] = "checksum", [FLAW_SESSION] = "session",
 	[FLAW_NAT] = "nat",       [FLAW_TTL] = "ttl",           [FLAW_MAC] = "mac",
+	[FLAW_ESP] = "esp",
 };
 
 /* Without scaling, one flow could have only 64 kB on its way. */

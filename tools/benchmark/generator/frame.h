@@ -54,6 +54,7 @@ enum flaw {
 	FLAW_NAT,
 	FLAW_TTL,
 	FLAW_MAC,
+	FLAW_ESP,
 	FLAWS
 };
 
@@ -151,7 +152,8 @@ static inline bool frame_is_ours(const struct workload *workload, const struct r
 		return ethernet->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV6) &&
 		       ipv6->proto == protocol;
 	return ethernet->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
-	       ipv4->next_proto_id == protocol;
+	       (ipv4->next_proto_id == protocol ||
+		(workload->tunnelled && ipv4->next_proto_id == IPPROTO_ESP));
 }
 
 /* Adding a word to its own rotation leaves the sum of its halves, with their carry, on top. */

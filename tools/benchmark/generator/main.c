@@ -10,6 +10,7 @@
 #include "playback.h"
 #include "probe.h"
 #include "siege.h"
+#include "tunnel.h"
 #include "watch.h"
 
 #include <err.h>
@@ -149,6 +150,34 @@ static const struct tally *run_playback(json_t *job, uint64_t patience)
 	return crew_run(playback_job, &(struct playback_order){path, patience}, STDIN_FILENO);
 }
 
+static const struct tally *run_tunnel(json_t *job, uint64_t patience)
+{
+	json_int_t first_peer, device_address;
+	int decrypting, batch, window, first_spi;
+	unsigned sizes[SIZE_CYCLE];
+	double seconds;
+	json_t *list;
+
+	unpack(job, "{s:o, s:F, s:b, s:i, s:i, s:I, s:i, s:I}", "sizes", &list, "seconds", &seconds,
+	       "decrypting", &decrypting, "batch", &batch, "window", &window, "first-peer",
+	       &first_peer, "first-spi", &first_spi, "device-address", &device_address);
+	if (!workload.tunnelled || workload.tcp || workload.ipv6 || crew_size() > 1)
+		errx(EXIT_FAILURE, "tunnels need UDP over IPv4, and one worker");
+	parse_sizes(list, sizes);
+
+	struct tunnel_order order = {
+		.peers = {first_peer, first_spi, device_address},
+		.from = decrypting ? OUTSIDE : INSIDE,
+		.size = sizes[0],
+		.batch = batch,
+		.window = window,
+		.cycles = to_cycles(seconds),
+		.patience = patience,
+	};
+
+	return crew_run(tunnel_job, &order, STDIN_FILENO);
+}
+
 static const struct tally *run(json_t *job)
 {
 	const char *kind = "";
@@ -167,6 +196,8 @@ static const struct tally *run(json_t *job)
 		return run_siege(job, to_cycles(patience));
 	if (strcmp(kind, "playback") == 0)
 		return run_playback(job, to_cycles(patience));
+	if (strcmp(kind, "tunnel") == 0)
+		return run_tunnel(job, to_cycles(patience));
 	errx(EXIT_FAILURE, "there is no job \"%s\"", kind);
 }
 
@@ -247,6 +278,8 @@ int main(int argc, char **argv)
 
 	workload_init(&workload, description);
 	json_decref(description);
+	if (workload.tunnelled)
+		peer_init(&workload);
 	ports_start((const char *[]){argv[1], argv[2]}, crew_size(), workload.ring);
 	crew_init(&workload);
 	say(json_pack("{s:i}", "megabits", ports_megabits()));

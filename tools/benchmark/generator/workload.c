@@ -50,16 +50,16 @@ static void parse(struct workload *workload, json_t *description)
 {
 	json_t *clients, *servers, *pool, *own_macs, *device_macs;
 	const char *prefix = NULL;
-	int tcp, routed, port, sessions, watched, ring;
+	int tcp, routed, tunnelled, port, sessions, watched, ring;
 	struct in6_addr address = {0};
 	json_error_t error;
 
 	if (json_unpack_ex(description, &error, JSON_STRICT,
-			   "{s:b, s:b, s?s, s:o, s:o, s:o, s:i, s:o, s:o, s:i, s:i, s:i}", "tcp",
-			   &tcp, "routed", &routed, "ipv6-prefix", &prefix, "clients", &clients,
-			   "servers", &servers, "pool", &pool, "port", &port, "own-macs", &own_macs,
-			   "device-macs", &device_macs, "sessions", &sessions, "watched", &watched,
-			   "ring", &ring) != 0)
+			   "{s:b, s:b, s?s, s:o, s:o, s:o, s:i, s:o, s:o, s:i, s:i, s:i, s:b}",
+			   "tcp", &tcp, "routed", &routed, "ipv6-prefix", &prefix, "clients",
+			   &clients, "servers", &servers, "pool", &pool, "port", &port, "own-macs",
+			   &own_macs, "device-macs", &device_macs, "sessions", &sessions, "watched",
+			   &watched, "ring", &ring, "tunnelled", &tunnelled) != 0)
 		errx(EXIT_FAILURE, "workload: %s", error.text);
 	if (prefix && inet_pton(AF_INET6, prefix, &address) != 1)
 		errx(EXIT_FAILURE, "%s is not an IPv6 address", prefix);
@@ -68,6 +68,7 @@ static void parse(struct workload *workload, json_t *description)
 		.tcp = tcp,
 		.ipv6 = prefix != NULL,
 		.routed = routed,
+		.tunnelled = tunnelled,
 		.clients = parse_block(clients),
 		.servers = parse_block(servers),
 		.pool = parse_block(pool),
@@ -84,15 +85,23 @@ static void parse(struct workload *workload, json_t *description)
 static struct session invent_session(const struct workload *workload, uint32_t number)
 {
 	uint32_t client = number / SESSIONS_PER_CLIENT * CLIENT_STRIDE % workload->clients.count;
-	uint32_t server = rte_rand_max(workload->servers.count);
+	uint32_t server = workload->tunnelled ? number % workload->servers.count
+					      : rte_rand_max(workload->servers.count);
 	uint16_t port = FIRST_CLIENT_PORT + number % SESSIONS_PER_CLIENT * PORTS_PER_SESSION +
 			rte_rand_max(PORTS_PER_SESSION);
 
-	return (struct session){
+	struct session session = {
 		.client = rte_cpu_to_be_32(workload->clients.first + client),
 		.server = rte_cpu_to_be_32(workload->servers.first + server),
 		.client_port = rte_cpu_to_be_16(port),
 	};
+
+	/* No exchange opens these and learns that they are not translated. */
+	if (workload->tunnelled) {
+		session.public = session.client;
+		session.public_port = session.client_port;
+	}
+	return session;
 }
 
 void workload_init(struct workload *workload, json_t *description)

@@ -50,6 +50,7 @@ struct flow {
 struct workload {
 	bool tcp, ipv6;
 	bool routed; /* The device is a router, not a wire. */
+	bool tunnelled; /* Each server is behind a tunnel, and has its even share of sessions. */
 	uint8_t prefix[PREFIX_BYTES];
 	struct block clients, servers;
 	struct block pool; /* Empty without NAT. */

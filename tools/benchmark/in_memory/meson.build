@@ -4,3 +4,5 @@ executable(
   c_args: whole_args,
   dependencies: whole_dataplane,
 )
+
+executable('crypto-alone', 'crypto_alone.c', dependencies: dpdk)

@@ -24,6 +24,7 @@ MODULES = (
     "network-tenants",
     "network-bundle",
     "network-transparent",
+    "ipsec-speed",
     "attack-flood",
     "attack-feed",
     "attack-cost",
