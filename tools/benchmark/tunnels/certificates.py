@@ -1,5 +1,6 @@
 """A certificate authority for a lab, with its files in one folder."""
 
+import functools
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -29,10 +30,12 @@ class Authority:
         self._folder, self._name = folder, name
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._lists = 0
+        self.identity = functools.cache(self.issue)  # Issues one only if it has not yet.
         self.certificate = self._certify(name, self._key, x509.BasicConstraints(True, None))[0]
 
     def issue(self, name: str) -> Identity:
         key, key_file = ec.generate_private_key(ec.SECP256R1()), self._folder / f"{name}.key"
+        key_file.touch(0o600)
         key_file.write_bytes(
             key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
         )
