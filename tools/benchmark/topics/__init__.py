@@ -25,6 +25,7 @@ MODULES = (
     "network-bundle",
     "network-transparent",
     "ipsec-speed",
+    "ipsec-ike",
     "attack-flood",
     "attack-feed",
     "attack-cost",
