@@ -3,7 +3,8 @@
 import pytest
 
 from benchmark import options, trials
-from benchmark.errors import DeviceFaultError
+from benchmark.bench import Bench
+from benchmark.errors import DeviceFaultError, UnavailableError
 from benchmark.topics import ipsec_speed
 from benchmark.topics.ipsec_speed import DIRECTIONS, FULL, LARGE, SMALL, Hub
 from benchmark.workload import Case, Frames
@@ -60,3 +61,15 @@ def test_the_crypto_device_alone_verifies_what_it_encrypts(memif):
     readings = ipsec_speed.measure_alone(memif, SECONDS)
     assert set(readings) == {f"{way} {size}" for way in DIRECTIONS for size in (SMALL, LARGE)}
     assert all(figure.value > 0 for figure in readings.values())
+
+
+def test_without_strongswan_the_other_targets_are_still_judged(memif, monkeypatch):
+    def absent(*_):
+        raise UnavailableError("it needs a package")
+
+    monkeypatch.setattr(ipsec_speed.user_space, "esp_rate", absent)
+    section = Bench(memif, 1, quick=True, trial_seconds=SECONDS).run(ipsec_speed.TOPIC)
+    assert section.faults == []
+    assert "strongSwan was not measured: it needs a package." in section.caveats
+    targets = [row.own and row.own.target.value for row in section.tables[-1].rows]
+    assert targets == [0.6, 0.6, None, 0.7, 0.7]

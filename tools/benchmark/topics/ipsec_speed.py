@@ -1,15 +1,18 @@
 import contextlib
 import json
 import shlex
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..bench import Bench, Readings, Topic, tick
 from ..devices import Turnpike
+from ..errors import UnavailableError
 from ..hosts import HERE
 from ..results import Figure, Row, Section, Table, Target, best_of
 from ..testbed import Testbed, dpdk_options, require_memif
 from ..trials import TUNNEL_BATCH, WARM_UP_SECONDS, Run
+from ..tunnels import user_space
 from ..workload import BRANCH_SERVERS, CLIENTS, FIRST_SPI, PEERS, SERVICE_PORT, SIDES, Case, Frames
 
 CRYPTO_ALONE = "tools/benchmark/in_memory/crypto-alone"
@@ -22,7 +25,7 @@ ETHERNET_OVERHEAD = 18
 ESP_TRAILER = 2
 ESP_ALIGNMENT = 4
 
-ONE, MANY, ALONE = "one tunnel", "many tunnels", "crypto device"
+ONE, MANY, ALONE, STRONGSWAN = "one tunnel", "many tunnels", "crypto device", "strongSwan"
 
 
 class Hub(Turnpike):
@@ -109,11 +112,27 @@ def one_core(testbed: Testbed) -> Testbed:
     )
 
 
-def take_turns(bench: Bench, one: Case, many: Case, seconds: float) -> dict[str, Readings]:
+def measure_strongswan(testbed: Testbed, seconds: float, caveats: list[str]) -> Readings:
+    """The other figures do not need it, so its absence is only a caveat."""
+    with warnings.catch_warnings(record=True) as doubts:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            rate = user_space.esp_rate(testbed, LARGE, seconds)
+        except UnavailableError as reason:
+            caveats.append(f"strongSwan was not measured: {reason}.")
+            return {}
+    limits = [doubt.message for doubt in doubts if doubt.category is UserWarning]
+    caveats.extend(f"{limit}, so the ratio to it may be too high." for limit in limits)
+    return {f"encrypting {LARGE}": Figure(rate / 1e6, "Mpps", bool(limits))}
+
+
+def take_turns(
+    bench: Bench, cases: dict[str, Case], seconds: float, caveats: list[str]
+) -> dict[str, Readings]:
     """One round, by subject. One that failed has no readings."""
     testbed, hub = one_core(bench.testbed), Hub()
     results = bench.compare(
-        {ONE: one, MANY: many},
+        cases,
         lambda run: measure_turnpike(run, seconds),
         devices=[hub],
         rounds=1,
@@ -121,6 +140,7 @@ def take_turns(bench: Bench, one: Case, many: Case, seconds: float) -> dict[str,
     )
     return {label: readings[hub.name] for label, readings in results.readings.items()} | {
         ALONE: measure_alone(testbed, seconds / 2),
+        STRONGSWAN: measure_strongswan(testbed, seconds, caveats),
     }
 
 
@@ -133,19 +153,14 @@ class Rounds:
             return None
         return best_of(one[subject][reading] for one in self.taken)
 
-    def rows(self, subjects: dict[str, str], sizes: tuple[int, ...], kind: str = "") -> list[Row]:
+    def row(self, subjects: dict[str, str], direction: str, size: int, kind: str = "") -> Row:
         """`subjects` are by the headings of their columns."""
-        return [
-            Row(
-                f"{direction}, {size} bytes",
-                {
-                    heading: self.best(subject, f"{kind} {direction} {size}".lstrip())
-                    for heading, subject in subjects.items()
-                },
-            )
-            for size in sizes
-            for direction in DIRECTIONS
-        ]
+        reading = f"{kind} {direction} {size}".lstrip()
+        figures = {heading: self.best(subject, reading) for heading, subject in subjects.items()}
+        return Row(f"{direction}, {size} bytes", figures)
+
+    def rows(self, subjects: dict[str, str], sizes: tuple[int, ...], kind: str = "") -> list[Row]:
+        return [self.row(subjects, way, size, kind) for size in sizes for way in DIRECTIONS]
 
 
 def against_target(row: Row, comparison: str, least: float) -> Row:
@@ -157,18 +172,20 @@ def against_target(row: Row, comparison: str, least: float) -> Row:
 
 def tables(rounds: Rounds, many: str) -> list[Table]:
     own = {Hub.name: ONE}
-    to_alone = own | {ALONE: ALONE}
-    to_one = {many: MANY, ONE: ONE}
+    to_alone, to_one = own | {ALONE: ALONE}, {many: MANY, ONE: ONE}
+    beside_strongswan = rounds.row(own | {STRONGSWAN: STRONGSWAN}, "encrypting", LARGE)
     targets = [
         against_target(row, comparison, least)
-        for comparison, subjects, least in (
-            ("To the crypto device", to_alone, 0.6),
-            (f"{many} to one", to_one, 0.7),
+        for comparison, rows, least in (
+            ("To the crypto device", rounds.rows(to_alone, (LARGE,)), 0.6),
+            ("To strongSwan", [beside_strongswan], 10),
+            (f"{many} to one", rounds.rows(to_one, (LARGE,)), 0.7),
         )
-        for row in rounds.rows(subjects, (LARGE,))
+        for row in rows
     ]
     return [
         Table("Beside the crypto device", "Load", rounds.rows(to_alone, (LARGE, SMALL)), "ratios"),
+        Table("Beside strongSwan's ESP in user space", "Load", [beside_strongswan]),
         Table("Many tunnels", "Load", rounds.rows(to_one, (LARGE, SMALL))),
         Table("Full frames in two fragments, without loss", "Load", rounds.rows(to_one, (FULL,))),
         Table("A lone frame's latency", "Load", rounds.rows(own, (SMALL, LARGE, FULL), "latency")),
@@ -180,8 +197,9 @@ def run(bench: Bench) -> Section:
     require_memif(bench.testbed)
     count, seconds = bench.sessions(TUNNELS), bench.seconds(1)
     one = Case(sessions=count, policies=2, nat=False, tunnels=1)
-    many = replace(one, tunnels=count)
-    rounds = Rounds([take_turns(bench, one, many, seconds) for _ in range(bench.rounds)])
+    cases = {ONE: one, MANY: replace(one, tunnels=count)}
+    caveats: list[str] = []
+    rounds = Rounds([take_turns(bench, cases, seconds, caveats) for _ in range(bench.rounds)])
     return Section(
         f"One core with both roles carries {count:,} UDP sessions through one tunnel, or through "
         "as many tunnels, each with its own peer, route, selector and manual AES-256-GCM keys. "
@@ -190,9 +208,11 @@ def run(bench: Bench) -> Section:
         f"{TUNNEL_BATCH:,} frames, times it from the first one sent to the last one received, and "
         "then decrypts and checks every packet; none may be lost. Latency is the median for a "
         "batch of one, and includes the generator's sending and receiving. The crypto device is "
-        "`crypto_aesni_mb` on the same CPU, with one key and one burst that stays in the cache.",
+        "`crypto_aesni_mb` on the same CPU, with one key and one burst that stays in the cache. "
+        "strongSwan's charon has that CPU too, and encrypts one flow from a tun device into UDP.",
         tables(rounds, f"{count:,} tunnels"),
+        caveats,
     )
 
 
-TOPIC = Topic("ESP on one core, beside the crypto device; 10,000 tunnels", run)
+TOPIC = Topic("ESP on one core, beside the crypto device and strongSwan; 10,000 tunnels", run)
