@@ -7,7 +7,7 @@ config_fixture = static_library(
 
 foreach name : [
   'model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff', 'feeds',
-  'domains', 'xdp', 'inspection', 'cluster', 'network', 'tenants', 'bundles', 'taps',
+  'domains', 'xdp', 'inspection', 'cluster', 'network', 'tenants', 'bundles', 'taps', 'tunnels',
 ]
   test(
     name,
@@ -18,7 +18,11 @@ foreach name : [
       link_with: config_fixture,
       dependencies: [config, cmocka],
     ),
-    suite: ['config'] + (name in ['network', 'tenants', 'bundles', 'taps'] ? ['network'] : []),
+    suite: [
+      'config',
+      name in ['network', 'tenants', 'bundles', 'taps'] ? 'network' : [],
+      name == 'tunnels' ? 'ipsec' : [],
+    ],
     protocol: 'tap',
     env: test_environment,
     workdir: meson.project_source_root(),
