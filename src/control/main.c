@@ -1,6 +1,7 @@
 /* turnpiked: serves the control socket and writes the event log. Forwarding goes on without it. */
 #include "base/log.h"
 #include "control/control.h"
+#include "ipc/json_text.h"
 #include "ipc/state_dir.h"
 
 #include <getopt.h>
@@ -86,6 +87,7 @@ int main(int argc, char **argv)
 	const char *state_dir = parse_arguments(argc, argv);
 	struct tp_error error;
 
+	tp_json_wipe_when_freed();
 	if (tp_state_dir_lock(state_dir, "turnpiked", &error) &&
 	    serve_until_signal(state_dir, &error))
 		return EXIT_SUCCESS;

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 
+#include <event2/event.h>
 #include <stdlib.h>
 
 json_t *tp_json_string(const char *text)
@@ -40,4 +41,10 @@ static int append_piece(const char *piece, size_t size, void *buffer)
 void tp_json_append(struct evbuffer *buffer, const json_t *value)
 {
 	json_dump_callback(value, append_piece, buffer, TP_JSON_LINE);
+}
+
+void tp_json_wipe_when_freed(void)
+{
+	json_set_alloc_funcs(malloc, tp_free_wiped);
+	event_set_mem_functions(malloc, realloc, tp_free_wiped);
 }

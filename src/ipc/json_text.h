@@ -8,6 +8,9 @@
 /* For every JSON line that Turnpike writes. The precision keeps 0.1 from growing a tail. */
 #define TP_JSON_LINE (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
+/* From now on jansson and libevent wipe what they free, as a configuration may hold keys. */
+void tp_json_wipe_when_freed(void);
+
 /* Like json_string, but text that is not UTF-8 gets a ? for each byte outside ASCII. */
 json_t *tp_json_string(const char *text);
 

@@ -66,6 +66,7 @@ int main(int argc, char **argv)
 			return usage();
 	}
 	if (optind == argc) {
+		tp_json_wipe_when_freed();
 		succeeded = tp_daemon_run(state_dir, &error);
 	} else if (argc - optind == 3 && strcmp(argv[optind], "replay") == 0) {
 		replay.config = argv[optind + 1];
