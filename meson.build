@@ -7,9 +7,12 @@ project(
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'optimization=3', 'warning_level=2'],
 )
 
+plugin_dir = get_option('prefix') / get_option('libdir') / 'turnpike'
+
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DTP_VERSION="@0@"'.format(meson.project_version()),
+  '-DTP_PLUGIN_DIR="@0@"'.format(plugin_dir),
   # Packets are read through many types, as they are in DPDK itself.
   '-fno-strict-aliasing',
   '-Wshadow',
@@ -94,6 +97,8 @@ executable(
 )
 executable('turnpiked', control_main, dependencies: [control, jemalloc], install: true)
 turnpike = executable('turnpike', cli_main, dependencies: cli, install: true)
+
+subdir('plugin')
 
 doc_dir = get_option('datadir') / 'doc/turnpike'
 install_data('README.md', install_dir: doc_dir)

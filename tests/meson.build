@@ -9,6 +9,7 @@ layers = [
 foreach layer : layers
   subdir(layer)
 endforeach
+subdir('ike')
 if get_option('fuzz')
   subdir('fuzz')
 endif

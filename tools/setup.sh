@@ -22,6 +22,14 @@ BUILD_PACKAGES=(
 )
 # llvm-14 puts names and lines in a report.
 SANITIZER_PACKAGES=(clang-14 libclang-rt-14-dev llvm-14)
+# Turnpike runs charon-systemd, and the lab's peers the other charon.
+# shellcheck disable=SC2034
+STRONGSWAN_PACKAGES=(
+	charon-systemd strongswan-charon strongswan-swanctl strongswan-pki
+	libstrongswan-standard-plugins libstrongswan-extra-plugins libcharon-extra-plugins
+)
+# As meson_options.txt has it.
+STRONGSWAN_SOURCE=/usr/local/src/turnpike-strongswan
 # dpdk-dev has testpmd.
 # shellcheck disable=SC2034
 BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables ethtool jq)
@@ -87,6 +95,32 @@ install_suricata() (
 		--option DPkg::Lock::Timeout=120 {suricata,libhtp2}/bookworm-backports </dev/null
 )
 
+has_strongswan_headers() {
+	[[ -f $STRONGSWAN_SOURCE/src/libcharon/daemon.h ]]
+}
+
+# Debian has them only in its source package, which is named as Suricata's backport is. All
+# revisions of it have the same headers.
+fetch_strongswan_headers() (
+	! has_strongswan_headers || return 0
+	((EUID == 0)) || return 1
+	echo "Fetching strongSwan's headers"
+	install_packages bzip2 || return
+	scratch=$(mktemp --directory) || return
+	trap 'rm -rf "$scratch"' EXIT
+	cd "$scratch" && mkdir --parents lists/partial headers || return
+	echo "deb-src http://deb.debian.org/debian bookworm main" >sources.list
+	apt=(apt-get --option "Dir::Etc::SourceList=$scratch/sources.list"
+		--option Dir::Etc::SourceParts=- --option "Dir::State::Lists=$scratch/lists"
+		--option "Dir::Cache=$scratch" --option APT::Sandbox::User=root)
+	quietly "${apt[@]}" update && quietly "${apt[@]}" source --download-only strongswan &&
+		tar --extract --file strongswan_*.orig.tar.bz2 --directory=headers \
+			--strip-components=1 --no-same-owner \
+			--wildcards '*/src/libstrongswan/*.h' '*/src/libcharon/*.h' &&
+		chmod --recursive a+rX headers && mkdir --parents "${STRONGSWAN_SOURCE%/*}" &&
+		mv --no-target-directory headers "$STRONGSWAN_SOURCE"
+)
+
 # check_usage MODULE [ARGUMENT...]
 # Lets a Python module in tools/ answer help and wrong usage before anything is installed or built.
 check_usage() {
@@ -105,9 +139,13 @@ build() {
 	local folder=$1
 	shift
 	install_packages "${BUILD_PACKAGES[@]}" || return
+	fetch_strongswan_headers ||
+		echo "Building without IKE, as strongSwan's headers are missing; root can fetch them" >&2
 	echo "Building in ${folder#"$PWD"/}"
 	if [[ ! -f $folder/build.ninja ]]; then
 		quietly as_owner meson setup "$@" "$folder" || return
+	elif has_strongswan_headers && ! grep --quiet strongswan-turnpike "$folder/build.ninja"; then
+		quietly as_owner meson setup --reconfigure "$folder" || return
 	fi
 	quietly as_owner flock "$folder" meson compile -C "$folder"
 }

@@ -1,10 +1,6 @@
 /* A tunnel's `ike` key. */
 #include "config/tunnel_suite.h"
 
-enum {
-	LEAST_SHARED_KEY = 8, /* Characters. Clouds issue keys as short as that. */
-};
-
 /* By version. IKEv1 has no way to name a cipher that authenticates. */
 static const struct tp_suite_config usual_suites[] = {
 	[1] = {{{TP_AES256_CBC, TP_AES128_CBC}, 2}, {{TP_SHA256, TP_SHA384, TP_SHA512}, 3}},
@@ -61,7 +57,7 @@ static void load_shared_key(const struct tp_loader *loader, const struct tp_node
 					      "revocation"};
 	struct tp_node key = tp_node_get(node, "pre-shared-key");
 
-	tp_load_secret(loader, &key, LEAST_SHARED_KEY, &ike->shared_key);
+	tp_load_secret(loader, &key, TP_LEAST_SHARED_KEY, &ike->shared_key);
 	for (size_t i = 0; i < sizeof(foreign) / sizeof(*foreign); i++) {
 		struct tp_node stray = tp_node_get(node, foreign[i]);
 

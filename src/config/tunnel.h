@@ -10,6 +10,7 @@ enum {
 	TP_ENCAPSULATION_PORT = 4500,
 	TP_MOST_SELECTORS = 64,
 	TP_LARGEST_REPLAY_WINDOW = 1 << 20,
+	TP_LEAST_SHARED_KEY = 8, /* Characters. Clouds issue keys as short as that. */
 	TP_MOST_CHOICES = 9, /* Of one kind of algorithm. */
 };
 

@@ -71,7 +71,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host', 'tunnel']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host', 'tunnel', 'ike']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

@@ -27,6 +27,7 @@ struct tp_sa_care {
 	uint64_t told_sequence; /* As the disk and the standby have it. */
 	uint64_t path_mtu_ms; /* When that was first seen to be set. */
 	struct tp_neighbor_probe way; /* Whose `way` is. */
+	struct tp_traffic reported; /* To IKE. */
 	bool is_orphan; /* IKE made it, but not the one that now runs. */
 	uint64_t retired_token;
 	struct tp_sa *next_retired;

@@ -152,16 +152,14 @@ static void discard(const struct tp_pipeline *pipeline, struct tp_letter *letter
 	free(letter);
 }
 
-void tp_post_send(struct tp_pipeline *pipeline, const struct tp_datagram *datagram)
+void tp_post_send_in(struct tp_pipeline *pipeline, const struct tp_router *router,
+		     const struct tp_datagram *datagram)
 {
 	const struct tp_endpoints *ends = &datagram->ends;
-	const struct tp_interface *tunnel =
-		tp_tunnel_between(pipeline->snapshot, ends->source, ends->destination);
 	struct tp_vpn *vpn = pipeline->vpn;
 	struct tp_neighbor_probe way;
 
-	if (!tunnel || !tp_way_to_peer(pipeline, tp_tunnel_router(pipeline->snapshot, tunnel),
-				       ends->destination, &way))
+	if (!tp_way_to_peer(pipeline, router, ends->destination, &way))
 		return;
 
 	struct tp_letter *letter = tp_allocate(1, sizeof(*letter) + datagram->payload.size);
@@ -183,6 +181,15 @@ void tp_post_send(struct tp_pipeline *pipeline, const struct tp_datagram *datagr
 		vpn->waiting = letter;
 		vpn->waiting_count++;
 	}
+}
+
+void tp_post_send(struct tp_pipeline *pipeline, const struct tp_datagram *datagram)
+{
+	const struct tp_interface *tunnel = tp_tunnel_between(
+		pipeline->snapshot, datagram->ends.source, datagram->ends.destination);
+
+	if (tunnel)
+		tp_post_send_in(pipeline, tp_tunnel_router(pipeline->snapshot, tunnel), datagram);
 }
 
 void tp_post_retry(struct tp_pipeline *pipeline, bool gives_up)

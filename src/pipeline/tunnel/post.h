@@ -30,5 +30,8 @@ void tp_post_collect(struct tp_pipeline *pipeline, tp_datagram_reader *read, voi
 /* It goes out once its next hop is known, if it is between the ends of a tunnel. Like any datagram
  * it can be lost. */
 void tp_post_send(struct tp_pipeline *pipeline, const struct tp_datagram *datagram);
+/* The same in a given router, whatever its ends. */
+void tp_post_send_in(struct tp_pipeline *pipeline, const struct tp_router *router,
+		     const struct tp_datagram *datagram);
 /* Tries again those that wait for a next hop. With `gives_up` it frees them. */
 void tp_post_retry(struct tp_pipeline *pipeline, bool gives_up);

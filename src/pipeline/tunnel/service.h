@@ -1,4 +1,4 @@
-/* Runs the tunnels' keeper in the daemon's loop. Until there is a tunnel, it only ticks. */
+/* Runs the tunnels' keeper and IKE in the daemon's loop. Until there is a tunnel, it only ticks. */
 #pragma once
 
 #include "pipeline/daemon.h"

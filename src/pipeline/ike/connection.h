@@ -1,0 +1,20 @@
+/* Puts a tunnel into charon's words. `connection` is as in vpn/keying.h. */
+#pragma once
+
+#include "pipeline/ike/credentials.h"
+#include "pipeline/ike/vici.h"
+
+/* One for each selector, or else one for everything. */
+static inline unsigned tp_child_count(const struct tp_tunnel_config *tunnel)
+{
+	return tunnel->selector_count > 0 ? (unsigned)tunnel->selector_count : 1;
+}
+
+struct tp_vici_request tp_request_connection(const struct tp_tunnel_config *tunnel,
+					     const struct tp_credentials *credentials,
+					     uint32_t connection);
+/* For any but a shared key. */
+struct tp_vici_request tp_request_credential(const struct tp_credential *credential);
+struct tp_vici_request tp_request_unloading(uint32_t connection);
+/* It tells the peer, but waits for no answer. */
+struct tp_vici_request tp_request_termination(uint32_t connection);
