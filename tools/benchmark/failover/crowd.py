@@ -58,6 +58,7 @@ class Crowd:
         self._selector = selectors.DefaultSelector()
         self._talks: list[Talk] = []
         with socket_on(lab.server, socket.SOCK_STREAM) as listener:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             listener.bind((SERVER, PORT))
             listener.listen()
             for number in range(count):
