@@ -67,7 +67,7 @@ static struct tp_tunnel_config tunnel_with(const struct tp_ike_config *ike)
 
 static struct outline connection_of(struct tp_tunnel_config tunnel)
 {
-	return outline_of(tp_request_connection(&tunnel, &(struct tp_credentials){0}, 7));
+	return outline_of(tp_request_connection(&tunnel, &(struct tp_credentials){0}, 7, false));
 }
 
 static void a_request_has_the_bytes_that_vici_expects(void **state UNUSED)
@@ -170,10 +170,22 @@ static void a_peer_is_held_to_the_authorities_of_its_tunnel(void **state UNUSED)
 	ike.peer_id = "lyon";
 	ike.needs_revocation_status = true;
 
-	struct outline outline = outline_of(tp_request_connection(&tunnel, &credentials, 7));
+	struct outline outline = outline_of(tp_request_connection(&tunnel, &credentials, 7, false));
 
 	assert_says(&outline, "local{auth=pubkey certs[ours ] } "
 			      "remote{auth=pubkey id=lyon cacerts[root ] revocation=strict }");
+}
+
+static void two_lines_to_one_peer_are_twins_if_the_identities_are_names(void **state UNUSED)
+{
+	struct tp_ike_config ike = usual_ike;
+	struct tp_tunnel_config first = tunnel_with(&ike), second = first;
+
+	second.local.value += 256;
+	ike.peer_id = "lyon";
+	assert_false(tp_are_twins(&first, &second));
+	ike.local_id = "paris";
+	assert_true(tp_are_twins(&first, &second));
 }
 
 int main(void)
@@ -186,6 +198,7 @@ int main(void)
 		cmocka_unit_test(ikev1_offers_each_combination),
 		cmocka_unit_test(each_selector_is_a_child_with_time_to_rekey),
 		cmocka_unit_test(a_peer_is_held_to_the_authorities_of_its_tunnel),
+		cmocka_unit_test(two_lines_to_one_peer_are_twins_if_the_identities_are_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -217,9 +217,23 @@ static void add_timers(struct tp_vici_request *request, const struct tp_ike_conf
 		tp_vici_print(request, "dpd_timeout", "%u", ike->dead_peer_s + ANSWER_S);
 }
 
+static bool are_same_identity(const char *a, struct tp_address a_otherwise, const char *b,
+			      struct tp_address b_otherwise)
+{
+	return a && b ? strcmp(a, b) == 0 : !a && !b && tp_address_equal(a_otherwise, b_otherwise);
+}
+
+/* A certificate's file stands for its subject. */
+bool tp_are_twins(const struct tp_tunnel_config *a, const struct tp_tunnel_config *b)
+{
+	return are_same_identity(a->ike->peer_id, a->peer, b->ike->peer_id, b->peer) &&
+	       are_same_identity(a->ike->local_id ?: a->ike->certificate, a->local,
+				 b->ike->local_id ?: b->ike->certificate, b->local);
+}
+
 struct tp_vici_request tp_request_connection(const struct tp_tunnel_config *tunnel,
 					     const struct tp_credentials *credentials,
-					     uint32_t connection)
+					     uint32_t connection, bool has_twin)
 {
 	struct tp_vici_request request = tp_vici_begin("load-conn");
 	char name[sizeof("4294967295")];
@@ -232,6 +246,7 @@ struct tp_vici_request tp_request_connection(const struct tp_tunnel_config *tunn
 			tunnel->has_peer ? tp_address_text(tunnel->peer).text : "%any");
 	tp_vici_print(&request, "if_id_in", "%u", connection);
 	tp_vici_print(&request, "if_id_out", "%u", connection | TP_OUTBOUND_IF_ID);
+	tp_vici_print(&request, "unique", has_twin ? "never" : "no");
 	tp_vici_print(&request, "mobike", "no");
 	tp_vici_print(&request, "send_cert", "always");
 	add_ike_proposals(&request, tunnel->ike);

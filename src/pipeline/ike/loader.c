@@ -57,13 +57,26 @@ static uint32_t number_connection(struct tp_ike *ike, unsigned interface)
 	return (ike->loadings++ % rounds + 1) * TP_INTERFACE_IDS + interface;
 }
 
+static bool has_twin(const struct tp_snapshot *snapshot, const struct tp_interface *tunnel)
+{
+	for (size_t i = 0; i < snapshot->config->tunnel_count; i++) {
+		const struct tp_interface *other = snapshot->tunnels[i];
+
+		if (other != tunnel && tp_has_ike(other) &&
+		    tp_are_twins(other->config->tunnel, tunnel->config->tunnel))
+			return true;
+	}
+	return false;
+}
+
 static void load_afresh(struct tp_ike *ike, const struct tp_interface *tunnel,
 			const struct tp_credentials *credentials)
 {
 	struct tp_ike_tunnel *state = &ike->tunnels[tunnel->id];
 	uint32_t connection = number_connection(ike, tunnel->id);
 	struct tp_vici_request request =
-		tp_request_connection(tunnel->config->tunnel, credentials, connection);
+		tp_request_connection(tunnel->config->tunnel, credentials, connection,
+				      has_twin(ike->pipeline->snapshot, tunnel));
 
 	if (request.is_too_large) {
 		tp_vici_free(&request);

@@ -105,7 +105,14 @@ void tp_ike_note_fault(struct tp_ike *ike, const struct tp_keying_header *report
 		return;
 	ike->tunnels[tunnel->id].fault = report->fault;
 	ike->tunnels[tunnel->id].fault_ms = now_ms;
-	tp_ike_set_trouble(ike, tunnel, text_of(report->fault, tunnel->config->tunnel->ike));
+
+	const char *trouble = text_of(report->fault, tunnel->config->tunnel->ike);
+
+	/* The end of one IKE_SA is worth a line only if the tunnel goes down with it. */
+	if (report->fault == TP_IKE_CLOSED || report->fault == TP_IKE_DEAD)
+		tp_tunnel_set_trouble(ike->pipeline, tunnel->id, trouble);
+	else
+		tp_ike_set_trouble(ike, tunnel, trouble);
 }
 
 void tp_ike_log_change(struct tp_ike *ike, const struct tp_interface *tunnel)
