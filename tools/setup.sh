@@ -106,13 +106,13 @@ fetch_strongswan_headers() (
 	((EUID == 0)) || return 1
 	echo "Fetching strongSwan's headers"
 	install_packages bzip2 || return
-	scratch=$(mktemp --directory) || return
-	trap 'rm -rf "$scratch"' EXIT
-	cd "$scratch" && mkdir --parents lists/partial headers || return
+	download=$(mktemp --directory) || return
+	trap 'rm -rf "$download"' EXIT
+	cd "$download" && mkdir --parents lists/partial headers || return
 	echo "deb-src http://deb.debian.org/debian bookworm main" >sources.list
-	apt=(apt-get --option "Dir::Etc::SourceList=$scratch/sources.list"
-		--option Dir::Etc::SourceParts=- --option "Dir::State::Lists=$scratch/lists"
-		--option "Dir::Cache=$scratch" --option APT::Sandbox::User=root)
+	apt=(apt-get --option "Dir::Etc::SourceList=$download/sources.list"
+		--option Dir::Etc::SourceParts=- --option "Dir::State::Lists=$download/lists"
+		--option "Dir::Cache=$download" --option APT::Sandbox::User=root)
 	quietly "${apt[@]}" update && quietly "${apt[@]}" source --download-only strongswan &&
 		tar --extract --file strongswan_*.orig.tar.bz2 --directory=headers \
 			--strip-components=1 --no-same-owner \

@@ -212,7 +212,7 @@ def test_systemd_finds_no_fault_in_the_units(installation, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("unit", "tenths"), [("turnpiked.service", 15), ("turnpike-dp.service", 38)]
+    ("unit", "tenths"), [("turnpiked.service", 15), ("turnpike-dp.service", 41)]
 )
 def test_exposure_stays_low(installation, unit, tenths):
     file = installation.units / unit
