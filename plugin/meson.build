@@ -13,6 +13,7 @@ plugin_sources = files(
   'kernel.c',
   'listener.c',
   'plugin.c',
+  'revocation_lists.c',
   'sessions.c',
   'shared_keys.c',
   'socket.c',

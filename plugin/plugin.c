@@ -2,6 +2,7 @@
 /* Makes Turnpike's data plane the kernel and the network of a charon that it has started. */
 #include "kernel.h"
 #include "listener.h"
+#include "revocation_lists.h"
 #include "shared_keys.h"
 #include "socket.h"
 #include "vici_service.h"
@@ -18,9 +19,11 @@ static bool attach(plugin_t *plugin, plugin_feature_t *feature, bool is_loading,
 {
 	if (is_loading) {
 		tp_shared_keys_start();
+		tp_revocation_lists_start();
 		charon->bus->add_listener(charon->bus, &tp_listener);
 	} else {
 		charon->bus->remove_listener(charon->bus, &tp_listener);
+		tp_revocation_lists_stop();
 		tp_shared_keys_stop();
 	}
 	return true;
@@ -33,6 +36,7 @@ static int get_features(plugin_t *plugin, plugin_feature_t *features[])
 	static plugin_feature_t all[] = {
 		PLUGIN_CALLBACK(attach, NULL),
 		PLUGIN_PROVIDE(CUSTOM, "kernel-net"),
+		PLUGIN_SDEPEND(CERT_DECODE, CERT_X509_CRL),
 		PLUGIN_CALLBACK(kernel_ipsec_register, tp_kernel_create),
 		PLUGIN_PROVIDE(CUSTOM, "kernel-ipsec"),
 		PLUGIN_CALLBACK(socket_register, tp_socket_create),

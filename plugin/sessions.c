@@ -68,6 +68,13 @@ static bool initiate(ike_sa_t *ike_sa, peer_cfg_t *config, uint64_t children)
 	return status == SUCCESS && ike_sa->get_state(ike_sa) != IKE_CREATED;
 }
 
+static uint64_t lacking(ike_sa_t *ike_sa, const struct tp_keying_header *order)
+{
+	if (ike_sa->get_state(ike_sa) == IKE_CREATED && !order->may_dial)
+		return 0;
+	return order->children & ~children_of(ike_sa);
+}
+
 static void call_with(peer_cfg_t *config, const struct tp_keying_header *order)
 {
 	ike_sa_manager_t *manager = charon->ike_sa_manager;
@@ -81,7 +88,7 @@ static void call_with(peer_cfg_t *config, const struct tp_keying_header *order)
 		ike_sa->set_other_host(ike_sa,
 				       tp_host_of(ends->destination, ends->destination_port));
 	}
-	if (!is_idle(ike_sa) || initiate(ike_sa, config, order->children & ~children_of(ike_sa)))
+	if (!is_idle(ike_sa) || initiate(ike_sa, config, lacking(ike_sa, order)))
 		manager->checkin(manager, ike_sa);
 	else
 		manager->checkin_and_destroy(manager, ike_sa);

@@ -8,7 +8,7 @@
 /* For TP_KEYING_CALL. It adds nothing to what exists or is being negotiated, so it can be repeated.
  */
 void tp_sessions_call(const struct tp_keying_header *call);
-/* For TP_KEYING_RECHECK. */
+/* Hangs up on a peer whose certificate is good no more. */
 void tp_sessions_recheck(uint32_t connection);
 /* Soon deletes an IKE_SA that another has made needless, as when both ends have called at once. */
 void tp_sessions_prune(uint32_t connection);

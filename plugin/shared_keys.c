@@ -27,6 +27,7 @@ void tp_shared_keys_set(uint32_t connection, chunk_t key)
 
 	lock->lock(lock);
 	if (key.len > 0)
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the chunk. */
 		before = keys->put(keys, slot_of(connection),
 				   shared_key_create(SHARED_IKE, chunk_clone(key)));
 	else

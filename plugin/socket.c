@@ -3,6 +3,7 @@
 
 #include "associations.h"
 #include "channel.h"
+#include "revocation_lists.h"
 #include "sessions.h"
 #include "shared_keys.h"
 
@@ -16,8 +17,12 @@ static void obey(const struct tp_keying_header *header, chunk_t body)
 	case TP_KEYING_CALL:
 		tp_sessions_call(header);
 		break;
-	case TP_KEYING_RECHECK:
-		tp_sessions_recheck(header->connection);
+	case TP_KEYING_LIST_PIECE:
+		tp_revocation_lists_gather(header->connection, body);
+		break;
+	case TP_KEYING_LISTS_END:
+		if (tp_revocation_lists_replace(header->connection))
+			tp_sessions_recheck(header->connection);
 		break;
 	case TP_KEYING_USED:
 		tp_associations_note_use(header);
@@ -39,6 +44,7 @@ static status_t receive_packet(socket_t *socket, packet_t **packet)
 		chunk_t body = chunk_create(message.body, tp_channel_receive(&message));
 
 		if (message.header.kind == TP_KEYING_DATAGRAM) {
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the chunk. */
 			*packet = packet_create_from_data(
 				tp_host_of(ends->source, ends->source_port),
 				tp_host_of(ends->destination, ends->destination_port),

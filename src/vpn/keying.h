@@ -31,13 +31,16 @@ enum tp_keying_kind {
 	TP_KEYING_MOVE, /* `spi`, `direction`, and `ends` with ports as in tp_sa_terms. */
 	TP_KEYING_REMOVE, /* `spi` and `direction`. */
 	TP_KEYING_REKEYED,
+	TP_KEYING_BAD_LIST,
 	TP_KEYING_FAULT, /* `fault` and `ends`. `connection` is 0 if the peer has not said who it
 			    is. */
 
 	/* To the plugin. */
 	TP_KEYING_SHARED_KEY, /* The body. An empty one withdraws it. */
-	TP_KEYING_CALL, /* Negotiate `children`, between `ends` if those have ports. */
-	TP_KEYING_RECHECK, /* Hang up if the peer's certificate is good no more. */
+	/* The body is of a revocation list, and ends it unless it is as large as a body can be. */
+	TP_KEYING_LIST_PIECE,
+	TP_KEYING_LISTS_END, /* The lists since the last such replace the connection's. */
+	TP_KEYING_CALL, /* `children`, `may_dial`, and `ends` if those have ports. */
 	TP_KEYING_USED, /* `spi`, `direction`, `is_worn`, and the traffic since the last such. */
 	TP_KEYING_REFUSED, /* `spi` and `direction` of what could not be installed. */
 };
@@ -67,6 +70,7 @@ struct tp_keying_header {
 	uint32_t spi;
 	uint8_t direction, fault;
 	bool is_worn; /* Half of its sequence numbers are gone. */
+	bool may_dial; /* Otherwise children are only added to an IKE_SA that exists. */
 	uint64_t children; /* A bit for each. */
 	uint64_t packets, bytes;
 	struct tp_endpoints ends;

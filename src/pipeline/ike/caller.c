@@ -26,6 +26,7 @@ static void recall_orphan(struct tp_keying_header *call, const struct tp_sa_term
 				      terms->peer_port ?: TP_IKE_PORT};
 }
 
+/* A peer that calls with all selectors in one child is narrowed to one, and is offered the rest. */
 static struct tp_keying_header plan_call(const struct tp_ike *ike,
 					 const struct tp_interface *tunnel)
 {
@@ -34,14 +35,15 @@ static struct tp_keying_header plan_call(const struct tp_ike *ike,
 					.connection = ike->tunnels[tunnel->id].connection};
 	uint64_t present = 0;
 
-	if (config->ike->initiates)
-		call.children = UINT64_MAX >> (TP_MOST_SELECTORS - tp_child_count(config));
 	TP_EACH_SA (sa, ike->pipeline->vpn->keyring, tunnel->id, TP_OUTBOUND) {
 		if (sa->care.is_orphan)
 			recall_orphan(&call, sa->terms);
 		else
 			present |= UINT64_C(1) << sa->terms->child;
 	}
+	call.may_dial = config->ike->initiates || call.children != 0;
+	if (config->ike->initiates || present != 0)
+		call.children = UINT64_MAX >> (TP_MOST_SELECTORS - tp_child_count(config));
 	call.children &= ~present;
 	return call;
 }

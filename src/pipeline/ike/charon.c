@@ -21,13 +21,15 @@
 #define PROGRAM "/usr/sbin/charon-systemd"
 #define PLUGIN "libstrongswan-turnpike.so"
 
-/* No plugin that is loaded fetches anything. A request is given up after 16 s. */
+/* No plugin that is loaded fetches anything. The cache would keep revocation lists that have been
+ * replaced. A request is given up after 16 s. */
 #define SETTINGS \
 	"charon-systemd {\n" \
 	"  load = random nonce openssl aes sha1 sha2 md5 hmac kdf gcm drbg gmp pem pkcs1 pkcs8" \
 	" x509 revocation constraints pubkey turnpike! vici!\n" \
 	"  user = %s\n" \
 	"  group = %s\n" \
+	"  cert_cache = no\n" \
 	"  retransmit_timeout = 1\n" \
 	"  retransmit_base = 1.4\n" \
 	"  retransmit_tries = 5\n" \

@@ -263,14 +263,10 @@ struct tp_vici_request tp_request_connection(const struct tp_tunnel_config *tunn
 
 struct tp_vici_request tp_request_credential(const struct tp_credential *credential)
 {
-	static const char *const types[] = {[TP_PRIVATE_KEY] = "any",
-					    [TP_CERTIFICATE] = "x509",
-					    [TP_AUTHORITY] = "x509",
-					    [TP_REVOCATION_LIST] = "x509_crl"};
-	struct tp_vici_request request =
-		tp_vici_begin(credential->kind == TP_PRIVATE_KEY ? "load-key" : "load-cert");
+	bool is_key = credential->kind == TP_PRIVATE_KEY;
+	struct tp_vici_request request = tp_vici_begin(is_key ? "load-key" : "load-cert");
 
-	tp_vici_print(&request, "type", "%s", types[credential->kind]);
+	tp_vici_print(&request, "type", is_key ? "any" : "x509");
 	if (credential->kind == TP_AUTHORITY)
 		tp_vici_print(&request, "flag", "ca");
 	tp_vici_add(&request, "data", credential->bytes);

@@ -18,7 +18,7 @@ bool tp_are_twins(const struct tp_tunnel_config *a, const struct tp_tunnel_confi
 struct tp_vici_request tp_request_connection(const struct tp_tunnel_config *tunnel,
 					     const struct tp_credentials *credentials,
 					     uint32_t connection, bool has_twin);
-/* For any but a shared key. */
+/* For a private key, a certificate or an authority. The plugin takes the others. */
 struct tp_vici_request tp_request_credential(const struct tp_credential *credential);
 struct tp_vici_request tp_request_unloading(uint32_t connection);
 /* It tells the peer, but waits for no answer. */

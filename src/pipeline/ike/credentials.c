@@ -13,6 +13,10 @@
 
 #define PEM_START "-----BEGIN "
 
+enum {
+	LARGEST_FILE = 4 << 20
+};
+
 static const char *const nouns[] = {
 	[TP_PRIVATE_KEY] = "private key",
 	[TP_CERTIFICATE] = "certificate",
@@ -62,7 +66,7 @@ static const char *add_blocks(struct tp_credentials *credentials, struct tp_cred
 	for (struct tp_bytes rest = whole.bytes; rest.size > 0;) {
 		struct tp_bytes block = is_list ? first_block(rest) : rest;
 
-		if (block.size > TP_VICI_LARGEST_VALUE)
+		if (whole.kind != TP_REVOCATION_LIST && block.size > TP_VICI_LARGEST_VALUE)
 			return "charon takes at most 65,535 bytes at once";
 		add(credentials, (struct tp_credential){whole.kind, whole.file, block});
 		rest = tp_bytes_after(rest, block.size);
@@ -77,8 +81,8 @@ static const char *read_open_file(struct tp_credentials *credentials, int file,
 
 	if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
 		return "it is not a regular file";
-	if (status.st_size > TP_VICI_LARGEST_PACKET)
-		return "it is larger than 512 kB";
+	if (status.st_size > LARGEST_FILE)
+		return "it is larger than 4 MB";
 
 	uint8_t *bytes = tp_allocate(1, status.st_size + 1);
 	ssize_t size = read(file, bytes, status.st_size);

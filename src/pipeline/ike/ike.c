@@ -76,6 +76,10 @@ static void read_message(void *context, const struct tp_keying_header *header, s
 		if (tunnel)
 			tp_tunnel_state(ike->pipeline, tunnel)->rekeys++;
 		break;
+	case TP_KEYING_BAD_LIST:
+		if (tunnel)
+			tp_ike_note_bad_list(ike, tunnel);
+		break;
 	case TP_KEYING_FAULT:
 		tp_ike_note_fault(ike, header);
 		break;

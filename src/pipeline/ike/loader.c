@@ -15,6 +15,27 @@ static void send_shared_key(struct tp_ike *ike, uint32_t connection, struct tp_b
 	tp_keying_send(ike->channel, &header, key);
 }
 
+static void send_list(struct tp_ike *ike, uint32_t connection, struct tp_bytes list)
+{
+	struct tp_keying_header header = {.kind = TP_KEYING_LIST_PIECE, .connection = connection};
+
+	for (size_t at = 0; at <= list.size; at += TP_LARGEST_KEYING_BODY)
+		tp_keying_send(ike->channel, &header,
+			       tp_bytes_first(tp_bytes_after(list, at), TP_LARGEST_KEYING_BODY));
+}
+
+/* In place of those that it has. A peer that is still in good standing does not notice. */
+static void send_revocation_lists(struct tp_ike *ike, uint32_t connection,
+				  const struct tp_credentials *credentials)
+{
+	struct tp_keying_header end = {.kind = TP_KEYING_LISTS_END, .connection = connection};
+
+	for (size_t i = 0; i < credentials->count; i++)
+		if (credentials->each[i].kind == TP_REVOCATION_LIST)
+			send_list(ike, connection, credentials->each[i].bytes);
+	tp_keying_send(ike->channel, &end, (struct tp_bytes){0});
+}
+
 void tp_ike_unload(struct tp_ike *ike, unsigned interface)
 {
 	struct tp_ike_tunnel *state = &ike->tunnels[interface];
@@ -25,6 +46,7 @@ void tp_ike_unload(struct tp_ike *ike, unsigned interface)
 	tp_vici_send(ike->vici, tp_request_termination(state->connection),
 		     (struct tp_vici_topic){0});
 	send_shared_key(ike, state->connection, (struct tp_bytes){0});
+	send_revocation_lists(ike, state->connection, &(struct tp_credentials){0});
 	if (tp_has_ike(&ike->pipeline->snapshot->interfaces[interface]))
 		tp_ike_remove_own(ike, interface);
 	state->stage = TP_IKE_UNLOADED;
@@ -44,7 +66,7 @@ static void send_credential(struct tp_ike *ike, uint32_t connection,
 {
 	if (credential->kind == TP_SHARED_KEY)
 		send_shared_key(ike, connection, credential->bytes);
-	else
+	else if (credential->kind != TP_REVOCATION_LIST)
 		tp_vici_send(ike->vici, tp_request_credential(credential),
 			     (struct tp_vici_topic){connection, credential->file, false});
 }
@@ -86,20 +108,10 @@ static void load_afresh(struct tp_ike *ike, const struct tp_interface *tunnel,
 	tp_ike_unload(ike, tunnel->id);
 	state->stage = TP_IKE_LOADING;
 	state->connection = connection;
+	send_revocation_lists(ike, connection, credentials);
 	for (size_t i = 0; i < credentials->count; i++)
 		send_credential(ike, connection, &credentials->each[i]);
 	tp_vici_send(ike->vici, request, (struct tp_vici_topic){connection, "its settings", true});
-}
-
-/* A peer that is still in good standing does not notice. */
-static void renew_revocation_lists(struct tp_ike *ike, struct tp_ike_tunnel *state,
-				   const struct tp_credentials *credentials)
-{
-	for (size_t i = 0; i < credentials->count; i++)
-		if (credentials->each[i].kind == TP_REVOCATION_LIST)
-			send_credential(ike, state->connection, &credentials->each[i]);
-	tp_vici_send(ike->vici, tp_vici_begin("flush-certs"),
-		     (struct tp_vici_topic){state->connection, "its revocation lists", true});
 }
 
 void tp_ike_load(struct tp_ike *ike, const struct tp_interface *tunnel)
@@ -113,7 +125,7 @@ void tp_ike_load(struct tp_ike *ike, const struct tp_interface *tunnel)
 	else if (state->stage == TP_IKE_UNLOADED || state->credentials_digest != credentials.digest)
 		load_afresh(ike, tunnel, &credentials);
 	else if (state->revocation_digest != credentials.revocation_digest)
-		renew_revocation_lists(ike, state, &credentials);
+		send_revocation_lists(ike, state->connection, &credentials);
 	state->must_read = false;
 	state->credentials_digest = credentials.digest;
 	state->revocation_digest = credentials.revocation_digest;
@@ -135,18 +147,17 @@ void tp_ike_read_outcome(void *context, const struct tp_vici_topic *topic, const
 {
 	struct tp_ike *ike = context;
 	const struct tp_interface *tunnel = tp_ike_tunnel_of(ike, topic->connection);
-	struct tp_keying_header recheck = {.kind = TP_KEYING_RECHECK,
-					   .connection = topic->connection};
 	struct tp_error error;
 
-	if (!tunnel || (!failure && !topic->is_last))
-		return;
-	if (failure) {
+	if (tunnel && failure) {
 		tp_fail(&error, "charon cannot use %s: %s", topic->subject, failure);
 		give_up(ike, tunnel, error.text);
-	} else if (ike->tunnels[tunnel->id].stage == TP_IKE_LOADING) {
+	} else if (tunnel && topic->is_last) {
 		finish_loading(ike, tunnel);
-	} else {
-		tp_keying_send(ike->channel, &recheck, (struct tp_bytes){0});
 	}
+}
+
+void tp_ike_note_bad_list(struct tp_ike *ike, const struct tp_interface *tunnel)
+{
+	give_up(ike, tunnel, "a file among its `revocation-lists` holds no revocation list");
 }
