@@ -66,3 +66,18 @@ void tp_free_wiped(void *memory)
 		explicit_bzero(memory, malloc_usable_size(memory));
 	free(memory);
 }
+
+void *tp_grow_wiped(void *bytes, size_t *capacity, size_t needed)
+{
+	size_t before = *capacity;
+
+	if (bytes != NULL && needed <= before)
+		return bytes;
+
+	void *grown = tp_grow(NULL, capacity, needed, 1);
+
+	if (bytes != NULL)
+		memcpy(grown, bytes, before);
+	tp_free_wiped(bytes);
+	return grown;
+}

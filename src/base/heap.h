@@ -19,3 +19,5 @@ char *tp_format_list(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 /* As free, for what may hold a secret. */
 void tp_free_wiped(void *memory);
+/* Likewise as tp_grow, for bytes. */
+void *tp_grow_wiped(void *bytes, size_t *capacity, size_t needed) __attribute__((returns_nonnull));

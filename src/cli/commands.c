@@ -366,11 +366,10 @@ const struct tp_command tp_commands[] = {
 	{
 		.name = "clear tunnel",
 		.summary = "Have a tunnel start afresh.",
-		.details = "It reads its files again. With IKE it negotiates anew; with manual "
-			   "keys it "
-			   "accepts the peer's sequence numbers from 1 on.",
+		.details = "It reads its files again, and with IKE negotiates anew.",
 		.run = tp_command_clear_tunnel,
 		.operands = {"TUNNEL"},
+		.options = {tp_clear_tunnel_options},
 	},
 	{
 		.name = "countries reload",

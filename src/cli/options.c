@@ -165,3 +165,9 @@ const struct tp_option tp_bundle_options[] = {
 	{"--out", "FILE", .summary = "Write here; - is standard output."},
 	{0},
 };
+
+const struct tp_option tp_clear_tunnel_options[] = {
+	{"--rewind", NULL, "Accept a manual peer's sequence numbers from 1 on.",
+	 .is_parameter = true},
+	{0},
+};

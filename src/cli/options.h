@@ -13,3 +13,4 @@ extern const struct tp_option tp_drops_options[], tp_explain_options[], tp_captu
 extern const struct tp_option tp_top_options[], tp_bundle_options[];
 extern const struct tp_option tp_routes_options[];
 extern const struct tp_option tp_view_options[];
+extern const struct tp_option tp_clear_tunnel_options[];

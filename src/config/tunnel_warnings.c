@@ -50,6 +50,32 @@ static const char *missing_file(const struct tp_tunnel_config *tunnel, const cha
 	return first_missing(keys, TP_COUNT(keys), state_dir);
 }
 
+/* Sessions are kept apart by zone, so there a packet in the clear could pass for the peer's. */
+static void warn_of_mixed_zones(const struct tp_config *config, json_t *warnings)
+{
+	enum {
+		HAS_TUNNEL = 1,
+		HAS_WIRE = 2
+	};
+	uint8_t *zones = tp_allocate(config->zone_count, 1);
+
+	for (size_t i = 0; i < config->interface_count; i++)
+		if (config->interfaces[i].kind != TP_INTERFACE_LOOPBACK)
+			zones[config->interfaces[i].zone] |=
+				config->interfaces[i].tunnel ? HAS_TUNNEL : HAS_WIRE;
+	for (size_t i = 0; i < config->zone_count; i++)
+		if (zones[i] == (HAS_TUNNEL | HAS_WIRE) &&
+		    !(config->zones[i].screens.dropping & TP_SCREEN_BIT(SPOOFING)))
+			json_array_append_new(
+				warnings,
+				json_sprintf(
+					"zone %s has tunnels and other interfaces, from which a "
+					"packet could pass for a peer's; give the tunnels a zone "
+					"of their own, or screen for spoofing",
+					config->zones[i].name));
+	free(zones);
+}
+
 void tp_warn_of_tunnels(const struct tp_config *config, const char *state_dir, json_t *warnings)
 {
 	size_t weak = 0, lacking = 0;
@@ -77,4 +103,5 @@ void tp_warn_of_tunnels(const struct tp_config *config, const char *state_dir, j
 	if (lacking > MOST_NAMED)
 		json_array_append_new(warnings, json_sprintf("%zu more tunnels lack a file",
 							     lacking - MOST_NAMED));
+	warn_of_mixed_zones(config, warnings);
 }

@@ -142,6 +142,7 @@ static const struct tp_parameter route_filter[] = {
 
 static const struct tp_parameter tunnel[] = {
 	REQUIRED("tunnel", TEXT, "The tunnel's name."),
+	OPTIONAL("rewind", FLAG, "Accept a manual peer's sequence numbers from 1 on."),
 	{0},
 };
 

@@ -44,7 +44,7 @@ static size_t size_of(const struct queue *queue)
 	return queue->end - queue->start;
 }
 
-/* Moves no more bytes than have been taken since the last move. */
+/* Moves no more bytes than have been taken since the last move. They may be tunnels' keys. */
 static uint8_t *make_room(struct queue *queue, size_t size)
 {
 	if (queue->start > 0 && queue->start >= size_of(queue)) {
@@ -52,7 +52,7 @@ static uint8_t *make_room(struct queue *queue, size_t size)
 		queue->end -= queue->start;
 		queue->start = 0;
 	}
-	queue->bytes = tp_grow(queue->bytes, &queue->capacity, queue->end + size, 1);
+	queue->bytes = tp_grow_wiped(queue->bytes, &queue->capacity, queue->end + size);
 	return queue->bytes + queue->end;
 }
 
@@ -186,7 +186,7 @@ static void report_if_drained(struct tp_peer_connection *connection)
 	if (!connection->owes_drained || size_of(&connection->output) > 0 || has_failed(connection))
 		return;
 	if (connection->output.capacity > KEPT_BUFFER_BYTES) {
-		free(connection->output.bytes);
+		tp_free_wiped(connection->output.bytes);
 		connection->output = (struct queue){0};
 	}
 	connection->owes_drained = false;
@@ -305,7 +305,7 @@ void tp_peer_connection_destroy(struct tp_peer_connection *connection)
 	event_free(connection->turn);
 	SSL_free(connection->session);
 	close(connection->socket);
-	free(connection->input.bytes);
-	free(connection->output.bytes);
+	tp_free_wiped(connection->input.bytes);
+	tp_free_wiped(connection->output.bytes);
 	free(connection);
 }

@@ -120,7 +120,8 @@ static bool is_own_link_local(const struct tp_interface *ingress, struct tp_addr
 }
 
 /* A session keeps its next hop when its application becomes known, so those play no part in it.
- * One in another zone is no way round the policies to that zone. */
+ * One in another zone is no way round the policies to that zone, and none is a way round a tunnel.
+ */
 static TP_RARE enum tp_drop apply_next_hop(const struct tp_snapshot *snapshot,
 					   struct tp_query query, struct tp_decision *decision)
 {
@@ -128,12 +129,18 @@ static TP_RARE enum tp_drop apply_next_hop(const struct tp_snapshot *snapshot,
 				  ? tp_policy_for_any_application(snapshot, &query)
 				  : decision->policy_index;
 
-	if (!tp_snapshot_policy(snapshot, steering)->next_hop ||
-	    !tp_steer(snapshot, steering, decision))
+	if (!tp_snapshot_policy(snapshot, steering)->next_hop)
+		return TP_PASS;
+
+	struct tp_decision routed = *decision;
+
+	if (!tp_steer(snapshot, steering, decision))
 		return TP_PASS;
 
 	enum tp_drop verdict = tp_choose_path(decision);
 
+	if (verdict == TP_PASS && tp_is_tunnel(routed.egress) && !tp_is_tunnel(decision->egress))
+		*decision = routed;
 	if (verdict != TP_PASS || decision->egress->config->zone == query.to_zone)
 		return verdict;
 	query.to_zone = decision->egress->config->zone;

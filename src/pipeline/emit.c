@@ -81,11 +81,6 @@ static void send_whole(struct tp_slow *core, const struct tp_packet *packet,
 	tp_emit_return(core, packet->mbuf, TP_OUTCOME_TRANSMIT);
 }
 
-static unsigned room_in_a_buffer(const struct tp_slow *core)
-{
-	return rte_pktmbuf_data_room_size(core->role.pipeline->buffers) - RTE_PKTMBUF_HEADROOM;
-}
-
 /* As large as they came, so that the sender's path MTU discovery holds. */
 static unsigned piece_size_for(const struct tp_slow *core, const struct tp_packet *packet,
 			       unsigned mtu)
@@ -94,7 +89,7 @@ static unsigned piece_size_for(const struct tp_slow *core, const struct tp_packe
 	unsigned as_they_came =
 		RTE_MAX((unsigned)pieces->largest, tp_minimum_mtu(tp_packet_family(packet)));
 
-	return RTE_MIN(RTE_MIN(mtu, room_in_a_buffer(core)),
+	return RTE_MIN(RTE_MIN(mtu, tp_buffer_room(core->role.pipeline->buffers)),
 		       pieces->count > 0 ? as_they_came : mtu);
 }
 
@@ -165,7 +160,8 @@ enum tp_drop tp_emit_copy(struct tp_slow *core, const struct tp_packet *packet,
 
 	if (needs_pieces(packet, egress))
 		return send_pieces_of(core, packet, egress, destination);
-	if (size > RTE_MIN(room_in_a_buffer(core), (unsigned)packet->mbuf->data_len))
+	if (size >
+	    RTE_MIN(tp_buffer_room(core->role.pipeline->buffers), (unsigned)packet->mbuf->data_len))
 		return TP_DROP_TOO_BIG;
 	if (!tp_emit_begin(core, tp_ticket_of(packet->mbuf)->origin, &copy))
 		return TP_DROP_NO_BUFFER;

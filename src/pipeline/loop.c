@@ -31,7 +31,7 @@ static struct tp_mac mac_for(const struct tp_interface *interface,
 	uint64_t word = tp_scatter(tp_scatter(own) + interface->tag);
 	struct tp_mac mac = {0};
 
-	if (hardware->ignore_mtus)
+	if (hardware->is_offline)
 		return mac;
 	memcpy(&mac, &word, sizeof(mac));
 	mac.bytes[0] = RTE_ETHER_LOCAL_ADMIN_ADDR;

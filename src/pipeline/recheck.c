@@ -90,6 +90,22 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 	return tp_recheck_flow(snapshot, &request, table->sessions[id].ingress, out);
 }
 
+/* A session that has been in a tunnel would rather wait than go on in the clear. */
+static enum tp_fate fate_on_new_paths(const struct tp_pipeline *pipeline,
+				      const struct tp_snapshot *snapshot, tp_session_id id,
+				      const struct tp_path *paths)
+{
+	for (unsigned i = 0; i < TP_DIRECTIONS; i++) {
+		tp_hop hop = tp_load(
+			pipeline->neighbors->hops[pipeline->table.wings[tp_wing_of(id, i)].hop]);
+
+		if (tp_is_tunnel(&snapshot->interfaces[tp_hop_interface(hop)]) &&
+		    !tp_is_tunnel(&snapshot->interfaces[paths[i].interface]))
+			return TP_WAITS_FOR_ROUTE;
+	}
+	return TP_GOES_ON;
+}
+
 enum tp_fate tp_recheck_route(const struct tp_pipeline *pipeline,
 			      const struct tp_snapshot *snapshot, tp_session_id id,
 			      struct tp_recheck *out)
@@ -100,7 +116,7 @@ enum tp_fate tp_recheck_route(const struct tp_pipeline *pipeline,
 
 	out->decision.verdict = TP_PASS;
 	if (tp_recheck(pipeline, snapshot, id, out) == NULL)
-		return TP_GOES_ON;
+		return fate_on_new_paths(pipeline, snapshot, id, out->decision.paths);
 	if (out->decision.verdict == TP_DROP_NO_ROUTE ||
 	    out->decision.verdict == TP_DROP_DISCARD_ROUTE)
 		return TP_WAITS_FOR_ROUTE;
@@ -114,6 +130,7 @@ enum tp_fate tp_recheck_route(const struct tp_pipeline *pipeline,
 	if (!ingress)
 		return TP_WAITS_FOR_ROUTE;
 	request.key.scope = ingress->scope;
-	return tp_recheck_flow(snapshot, &request, ingress->id, out) == NULL ? TP_GOES_ON
-									     : TP_WAITS_FOR_ROUTE;
+	return tp_recheck_flow(snapshot, &request, ingress->id, out) == NULL
+		       ? fate_on_new_paths(pipeline, snapshot, id, out->decision.paths)
+		       : TP_WAITS_FOR_ROUTE;
 }

@@ -107,7 +107,7 @@ static void build_interface(struct tp_snapshot *snapshot, unsigned index,
 		interface->tenant =
 			(uint16_t)(1 + snapshot->tenant_numbers
 					       .ids[interface->zone->tenant - config->tenants]);
-	if (hardware->ignore_mtus)
+	if (hardware->is_offline)
 		interface->mtu = interface->receive_limit = INT32_MAX;
 	else if (interface->mtu > RTE_ETHER_MTU && own->port != TP_PORTLESS)
 		interface->mtu = RTE_MIN(interface->mtu, tp_port_mtu(hardware->started_with, port));

@@ -20,7 +20,7 @@ enum {
 struct tp_hardware {
 	const struct tp_config *started_with;
 	const struct tp_mac *port_macs;
-	bool ignore_mtus;
+	bool is_offline; /* As in a replay: it has no MTUs, and tunnels have no keys. */
 	const struct tp_reach *reach;
 	struct tp_hash_secret secret;
 };

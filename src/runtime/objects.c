@@ -4,7 +4,8 @@
 #include <rte_mbuf.h>
 
 enum {
-	BOOKKEEPING_PER_BUFFER = 512
+	BOOKKEEPING_PER_BUFFER = 512,
+	TRAILER_ROOM = 160, /* For a packet that comes out of one tunnel and goes into another. */
 };
 
 struct tp_object_name tp_object_name(void)
@@ -30,7 +31,8 @@ struct rte_ring *tp_pipe_create(unsigned size, unsigned node)
 /* Cards count their receive buffers in whole kilobytes. */
 static uint16_t data_room(unsigned mtu)
 {
-	unsigned frame = mtu + RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN;
+	unsigned frame =
+		mtu + RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN + TRAILER_ROOM;
 
 	return (uint16_t)(RTE_PKTMBUF_HEADROOM + RTE_MAX(RTE_ALIGN_CEIL(frame, 1024), 2048U));
 }

@@ -1,7 +1,7 @@
 /* DPDK's named objects, made under names that cannot clash. NULL means out of memory. */
 #pragma once
 
-#include <rte_mempool.h>
+#include <rte_mbuf.h>
 #include <rte_ring.h>
 
 struct tp_object_name {
@@ -22,5 +22,11 @@ enum {
 struct rte_mempool *tp_buffers_create(unsigned count, unsigned mtu);
 /* The same, on this NUMA node or not at all. */
 struct rte_mempool *tp_buffers_create_on(int node, unsigned count, unsigned mtu);
+/* The bytes that an empty one has room for. */
+static inline unsigned tp_buffer_room(struct rte_mempool *buffers)
+{
+	return rte_pktmbuf_data_room_size(buffers) - RTE_PKTMBUF_HEADROOM;
+}
+
 /* How much of DPDK's heap those take, rounded up. */
 size_t tp_buffers_size(unsigned count, unsigned mtu);

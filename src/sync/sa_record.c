@@ -4,6 +4,7 @@ void tp_code_tunnel_record(struct tp_codec *codec, struct tp_tunnel_record *reco
 {
 	TP_CODE(codec, record->tag);
 	TP_CODE(codec, record->sa_count);
+	TP_CODE(codec, record->is_masters);
 }
 
 static void code_flag(struct tp_codec *codec, bool *flag)
@@ -22,10 +23,16 @@ static void code_range(struct tp_codec *codec, struct tp_traffic_range *range)
 	TP_CODE(codec, range->last_port);
 }
 
-static void code_negotiated(struct tp_codec *codec, struct tp_sa_terms *terms)
+static void code_terms(struct tp_codec *codec, struct tp_sa_terms *terms)
 {
 	uint8_t family = terms->local.family;
 
+	TP_CODE(codec, terms->spi);
+	TP_CODE(codec, terms->direction);
+	code_flag(codec, &terms->is_manual);
+	tp_code_count(codec, &terms->sequence);
+	tp_code_require(codec,
+			terms->direction < TP_ESP_DIRECTIONS && terms->sequence <= INT64_MAX);
 	TP_CODE(codec, terms->cipher);
 	TP_CODE(codec, terms->integrity);
 	TP_CODE(codec, terms->child);
@@ -54,22 +61,10 @@ static void code_negotiated(struct tp_codec *codec, struct tp_sa_terms *terms)
 	}
 }
 
-static void code_terms(struct tp_codec *codec, struct tp_sa_terms *terms)
-{
-	TP_CODE(codec, terms->spi);
-	TP_CODE(codec, terms->direction);
-	code_flag(codec, &terms->is_manual);
-	tp_code_count(codec, &terms->sequence);
-	tp_code_require(codec,
-			terms->direction < TP_ESP_DIRECTIONS && terms->sequence <= INT64_MAX);
-	if (!terms->is_manual)
-		code_negotiated(codec, terms);
-}
-
 void tp_sa_record_write(struct tp_codec *codec, const struct tp_sa_terms *terms)
 {
 	struct tp_sa_terms *copy = tp_terms_copy(terms);
-	uint8_t *start = codec->at, selector_count = terms->is_manual ? 0 : terms->selector_count;
+	uint8_t *start = codec->at, selector_count = (uint8_t)terms->selector_count;
 	uint16_t size = 0;
 
 	TP_CODE(codec, size);

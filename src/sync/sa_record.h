@@ -2,10 +2,11 @@
  *
  *   tag of the tunnel's name   4 bytes
  *   count of SAs               2
+ *   whether from the master    1
  *   for each: size of the rest 2, and its terms
  *
  * A record has all of the tunnel's SAs, the oldest first. A reader skips what follows the terms
- * that it knows. A manual SA comes without its keys and selectors, which the configuration has. */
+ * that it knows. */
 #pragma once
 
 #include "sync/codec.h"
@@ -14,6 +15,7 @@
 struct tp_tunnel_record {
 	uint32_t tag;
 	uint16_t sa_count;
+	uint8_t is_masters;
 };
 
 /* More than an SA with these terms takes. */

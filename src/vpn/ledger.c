@@ -23,7 +23,8 @@ _Static_assert(TP_MAX_CORES <= 1 << TP_NONCE_CORE_BITS, "each core has nonces of
 static const uint64_t epoch_ms = UINT64_C(1767225600000); /* 2026 */
 static const uint64_t count_mask = (UINT64_C(1) << TP_NONCE_COUNT_BITS) - 1;
 static const uint64_t latest_start = count_mask - (count_mask >> 4); /* For a clock gone wild. */
-static const uint64_t reserve = UINT64_C(1) << 36; /* Hours of any core's packets. */
+static const uint64_t reserve = UINT64_C(1)
+				<< 30; /* Minutes of a core's packets, or of the calendar. */
 
 struct tp_ledger {
 	const char *state_dir;
@@ -99,12 +100,18 @@ uint64_t tp_ledger_first_nonce(const struct tp_ledger *ledger, unsigned member, 
 
 bool tp_ledger_note_nonce(struct tp_ledger *ledger, uint64_t nonce)
 {
-	uint64_t count = nonce & count_mask;
+	uint64_t count = tp_nonce_count(nonce);
 
 	if (count + reserve / 2 < ledger->reserved_count)
 		return false;
 	ledger->reserved_count = count + reserve;
 	return ledger->has_changed = true;
+}
+
+void tp_ledger_release_nonces(struct tp_ledger *ledger, uint64_t highest_count)
+{
+	ledger->reserved_count = highest_count;
+	ledger->has_changed = true;
 }
 
 static struct fingerprint fingerprint_of(const struct tp_sa_terms *terms)

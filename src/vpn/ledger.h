@@ -23,6 +23,8 @@ void tp_ledger_close(struct tp_ledger *ledger);
 uint64_t tp_ledger_first_nonce(const struct tp_ledger *ledger, unsigned member, unsigned core);
 /* Says how far a core has come. True means that more must be reserved, by saving. */
 bool tp_ledger_note_nonce(struct tp_ledger *ledger, uint64_t nonce);
+/* Once the cores have stopped. So a clean restart does not run ahead of the calendar. */
+void tp_ledger_release_nonces(struct tp_ledger *ledger, uint64_t highest_count);
 
 /* For a manual SA; 0 if it is new. */
 uint64_t tp_ledger_sequence(const struct tp_ledger *ledger, const struct tp_sa_terms *terms);
@@ -31,6 +33,11 @@ void tp_ledger_note_sequence(struct tp_ledger *ledger, const struct tp_sa_terms 
 
 /* Writes the file if anything has changed. A failure is logged once, and tried again next time. */
 void tp_ledger_save(struct tp_ledger *ledger);
+
+static inline uint64_t tp_nonce_count(uint64_t nonce)
+{
+	return nonce & ((UINT64_C(1) << TP_NONCE_COUNT_BITS) - 1);
+}
 
 /* For an IP header. It counts up on each core, and the cores start far apart in 16 bits too. */
 static inline uint32_t tp_nonce_identifier(uint64_t nonce)

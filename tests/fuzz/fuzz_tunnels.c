@@ -73,10 +73,8 @@ static void hear_member(struct sites sites, struct input input)
 	struct tp_codec codec = tp_codec_to_read(input.bytes, input.size);
 	struct tp_sa_terms *terms = tp_sa_record_read(&codec);
 
-	if (!terms || terms->is_manual) {
-		tp_terms_free(terms);
+	if (!terms)
 		return;
-	}
 
 	uint8_t *room = tp_allocate(1, tp_sa_record_room(terms));
 	struct tp_codec writer = tp_codec_to_write(room, tp_sa_record_room(terms));

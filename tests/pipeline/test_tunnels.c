@@ -255,6 +255,51 @@ static void a_tunnel_that_is_down_gives_way_only_to_another(UNUSED void **state)
 	assert_fate(send_packet(firewall, crossing(TP_IPV4, 8)), TP_DROP_TUNNEL_DOWN);
 }
 
+static void no_policy_steers_a_tunnels_traffic_into_the_clear(UNUSED void **state)
+{
+	struct tunnel_setup setup = {.other_keys =
+					     "'policies': [{'name': 'steer', 'action': 'permit',"
+					     " 'next-hop': '203.0.113.254'}]"};
+	struct datagram out = sealed(sites_start(setup).near, crossing(TP_IPV4, 8));
+
+	assert_int_equal(layout_of(&out).protocol, IPPROTO_ESP);
+}
+
+static void an_open_session_waits_when_its_route_leaves_the_tunnel(UNUSED void **state)
+{
+	struct firewall *firewall = sites_start((struct tunnel_setup){0}).near;
+	struct tp_pipeline *pipeline = firewall->pipeline;
+	const struct tp_router *router = pipeline->snapshot->routers;
+	struct tp_lesson lesson = {
+		.origin = "bgp", .via_count = 1, .via = {{pipeline->snapshot->tunnels[0]->id}}};
+	struct packet packet = udp(clients[TP_IPV4], servers[TP_IPV4]);
+
+	assert_true(tp_prefix_parse("198.51.100.0/25", &lesson.prefix));
+	for (unsigned round = 0; round < 2; round++) {
+		assert_true(
+			tp_routing_learn(pipeline, router, &lesson, firewall_patience(firewall)));
+		tp_routing_settle(pipeline, firewall_patience(firewall));
+
+		struct datagram out = sealed(firewall, packet);
+
+		assert_int_equal(layout_of(&out).protocol, IPPROTO_ESP);
+		tp_routing_forget(pipeline, router, lesson.prefix);
+		tp_routing_settle(pipeline, firewall_patience(firewall));
+		assert_fate(send_packet(firewall, packet), TP_DROP_NO_ROUTE);
+	}
+}
+
+static void a_tunnel_is_down_while_its_link_is(UNUSED void **state)
+{
+	struct firewall *firewall = sites_start((struct tunnel_setup){0}).near;
+
+	for (unsigned is_up = 0; is_up < 2; is_up++) {
+		tp_routing_set_down_ports(firewall->pipeline, is_up ? 0 : 1 << WAN);
+		tend(firewall, 100);
+		assert_int_equal(firewall->pipeline->vpn->up_count, is_up);
+	}
+}
+
 static void a_full_size_packet_arrives_or_is_answered(UNUSED void **state)
 {
 	struct sites sites = sites_start((struct tunnel_setup){0});
@@ -392,7 +437,7 @@ static void nonces_rise_without_the_file_or_without_the_clock(UNUSED void **stat
 	tp_ledger_close(reinstalled);
 }
 
-static void a_restart_lets_in_no_replay_until_the_tunnel_is_cleared(UNUSED void **state)
+static void a_restart_lets_in_no_replay_until_the_tunnel_is_rewound(UNUSED void **state)
 {
 	struct sites sites = sites_start((struct tunnel_setup){0});
 	struct datagram esp = sealed(sites.near, crossing(TP_IPV4, 8));
@@ -408,6 +453,8 @@ static void a_restart_lets_in_no_replay_until_the_tunnel_is_cleared(UNUSED void 
 	free(changes);
 	assert_fate(send_on(far, OUTSIDE, &esp), TP_DROP_ESP_REPLAYED);
 	tp_tunnel_reset_manual(far->pipeline, far->pipeline->snapshot->tunnels[0]);
+	assert_fate(send_on(far, OUTSIDE, &esp), TP_DROP_ESP_REPLAYED);
+	tp_tunnel_rewind(far->pipeline, far->pipeline->snapshot->tunnels[0]);
 	assert_fate(send_on(far, OUTSIDE, &esp), TP_PASS);
 }
 
@@ -441,6 +488,21 @@ static void a_takeover_goes_on_ahead_of_what_the_peer_has_seen(UNUSED void **sta
 	assert_int_not_equal(esp_nonce(only_output(master)) >> 60, nonce >> 60);
 	assert_fate(send_on(master, OUTSIDE, &reply), TP_DROP_ESP_REPLAYED);
 	assert_true(tunnels_through(far, master, answer_to(crossing(TP_IPV4, 8))));
+}
+
+static void after_a_split_the_master_catches_up_with_what_the_other_sent(UNUSED void **state)
+{
+	char *near = site_changes((struct tunnel_setup){0}, false);
+	struct pair *pair = pair_start(near);
+	struct firewall *far = sites_start((struct tunnel_setup){0}).far;
+
+	free(near);
+	run_pair(pair, 100);
+	assert_true(tunnels_through(take_over(pair, &pair->b), far, crossing(TP_IPV4, 8)));
+	side_become(&pair->b, TP_STANCE_STANDBY);
+	pair_connect(pair, true);
+	run_pair(pair, 100);
+	assert_true(tunnels_through(pair->a.firewall, far, crossing(TP_IPV4, 8)));
 }
 
 #define NEGOTIATED \
@@ -534,14 +596,18 @@ int main(void)
 		TUNNEL_TEST(an_error_from_outside_the_selectors_goes_with_its_flow),
 		TUNNEL_TEST(a_tunnel_without_keys_leaks_nothing),
 		TUNNEL_TEST(a_tunnel_that_is_down_gives_way_only_to_another),
+		TUNNEL_TEST(no_policy_steers_a_tunnels_traffic_into_the_clear),
+		TUNNEL_TEST(an_open_session_waits_when_its_route_leaves_the_tunnel),
+		TUNNEL_TEST(a_tunnel_is_down_while_its_link_is),
 		TUNNEL_TEST(a_full_size_packet_arrives_or_is_answered),
 		TUNNEL_TEST(with_a_full_mtu_the_esp_is_fragmented_and_joined),
 		TUNNEL_TEST(a_narrow_link_on_the_way_is_heeded_for_a_while),
 		TUNNEL_TEST(the_class_is_copied_out_and_congestion_in),
 		TUNNEL_TEST(no_iv_or_number_repeats_across_cores_commits_and_restarts),
 		TUNNEL_TEST(nonces_rise_without_the_file_or_without_the_clock),
-		TUNNEL_TEST(a_restart_lets_in_no_replay_until_the_tunnel_is_cleared),
+		TUNNEL_TEST(a_restart_lets_in_no_replay_until_the_tunnel_is_rewound),
 		TUNNEL_TEST(a_takeover_goes_on_ahead_of_what_the_peer_has_seen),
+		TUNNEL_TEST(after_a_split_the_master_catches_up_with_what_the_other_sent),
 		TUNNEL_TEST(a_standby_has_the_negotiated_keys_while_the_master_has),
 		TUNNEL_TEST(a_tunnel_has_room_for_only_so_many_keys),
 		TUNNEL_TEST(only_the_peer_reaches_ike),

@@ -515,13 +515,17 @@ def test_a_key_file_of_the_wrong_length_is_named_but_not_quoted(firewall):
     assert (view["state"], view["reason"]) == ("down", reason)
 
 
-def test_clearing_lets_the_peer_count_from_one_again(firewall, ends):
+def test_rewinding_lets_the_peer_count_from_one_again(firewall, ends):
     question, answer = ends.converse(CBC)
     before = ends.go_out(CBC, question / b"before it is cleared")
     with firewall.dropping("esp-replayed"):
         ends.outside.send(CBC.wrap(CBC.seal(answer / b"the peer has restarted", CBC.sequence)))
 
-    assert "starts afresh" in output_of(firewall.command("clear", "tunnel", CBC.name))
+    output_of(firewall.command("clear", "tunnel", CBC.name))
+    with firewall.dropping("esp-replayed"):
+        ends.outside.send(CBC.wrap(CBC.seal(answer / b"a plain clear forgets nothing", 1)))
+
+    output_of(firewall.command("clear", "tunnel", CBC.name, "--rewind"))
     ends.come_in(CBC, answer / b"the peer has restarted", 1)
     assert ends.go_out(CBC, question / b"after it was cleared").seq > before.seq
     assert firewall.command("clear", "tunnel", WAN.interface).returncode == 1

@@ -47,6 +47,11 @@ def far_config():
     )
 
 
+def tunnel_of(site):
+    [tunnel] = site.ask("show", "tunnels")["tunnels"]
+    return tunnel
+
+
 @pytest.fixture(scope="module")
 def hosts(root):
     with contextlib.closing(Host("near")) as near, contextlib.closing(Host("far")) as far:
@@ -65,18 +70,18 @@ def far_firewall(network, firewall, hosts):
     with Firewall(network.chassis) as far:
         far.start(with_tunnel(far_config(), FAR, NEAR, hosts[FAR]))
         network.wait_for_links()
+        for site in (firewall, far):
+            wait_until(lambda site=site: tunnel_of(site)["state"] == "up", "a way to the peer")
         for host in hosts.values():
             wait_until(lambda host=host: "LOWER_UP" in host.ip("link show tunnel"), "a carrier")
         yield far
 
 
 def packets_received(firewall):
-    [tunnel] = firewall.ask("show", "tunnels")["tunnels"]
-    return tunnel["received"]["packets"]
+    return tunnel_of(firewall)["received"]["packets"]
 
 
 def test_the_host_pings_through_its_tap(firewall, hosts, version):
-    """The very first packet also has to wait while the peer's MAC address is resolved."""
     before = packets_received(firewall)
     assert hosts[NEAR].ping(tunnel_address(version, FAR))
     assert packets_received(firewall) > before
@@ -86,7 +91,7 @@ def test_the_two_hosts_carry_tcp_of_full_size(far_firewall, hosts, version):
     with Tcp(hosts[NEAR], hosts[FAR], (tunnel_address(version, FAR), BGP)) as talk:
         assert talk.open().echo(LARGE)
         assert talk.seen_source.address == tunnel_address(version, NEAR)
-    [tunnel] = far_firewall.ask("show", "tunnels")["tunnels"]
+    tunnel = tunnel_of(far_firewall)
     assert tunnel["peer"] == OUTSIDE[4]
     assert tunnel["received"]["bytes"] > LARGE
 

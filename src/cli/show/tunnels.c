@@ -2,6 +2,7 @@
 #include "cli/query.h"
 #include "cli/show/views.h"
 #include "cli/text.h"
+#include "cli/values.h"
 
 static void add_algorithms(struct tp_table *table, const json_t *row)
 {
@@ -84,7 +85,7 @@ static void print_tunnels(const json_t *result)
 
 static json_t *ask(const struct tp_invocation *invocation, const char *method)
 {
-	json_t *params = json_object();
+	json_t *params = tp_option_parameters(invocation);
 
 	if (invocation->operands[0])
 		json_object_set_new(params, "tunnel", json_string_nocheck(invocation->operands[0]));

@@ -104,7 +104,7 @@ static const struct family families[] = {
 	 ONLY("inspection/memory-limit")},
 
 	{"tunnels", "Tunnels in the configuration.", &status, ONLY("tunnels/configured")},
-	{"tunnels_up", "Those that have keys, and a route to their peer.", &status, ONLY("tunnels/up")},
+	{"tunnels_up", "Those that have keys, and a way to their peer.", &status, ONLY("tunnels/up")},
 
 	{"cluster_role", "1 for the role that this member has.", &cluster,
 	 {ROLE("master"), ROLE("leaving"), ROLE("standby")}},

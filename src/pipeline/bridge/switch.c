@@ -35,7 +35,7 @@ void tp_bridge_switch(struct tp_express *core, const struct tp_bridge *bridge,
 	give_tag(mbuf, bridge->vlan);
 	/* Where links play no part, one copy stands for all. */
 	for (unsigned i = 1;
-	     !member && !core->role.pipeline->hardware.ignore_mtus && i < bridge->member_count; i++)
+	     !member && !core->role.pipeline->hardware.is_offline && i < bridge->member_count; i++)
 		send_copy(core, bridge->members[i], mbuf);
 	tp_outbox_put(core, (member ?: bridge->members[0])->port, mbuf);
 }

@@ -22,7 +22,7 @@ enum tp_message_kind {
 	TP_MESSAGE_VERIFY,
 	TP_MESSAGE_VERDICT, /* JSON. */
 	TP_MESSAGE_PACKETS, /* That have reached the standby; see ferry.c. */
-	TP_MESSAGE_TUNNELS, /* The master's SAs; see sync/sa_record.h. */
+	TP_MESSAGE_TUNNELS, /* SAs; see sync/sa_record.h. */
 };
 
 /* Each message that is not described above is one of these. */

@@ -6,6 +6,7 @@
 #include "pipeline/host/device.h"
 #include "pipeline/host/identity.h"
 #include "pipeline/routing/feed.h"
+#include "runtime/objects.h"
 
 #include <net/if.h>
 #include <stdlib.h>
@@ -229,8 +230,7 @@ static struct tp_device_settings settings_for(const struct tp_pipeline *pipeline
 					      const struct tp_interface *interface)
 {
 	const struct tp_interface_config *config = interface->config;
-	unsigned room = rte_pktmbuf_data_room_size(pipeline->buffers) - RTE_PKTMBUF_HEADROOM -
-			RTE_ETHER_HDR_LEN;
+	unsigned room = tp_buffer_room(pipeline->buffers) - RTE_ETHER_HDR_LEN;
 	struct tp_device_settings settings = {
 		.mac = interface->mac,
 		.mtu = RTE_MIN(interface->mtu, room),

@@ -1,6 +1,7 @@
 /* Tunnels and their SAs, but never their keys. */
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
+#include "pipeline/tunnel/keeper.h"
 #include "pipeline/tunnel/sas.h"
 #include "pipeline/tunnel/service.h"
 
@@ -143,9 +144,13 @@ json_t *tp_query_tunnels(struct tp_daemon *daemon, struct tp_params *params)
 json_t *tp_query_tunnels_clear(struct tp_daemon *daemon, struct tp_params *params)
 {
 	const struct tp_interface *tunnel = take_tunnel(params, daemon->pipeline->snapshot);
+	bool rewinds = false;
 
 	if (!tunnel)
 		tp_params_fault(params, "tunnel", "the name of one");
+	tp_param_flag(params, "rewind", &rewinds);
+	if (rewinds && tunnel && tp_is_tunnel(tunnel) && !tunnel->config->tunnel->manual)
+		tp_params_fault(params, "rewind", "a tunnel with manual keys");
 	if (!tp_params_done(params) || !tunnel)
 		return NULL;
 	if (tp_is_standby(daemon->pipeline)) {
@@ -154,5 +159,7 @@ json_t *tp_query_tunnels_clear(struct tp_daemon *daemon, struct tp_params *param
 		return NULL;
 	}
 	tp_tunnel_service_clear(daemon->tunnels, tunnel);
+	if (rewinds)
+		tp_tunnel_rewind(daemon->pipeline, tunnel);
 	return json_pack("{s:s}", "tunnel", tunnel->config->name);
 }

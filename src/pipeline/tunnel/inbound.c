@@ -48,11 +48,11 @@ static __rte_always_inline bool read_plain(const struct tp_port_interfaces *port
 				    tp_header_length(network, family),
 				    .family = family,
 				    .weight = 1};
-	return link.ethertype == tp_ethertype(family) &&
+	return link.ethertype == tp_ethertype(family) && mbuf->nb_segs == 1 &&
+	       link.size + arrival->length <= mbuf->data_len &&
 	       find_esp(arrival, tp_header_protocol(network, family), tp_ip_header_size(family),
 			arrival->length) &&
-	       link.interface && tp_step_is_ours(link.interface, frame) && mbuf->nb_segs == 1 &&
-	       link.size + arrival->length <= mbuf->data_len &&
+	       link.interface && tp_step_is_ours(link.interface, frame) &&
 	       arrival->length <= link.interface->receive_limit &&
 	       (family == TP_IPV4 ? tp_ipv4_is_plain(network) : network[0] >> 4 == 6);
 }

@@ -47,7 +47,7 @@ static void equip_cores(const struct tp_pipeline *pipeline, struct tp_vpn *vpn)
 bool tp_tunnels_prepare(struct tp_pipeline *pipeline, const struct tp_snapshot *snapshot,
 			struct tp_error *error)
 {
-	if (pipeline->vpn || !snapshot->tunnels || pipeline->hardware.ignore_mtus)
+	if (pipeline->vpn || !snapshot->tunnels || pipeline->hardware.is_offline)
 		return true;
 
 	struct tp_vpn *vpn =
@@ -126,7 +126,11 @@ void tp_tunnel_reset_manual(struct tp_pipeline *pipeline, const struct tp_interf
 {
 	tp_manual_withdraw(pipeline, tunnel);
 	tp_manual_supply(pipeline, tunnel);
+	save(pipeline->vpn);
+}
 
+void tp_tunnel_rewind(struct tp_pipeline *pipeline, const struct tp_interface *tunnel)
+{
 	struct tp_sa *inbound = pipeline->vpn->keyring->newest[TP_INBOUND][tunnel->id];
 
 	if (inbound)
@@ -148,7 +152,7 @@ static void tend_outbound(struct tp_pipeline *pipeline, struct tp_sa *sa)
 	uint64_t sequence = tp_sa_sequence(sa);
 
 	tp_tunnel_find_way(pipeline, sa);
-	if (sequence + TP_SEQUENCE_LEAD - sa->care.told_sequence > TP_SEQUENCE_LEAD / 4) {
+	if (sequence + TP_SEQUENCE_LEAD / 4 * 3 > sa->care.told_sequence) {
 		tell_sequence(vpn, sa, sequence + TP_SEQUENCE_LEAD);
 		vpn->must_save |= sa->terms->is_manual;
 	}
@@ -198,11 +202,11 @@ void tp_tunnels_tend(struct tp_pipeline *pipeline, uint64_t now_ms)
 	struct tp_vpn *vpn = pipeline->vpn;
 	size_t count = pipeline->snapshot->config->tunnel_count;
 
-	if (vpn)
-		vpn->now_ms = now_ms;
-	tp_replica_take_news(pipeline);
-	if (!vpn)
+	if (!vpn) {
+		tp_replica_take_news(pipeline);
 		return;
+	}
+	vpn->now_ms = now_ms;
 
 	size_t part = vpn->ticks++ % TICKS_PER_ROUND;
 
@@ -211,6 +215,7 @@ void tp_tunnels_tend(struct tp_pipeline *pipeline, uint64_t now_ms)
 	     i++)
 		tend_tunnel(pipeline, pipeline->snapshot->tunnels[i]);
 	tp_replica_give_news(pipeline);
+	tp_replica_take_news(pipeline);
 	tp_post_retry(pipeline, false);
 	tp_keyring_collect(vpn->keyring);
 	for (unsigned i = 0; i < pipeline->express_count; i++)
@@ -222,6 +227,7 @@ void tp_tunnels_tend(struct tp_pipeline *pipeline, uint64_t now_ms)
 void tp_tunnels_stop(struct tp_pipeline *pipeline)
 {
 	struct tp_vpn *vpn = pipeline->vpn;
+	uint64_t highest = 0;
 
 	if (!vpn)
 		return;
@@ -229,6 +235,9 @@ void tp_tunnels_stop(struct tp_pipeline *pipeline)
 		if (vpn->tunnels[id].exists)
 			forget(pipeline, id);
 	tp_post_retry(pipeline, true);
+	for (unsigned i = 0; i < pipeline->express_count; i++)
+		highest = RTE_MAX(highest, tp_nonce_count(vpn->cores[i].nonce));
+	tp_ledger_release_nonces(vpn->ledger, highest);
 	save(vpn);
 	destroy(vpn);
 	pipeline->vpn = NULL;

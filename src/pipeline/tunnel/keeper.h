@@ -17,5 +17,7 @@ void tp_tunnels_tend(struct tp_pipeline *pipeline, uint64_t now_ms);
 /* The cores must have stopped. */
 void tp_tunnels_stop(struct tp_pipeline *pipeline);
 
-/* A manual tunnel reads its keys again, and takes its peer's numbers from 1 on. */
+/* A manual tunnel reads its keys again. */
 void tp_tunnel_reset_manual(struct tp_pipeline *pipeline, const struct tp_interface *tunnel);
+/* It takes its peer's numbers from 1 on. */
+void tp_tunnel_rewind(struct tp_pipeline *pipeline, const struct tp_interface *tunnel);

@@ -59,7 +59,9 @@ static TP_RARE bool send_in_pieces(struct tp_express *core, const struct tp_pack
 				   unsigned mtu, struct exit exit)
 {
 	struct tp_esp_core *esp = &core->role.pipeline->vpn->cores[core->role.index];
-	struct tp_splitter splitter = {whole, mtu, tp_nonce_identifier(esp->nonce), 0};
+	struct tp_splitter splitter = {whole,
+				       RTE_MIN(mtu, tp_buffer_room(core->role.pipeline->buffers)),
+				       tp_nonce_identifier(esp->nonce), 0};
 	struct tp_packet piece;
 
 	tp_store(esp->nonce, esp->nonce + 1);
@@ -148,7 +150,7 @@ TP_RARE unsigned tp_tunnels_send(struct tp_express *core, unsigned port, struct 
 {
 	const struct tp_pipeline *pipeline = core->role.pipeline;
 
-	if (pipeline->hardware.ignore_mtus)
+	if (pipeline->hardware.is_offline)
 		return pipeline->outlets.transmit(pipeline->outlets.context, port, core->role.index,
 						  mbufs, count);
 	seal_and_send(core, port, mbufs, count);

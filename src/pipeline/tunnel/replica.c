@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "pipeline/cluster/mail.h"
+#include "pipeline/tunnel/manual.h"
 #include "pipeline/tunnel/sas.h"
 #include "sync/sa_record.h"
 
@@ -18,18 +19,9 @@ struct draft {
 	size_t size, capacity;
 };
 
-/* The old bytes hold keys, so they are not left to realloc. */
 static struct tp_codec make_room(struct draft *draft, size_t size)
 {
-	if (draft->size + size > draft->capacity) {
-		uint8_t *before = draft->bytes;
-
-		draft->capacity = 2 * (draft->size + size);
-		draft->bytes = tp_allocate(1, draft->capacity);
-		if (before)
-			memcpy(draft->bytes, before, draft->size);
-		tp_free_wiped(before);
-	}
+	draft->bytes = tp_grow_wiped(draft->bytes, &draft->capacity, draft->size + size);
 	return tp_codec_to_write(draft->bytes + draft->size, size);
 }
 
@@ -45,7 +37,8 @@ static void write_oldest_first(const struct tp_pipeline *pipeline, const struct 
 		struct tp_sa_terms *terms = tp_tunnel_terms_now(pipeline, all[count]);
 		struct tp_codec codec = make_room(draft, tp_sa_record_room(terms));
 
-		terms->sequence = RTE_MIN(all[count]->care.told_sequence, (uint64_t)INT64_MAX);
+		if (!tp_is_standby(pipeline))
+			terms->sequence = all[count]->care.told_sequence;
 		tp_sa_record_write(&codec, terms);
 		draft->size = (size_t)(codec.at - draft->bytes);
 		tp_terms_free(terms);
@@ -56,7 +49,8 @@ static void write_tunnel(const struct tp_pipeline *pipeline, const struct tp_int
 			 struct draft *draft)
 {
 	const struct tp_keyring *keyring = pipeline->vpn->keyring;
-	struct tp_tunnel_record record = {.tag = tunnel->tag};
+	struct tp_tunnel_record record = {.tag = tunnel->tag,
+					  .is_masters = !tp_is_standby(pipeline)};
 	struct tp_codec codec = make_room(draft, sizeof(record));
 
 	for (unsigned direction = 0; direction < TP_ESP_DIRECTIONS; direction++)
@@ -81,7 +75,7 @@ void tp_replica_give_news(struct tp_pipeline *pipeline)
 	struct tp_vpn *vpn = pipeline->vpn;
 	struct draft draft = {0};
 
-	if (!pipeline->cluster || tp_is_standby(pipeline))
+	if (!pipeline->cluster)
 		return;
 
 	struct tp_mail *mail = pipeline->cluster->mail;
@@ -90,7 +84,7 @@ void tp_replica_give_news(struct tp_pipeline *pipeline)
 	for (size_t i = 0; i < snapshot->config->tunnel_count; i++) {
 		struct tp_tunnel_state *state = tp_tunnel_state(pipeline, snapshot->tunnels[i]);
 
-		if (state->has_news || audience != vpn->audience)
+		if ((state->has_news && !tp_is_standby(pipeline)) || audience != vpn->audience)
 			write_tunnel(pipeline, snapshot->tunnels[i], &draft);
 		state->has_news = false;
 		if (draft.size >= MESSAGE_SIZE)
@@ -101,35 +95,64 @@ void tp_replica_give_news(struct tp_pipeline *pipeline)
 	vpn->audience = audience;
 }
 
-/* An inbound number goes back when an operator has cleared the tunnel. */
-static void follow_sequence(struct tp_pipeline *pipeline, struct tp_sa *sa, uint64_t told)
+/* A number goes back when an operator has rewound the tunnel. */
+static void follow_window(struct tp_pipeline *pipeline, struct tp_sa *sa, uint64_t told)
 {
-	uint64_t own = tp_sa_sequence(sa);
-
-	if (sa->direction == TP_OUTBOUND
-		    ? told > own
-		    : told < own || told > tp_load(sa->window.highest) + FARTHEST_FLOOR)
+	if (told < tp_sa_sequence(sa) || told > tp_load(sa->window.highest) + FARTHEST_FLOOR)
 		tp_tunnel_restart_sa(pipeline, sa, told);
-	else if (sa->direction == TP_INBOUND)
+	else
 		tp_store(sa->window.floor, told);
+}
+
+static struct tp_sa *find_same(const struct tp_pipeline *pipeline,
+			       const struct tp_interface *tunnel, const struct tp_sa_terms *terms)
+{
+	struct tp_sa *sa =
+		tp_keyring_find(pipeline->vpn->keyring, tunnel->id, terms->direction, terms->spi);
+
+	return sa && tp_terms_agree(terms, sa->terms) ? sa : NULL;
+}
+
+/* Either member may have sent last, as after a split. */
+static void keep_ahead(struct tp_pipeline *pipeline, const struct tp_interface *tunnel,
+		       const struct tp_sa_terms *terms)
+{
+	struct tp_sa *sa = find_same(pipeline, tunnel, terms);
+
+	if (sa && sa->direction == TP_OUTBOUND && terms->sequence > tp_sa_sequence(sa))
+		tp_tunnel_restart_sa(pipeline, sa, terms->sequence);
+}
+
+/* A manual key comes from this member's own files, which may have changed as the master's have. */
+static void obtain(struct tp_pipeline *pipeline, const struct tp_interface *tunnel,
+		   const struct tp_sa_terms *terms)
+{
+	struct tp_error ignored; /* It comes again. */
+	struct tp_sa *sa;
+
+	if (terms->is_manual && tunnel->config->tunnel->manual) {
+		tp_manual_withdraw(pipeline, tunnel);
+		tp_manual_supply(pipeline, tunnel);
+	} else if (!terms->is_manual && tunnel->config->tunnel->ike &&
+		   (sa = tp_tunnel_install(pipeline, tunnel, terms, &ignored))) {
+		sa->care.is_orphan = true;
+	}
 }
 
 static void follow_sa(struct tp_pipeline *pipeline, const struct tp_interface *tunnel,
 		      const struct tp_sa_terms *terms)
 {
-	const struct tp_vpn *vpn = pipeline->vpn;
-	struct tp_sa *sa = tp_keyring_find(vpn->keyring, tunnel->id, terms->direction, terms->spi);
-	struct tp_error ignored; /* It comes again. */
+	if (!find_same(pipeline, tunnel, terms))
+		obtain(pipeline, tunnel, terms);
 
-	if (terms->is_manual != (tunnel->config->tunnel->manual != NULL))
+	struct tp_sa *sa = find_same(pipeline, tunnel, terms);
+
+	if (!sa)
 		return;
-	if (sa && !terms->is_manual)
-		sa->care.expires_ms =
-			terms->lifetime_ms != 0 ? vpn->now_ms + terms->lifetime_ms : 0;
-	if (sa && (terms->is_manual || tp_terms_agree(terms, sa->terms)))
-		follow_sequence(pipeline, sa, terms->sequence);
-	else if (!terms->is_manual && (sa = tp_tunnel_install(pipeline, tunnel, terms, &ignored)))
-		sa->care.is_orphan = true;
+	sa->care.expires_ms =
+		terms->lifetime_ms != 0 ? pipeline->vpn->now_ms + terms->lifetime_ms : 0;
+	if (sa->direction == TP_INBOUND)
+		follow_window(pipeline, sa, terms->sequence);
 }
 
 static bool is_among(const struct tp_sa *sa, struct tp_sa_terms *const *all, unsigned count)
@@ -140,11 +163,19 @@ static bool is_among(const struct tp_sa *sa, struct tp_sa_terms *const *all, uns
 	return false;
 }
 
+/* Only what a master has said overrules, and only on a standby. */
 static void follow_tunnel(struct tp_pipeline *pipeline, const struct tp_interface *tunnel,
-			  struct tp_sa_terms *const *all, unsigned count)
+			  struct tp_sa_terms *const *all, unsigned count, bool is_masters)
 {
-	for (unsigned i = 0; i < count; i++)
-		follow_sa(pipeline, tunnel, all[i]);
+	bool overrules = is_masters && tp_is_standby(pipeline);
+
+	for (unsigned i = 0; i < count; i++) {
+		if (overrules)
+			follow_sa(pipeline, tunnel, all[i]);
+		keep_ahead(pipeline, tunnel, all[i]);
+	}
+	if (!overrules)
+		return;
 	for (unsigned direction = 0; direction < TP_ESP_DIRECTIONS; direction++)
 		TP_EACH_SA (sa, pipeline->vpn->keyring, tunnel->id, direction)
 			if (!sa->terms->is_manual && !is_among(sa, all, count))
@@ -165,12 +196,11 @@ static void read_tunnel(struct tp_pipeline *pipeline, struct tp_codec *codec)
 	const struct tp_interface *tunnel = tp_snapshot_tagged(pipeline->snapshot, record.tag);
 
 	if (!codec->has_failed && tunnel && tp_is_tunnel(tunnel))
-		follow_tunnel(pipeline, tunnel, all, count);
+		follow_tunnel(pipeline, tunnel, all, count, record.is_masters);
 	while (count > 0)
 		tp_terms_free(all[--count]);
 }
 
-/* What was on its way when this member took over is stale. */
 void tp_replica_take_news(struct tp_pipeline *pipeline)
 {
 	struct tp_mail_item *item;
@@ -178,8 +208,7 @@ void tp_replica_take_news(struct tp_pipeline *pipeline)
 	while (pipeline->cluster && (item = tp_mail_take(pipeline->cluster->mail->incoming))) {
 		struct tp_codec codec = tp_codec_to_read(item->bytes, item->size);
 
-		while (pipeline->vpn && tp_is_standby(pipeline) && codec.at < codec.end &&
-		       !codec.has_failed)
+		while (pipeline->vpn && codec.at < codec.end && !codec.has_failed)
 			read_tunnel(pipeline, &codec);
 		tp_free_wiped(item);
 	}

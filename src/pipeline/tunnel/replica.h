@@ -2,7 +2,7 @@
  * housekeeping; the replicating thread only carries the messages.
  *
  * The standby's outbound SAs are TP_SEQUENCE_LEAD ahead. Its inbound ones refuse what the master
- * had seen a second ago. */
+ * had seen a second ago. When it joins, it tells the master how far it has sent itself. */
 #pragma once
 
 #include "pipeline/pipeline.h"

@@ -44,13 +44,19 @@ static bool is_spent(const struct tp_sa *sa)
 	return tp_sa_sequence(sa) >= tp_sa_last_sequence(sa);
 }
 
+static bool has_way(const struct tp_pipeline *pipeline, const struct tp_sa *sa)
+{
+	return sa->way != TP_NO_HOP &&
+	       tp_load(pipeline->neighbors->hops[sa->way]) & TP_HOP_RESOLVED;
+}
+
 void tp_tunnel_judge(struct tp_pipeline *pipeline, unsigned interface)
 {
 	struct tp_vpn *vpn = pipeline->vpn;
 	bool is_up = false;
 
 	TP_EACH_SA (sa, vpn->keyring, interface, TP_OUTBOUND)
-		is_up |= sa->way != TP_NO_HOP && !is_spent(sa);
+		is_up |= has_way(pipeline, sa) && !is_spent(sa);
 	if (is_up == pipeline->hardware.reach->is_tunnel_up[interface])
 		return;
 	tp_routing_set_tunnel(pipeline, interface, is_up);
@@ -181,10 +187,12 @@ const char *tp_tunnel_trouble(const struct tp_pipeline *pipeline, const struct t
 		return NULL;
 	if (newest && is_spent(newest))
 		return "its sequence numbers are used up, so it needs new keys";
+	if (newest && newest->way != TP_NO_HOP)
+		return "the next hop to the peer has not answered ARP or neighbour discovery";
 	if (newest || (config->has_peer &&
 		       !tp_way_to_peer(pipeline, tp_tunnel_router(pipeline->snapshot, tunnel),
 				       config->peer, &way)))
-		return "no route leads to the peer, other than through a tunnel";
+		return "no route with a link leads to the peer, other than through a tunnel";
 	if (config->ike && tp_is_standby(pipeline))
 		return "the master has no keys for it";
 	return tp_tunnel_state(pipeline, tunnel)->trouble ?: "it has no keys yet";

@@ -10,7 +10,7 @@ static uint64_t merit_of(const struct tp_router *router, struct tp_path path,
 	uint64_t lot = tp_scatter(tp_scatter(tp_hash_fold(peer.value)) + path.gateway +
 				  ((uint64_t)path.interface << 16));
 
-	return rank == 0 || tp_is_tunnel(&router->interfaces[path.interface])
+	return !tp_rank_is_up((unsigned)rank) || tp_is_tunnel(&router->interfaces[path.interface])
 		       ? 0
 		       : rank << 32 | lot >> 32;
 }

@@ -3,7 +3,7 @@
 
 #include "pipeline/pipeline.h"
 
-/* False if no route leads there, other than into a tunnel. */
+/* False if no route with a link leads there, other than into a tunnel. */
 bool tp_way_to_peer(const struct tp_pipeline *pipeline, const struct tp_router *router,
 		    struct tp_address peer, struct tp_neighbor_probe *way);
 /* Whether the next hop's MAC address is known. If not, it is asked for. */
