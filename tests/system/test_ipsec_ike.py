@@ -195,6 +195,11 @@ def wait_for_others(spis_of, peer, old):
     wait_until(lambda: (new := spis_of(peer)) and not new & old, "new keys", GIVING_UP)
 
 
+def write_key(file, key):
+    file.touch(0o600)
+    file.write_text(f"{key}\n")
+
+
 def test_turnpike_brings_a_tunnel_up(hub, credentials):
     hub.connect_lyon(credentials)
     [theirs], [child], shown = hub.lyon.associations(), hub.lyon.children(), hub.shown()
@@ -316,11 +321,11 @@ def test_a_policy_holds_between_spokes(hub):
 
 
 def test_iperf3_crosses_ten_rekeys_with_a_shared_key_and_with_certificates(hub, authority):
-    """Both at once, as most of the time goes in waiting."""
-    short = {"key-lifetime": 2}
+    """Both at once, as most of the time goes in waiting. IKE's own keys are renewed meanwhile."""
+    short = {"key-lifetime": 2, "lifetime": 10}
     hub.connect_lyon(SHARED_KEY, short)
     hub.connect_porto(certified(authority, HOME, PORTO), short)
-    before = ike_of(hub.lyon), ike_of(hub.porto), hub.turnpike.drops()["tunnel-down"]
+    before = hub.turnpike.drops()["tunnel-down"]
     with contextlib.ExitStack() as stack:
         counters = [
             stack.enter_context(
@@ -336,8 +341,11 @@ def test_iperf3_crosses_ten_rekeys_with_a_shared_key_and_with_certificates(hub, 
         )
         assert [count_broken() for count_broken in counters] == [0, 0]
     for peer in (hub.lyon, hub.porto):
-        assert peer.log.read_text().count("inbound CHILD_SA") >= REKEYS
-    assert (ike_of(hub.lyon), ike_of(hub.porto), hub.turnpike.drops()["tunnel-down"]) == before
+        log = peer.log.read_text()
+        assert log.count("inbound CHILD_SA") >= REKEYS
+        assert log.count("established between") == 1
+        assert "rekeyed between" in log
+    assert hub.turnpike.drops()["tunnel-down"] == before
 
 
 def test_the_peer_renews_the_keys_of_esp_and_of_ike(hub):
@@ -374,6 +382,43 @@ def test_a_revoked_certificate_is_named(hub, authority, certificates):
     revoked = authority.revocation_list(authority.identity(LYON.domain))
     hub.configure_lyon(certificates, {"revocation-lists": [str(revoked)]})
     hub.wait_for_reason("revoked")
+
+
+def test_a_commit_with_a_new_revocation_list_cuts_off_only_whom_it_revokes(
+    hub, authority, certificates
+):
+    def revoking(*spokes):
+        revoked = authority.revocation_list(*(authority.identity(site.domain) for site in spokes))
+        file.write_bytes(revoked.read_bytes())
+        return {"revocation-lists": [str(file)]}
+
+    file = authority.certificate.with_suffix(".crl")
+    hub.connect_lyon(certificates, revoking())
+    hub.connect_porto(certified(authority, HOME, PORTO), revoking())
+    before = ike_of(hub.lyon)
+    with hub.never_down():
+        revoking(PORTO)
+        hub.commit({"name": "new", "from": ["outside"], "action": "deny"})
+        wait_until(lambda: "revoked" in (hub.shown(PORTO)["reason"] or ""), "Porto to be cut off")
+    hub.check_dropped(HOME, PORTO.host(), "tunnel-down")
+    assert ike_of(hub.lyon) == before
+
+
+def test_the_list_of_an_authority_with_a_new_key_replaces_the_old_ones(hub, tmp_path_factory):
+    """The two have one name, and the new one's lists count from 1 again."""
+    old, new = (Authority(tmp_path_factory.mktemp("authority")) for _ in range(2))
+    hub.connect_lyon(certified(old, HOME, LYON), {"revocation-lists": [str(old.revocation_list())]})
+    revoked = new.revocation_list(new.identity(LYON.domain))
+    hub.configure_lyon(certified(new, HOME, LYON), {"revocation-lists": [str(revoked)]})
+    hub.wait_for_reason("revoked")
+
+
+def test_a_missing_file_is_named_and_awaited(hub, tmp_path):
+    file = tmp_path / "lyon.key"
+    hub.configure_lyon(ours={"pre-shared-key": {"file": str(file)}})
+    hub.wait_for_reason("lyon.key")
+    write_key(file, KEY)
+    hub.wait_for_traffic()
 
 
 def test_a_certificate_from_another_authority_is_named(hub, certificates, tmp_path):
@@ -448,11 +493,10 @@ def test_traffic_outlives_charon(hub):
 
 def test_clearing_a_tunnel_reads_its_key_again_and_negotiates_anew(hub, tmp_path):
     file = tmp_path / "lyon.key"
-    file.touch(0o600)
-    file.write_text(f"{KEY}\n")
+    write_key(file, KEY)
     hub.connect_lyon(ours={"pre-shared-key": {"file": str(file)}})
     old = ike_of(hub.lyon)
-    file.write_text("the key that follows\n")
+    write_key(file, "the key that follows")
     hub.load_lyon(key="the key that follows")
     hub.turnpike.ask("clear", "tunnel", LYON.name)
     wait_for_others(ike_of, hub.lyon, old)
@@ -462,8 +506,7 @@ def test_clearing_a_tunnel_reads_its_key_again_and_negotiates_anew(hub, tmp_path
 @pytest.mark.parametrize("place", ["written", "in-a-file"])
 def test_the_shared_key_shows_nowhere(hub, place, tmp_path):
     key, file = f"hush-{place}-hush", tmp_path / "lyon.key"
-    file.touch(0o600)
-    file.write_text(key)
+    write_key(file, key)
     ike = {"pre-shared-key": key if place == "written" else {"file": str(file)}}
     hub.configure_lyon(ours=ike)
     hub.wait_for_reason("key|authenticat")
