@@ -32,7 +32,10 @@ STRONGSWAN_PACKAGES=(
 STRONGSWAN_SOURCE=/usr/local/src/turnpike-strongswan
 # dpdk-dev has testpmd.
 # shellcheck disable=SC2034
-BENCH_PACKAGES=(dpdk-dev python3-matplotlib iproute2 procps nftables ethtool jq)
+BENCH_PACKAGES=(
+	dpdk-dev python3-matplotlib iproute2 iputils-ping procps nftables ethtool jq
+	iperf3 python3-cryptography "${STRONGSWAN_PACKAGES[@]}"
+)
 
 fail() {
 	echo "$0: $*" >&2
