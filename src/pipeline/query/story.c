@@ -424,7 +424,8 @@ static void tell_new_flow(struct tp_story *story, const struct tp_tuple *tuple)
 	if (decision->routes[TP_TO_CLIENT])
 		tell_route(story, "route-back", TP_TO_CLIENT, verdict != TP_DROP_NO_RETURN_ROUTE);
 	if (decision->routes[TP_TO_SERVER] && verdict != TP_DROP_NO_RETURN_ROUTE)
-		tell_route(story, "route", TP_TO_SERVER, decision->egress != NULL);
+		tell_route(story, "route", TP_TO_SERVER,
+			   decision->policy && !decision->is_for_host);
 	if (decision->policy)
 		tell_policy(story);
 	verdict = decision->verdict;

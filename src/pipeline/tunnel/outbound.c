@@ -13,10 +13,10 @@ enum {
 
 _Static_assert((int)TP_BURST <= (int)TP_CRYPTO_BURST, "an outbox is sealed at once");
 
-struct exit {
-	tp_hop hop;
-	const struct tp_interface *interface;
-};
+static const struct tp_interface *exit_of(const struct tp_role *role, tp_hop hop)
+{
+	return &role->snapshot->interfaces[tp_hop_interface(hop)];
+}
 
 /* The newest that admits it. Several are there for several selectors, and during a rekey. */
 static enum tp_drop choose_sa(const struct tp_esp_core *esp, struct tp_esp_packet *packet)
@@ -36,27 +36,28 @@ static enum tp_drop choose_sa(const struct tp_esp_core *esp, struct tp_esp_packe
 }
 
 /* Housekeeping asks for the MAC address of a way that has none. */
-static enum tp_drop find_exit(const struct tp_role *role, const struct tp_sa *sa, struct exit *exit)
+static enum tp_drop find_hop(const struct tp_role *role, const struct tp_sa *sa, tp_hop *hop)
 {
 	tp_hop_id way = tp_load(sa->way);
 
-	exit->hop = tp_load(role->pipeline->neighbors->hops[way]);
-	exit->interface = &role->snapshot->interfaces[tp_hop_interface(exit->hop)];
-	if (unlikely(way == TP_NO_HOP || exit->interface->mtu == 0 ||
-		     tp_is_tunnel(exit->interface)))
+	*hop = tp_load(role->pipeline->neighbors->hops[way]);
+	if (unlikely(way == TP_NO_HOP || exit_of(role, *hop)->mtu == 0 ||
+		     tp_is_tunnel(exit_of(role, *hop))))
 		return TP_DROP_NO_ROUTE;
-	return likely(exit->hop & TP_HOP_RESOLVED) ? TP_PASS : TP_DROP_NEIGHBOR_UNREACHABLE;
+	return likely(*hop & TP_HOP_RESOLVED) ? TP_PASS : TP_DROP_NEIGHBOR_UNREACHABLE;
 }
 
-static void send_whole(struct tp_express *core, const struct tp_packet *packet, struct exit exit)
+static void send_whole(struct tp_express *core, const struct tp_packet *packet, tp_hop hop)
 {
-	tp_step_frame(core->role.counters, exit.interface, packet, exit.hop,
+	const struct tp_interface *exit = exit_of(&core->role, hop);
+
+	tp_step_frame(core->role.counters, exit, packet, hop,
 		      tp_ethertype(tp_packet_family(packet)));
-	tp_outbox_put(core, exit.interface->port, packet->mbuf);
+	tp_outbox_put(core, exit->port, packet->mbuf);
 }
 
 static TP_RARE bool send_in_pieces(struct tp_express *core, const struct tp_packet *whole,
-				   unsigned mtu, struct exit exit)
+				   unsigned mtu, tp_hop hop)
 {
 	struct tp_esp_core *esp = &core->role.pipeline->vpn->cores[core->role.index];
 	struct tp_splitter splitter = {whole,
@@ -70,17 +71,18 @@ static TP_RARE bool send_in_pieces(struct tp_express *core, const struct tp_pack
 		if (!piece.mbuf)
 			return false;
 		has_more = tp_split_next(&splitter, &piece);
-		send_whole(core, &piece, exit);
+		send_whole(core, &piece, hop);
 	}
 	rte_pktmbuf_free(whole->mbuf);
 	return true;
 }
 
 static enum tp_drop send_sealed(struct tp_express *core, const struct tp_esp_packet *sealed,
-				struct exit exit)
+				tp_hop hop)
 {
 	enum tp_family family = sealed->sa->family;
-	unsigned mtu = RTE_MIN(exit.interface->mtu, tp_load(sealed->sa->path_mtu) ?: UINT32_MAX);
+	unsigned mtu = RTE_MIN(exit_of(&core->role, hop)->mtu,
+			       tp_load(sealed->sa->path_mtu) ?: UINT32_MAX);
 	const struct tp_packet packet = {
 		.tuple.key.kind = family == TP_IPV6 ? TP_KEY_IPV6 : 0,
 		.mbuf = sealed->mbuf,
@@ -90,8 +92,8 @@ static enum tp_drop send_sealed(struct tp_express *core, const struct tp_esp_pac
 	};
 
 	if (unlikely(packet.length > mtu))
-		return send_in_pieces(core, &packet, mtu, exit) ? TP_PASS : TP_DROP_NO_BUFFER;
-	send_whole(core, &packet, exit);
+		return send_in_pieces(core, &packet, mtu, hop) ? TP_PASS : TP_DROP_NO_BUFFER;
+	send_whole(core, &packet, hop);
 	return TP_PASS;
 }
 
@@ -115,7 +117,7 @@ static TP_INLINE_CALLEES void seal_and_send(struct tp_express *core, unsigned po
 	const struct tp_vpn *vpn = core->role.pipeline->vpn;
 	struct tp_esp_core *esp = &vpn->cores[core->role.index];
 	struct tp_esp_packet packets[TP_BURST];
-	struct exit exits[TP_BURST];
+	tp_hop hops[TP_BURST] = {0};
 
 	for (unsigned i = 0; i < count; i++) {
 		begin(vpn->keyring, port, mbufs[i], &packets[i]);
@@ -130,12 +132,12 @@ static TP_INLINE_CALLEES void seal_and_send(struct tp_express *core, unsigned po
 			continue;
 		if (i == 0 || packet->sa != packet[-1].sa)
 			tp_sa_prefetch_keys(packet->sa);
-		packet->verdict = find_exit(&core->role, packet->sa, &exits[i]);
+		packet->verdict = find_hop(&core->role, packet->sa, &hops[i]);
 	}
 	tp_esp_seal(esp, packets, count);
 	for (unsigned i = 0; i < count; i++) {
 		enum tp_drop verdict = likely(packets[i].verdict == TP_PASS)
-					       ? send_sealed(core, &packets[i], exits[i])
+					       ? send_sealed(core, &packets[i], hops[i])
 					       : packets[i].verdict;
 
 		if (unlikely(verdict != TP_PASS)) {
