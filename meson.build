@@ -7,7 +7,7 @@ project(
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'optimization=3', 'warning_level=2'],
 )
 
-plugin_dir = get_option('prefix') / get_option('libdir') / 'turnpike'
+plugin_dir = get_option('libdir') / 'turnpike'
 
 add_project_arguments(
   '-D_GNU_SOURCE',

@@ -10,12 +10,12 @@ import signal
 from pathlib import Path
 
 import pytest
-from test_ipsec_ike import authority, certificates, hub, ike_of, shared_hub
 
 from benchmark.tunnels import lab as labs
 from benchmark.tunnels.sites import HOME, LYON, PORTO
 from lab.tunnels import GIVING_UP
 from lab.waiting import wait_until
+from test_ipsec_ike import authority, certificates, hub, ike_of, shared_hub
 
 IKEV1 = {
     "ike": {"version": 1, "proposals": "aes256-sha256-modp2048"},

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.network import SERVER, Network, lab_config, null_config
+from lab.network import SERVER, WAN, Network, lab_config, null_config
 from lab.programs import BUILD, ROOT, json_of, output_of, run
 from lab.waiting import PATIENCE, wait_until
 
@@ -200,6 +200,24 @@ def test_the_capabilities_suffice_for_af_xdp(installation):
             with services.running("turnpike-dp.service"):
                 services.wait_for("forwarding")
                 assert network.client.ping(SERVER[4])
+
+
+def test_the_capabilities_and_filters_suffice_for_charon(services):
+    config = null_config()
+    ike = {"pre-shared-key": "not a secret", "initiate": False}
+    tunnel = {"interface": WAN.interface, "peer": SERVER[4], "ike": ike}
+    config["interfaces"]["branch"] = {"zone": "dmz", "tunnel": tunnel}
+
+    def is_loaded():
+        [shown] = json_of(services.command("show", "tunnels", "--json"))["tunnels"]
+        return "waiting for the peer" in shown["reason"]
+
+    with services.running("turnpiked.service"):
+        services.wait_for("down")
+        services.commit(config)
+        with services.running("turnpike-dp.service"):
+            services.wait_for("forwarding")
+            wait_until(is_loaded, "charon to know the tunnel")
 
 
 def test_systemd_finds_no_fault_in_the_units(installation, tmp_path):

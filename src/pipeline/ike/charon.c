@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <pwd.h>
 #include <signal.h>
@@ -60,18 +61,26 @@ static int write_settings(void)
 	return file;
 }
 
-/* In a build folder, or else where it is installed. */
-static int open_plugin(void)
+static int open_beside_program(const char *relative)
 {
 	char program[PATH_MAX] = "";
-	char *slash = readlink("/proc/self/exe", program, sizeof(program) - 1) > 0
-			      ? strrchr(program, '/')
-			      : NULL;
-	char *path = tp_format("%.*s/plugin/" PLUGIN, slash ? (int)(slash - program) : 0, program);
+
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) <= 0)
+		return -1;
+
+	char *path = tp_format("%s/%s", dirname(program), relative);
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 
 	free(path);
-	return file >= 0 ? file : open(TP_PLUGIN_DIR "/" PLUGIN, O_RDONLY | O_CLOEXEC);
+	return file;
+}
+
+/* In a build folder, or else under the program's prefix. */
+static int open_plugin(void)
+{
+	int file = open_beside_program("plugin/" PLUGIN);
+
+	return file >= 0 ? file : open_beside_program("../" TP_PLUGIN_DIR "/" PLUGIN);
 }
 
 /* Returns charon's end. */

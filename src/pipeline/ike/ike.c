@@ -207,21 +207,32 @@ static void tend_tunnel(struct tp_ike *ike, const struct tp_interface *tunnel,
 	}
 }
 
-void tp_ike_tend(struct tp_ike *ike)
+/* It begins anywhere, so that the first tunnels cannot always use up the budget. */
+static void tend_share(struct tp_ike *ike, size_t part)
 {
 	const struct tp_snapshot *snapshot = ike->pipeline->snapshot;
+	size_t count = snapshot->config->tunnel_count;
+	size_t first = count * part / TICKS_PER_ROUND;
+	size_t size = count * (part + 1) / TICKS_PER_ROUND - first;
+	size_t shift = size > 1 ? arc4random_uniform((uint32_t)size) : 0;
 	struct budget budget = {READINGS_PER_TICK, CALLS_PER_TICK};
 
+	for (size_t i = 0; i < size; i++) {
+		const struct tp_interface *tunnel = snapshot->tunnels[first + (i + shift) % size];
+
+		if (ike->tunnels[tunnel->id].exists)
+			tend_tunnel(ike, tunnel, &budget);
+	}
+}
+
+void tp_ike_tend(struct tp_ike *ike)
+{
 	if (tp_ike_now_ms(ike) >= ike->farewell_ms)
 		ike->departed_count = 0;
 	supervise(ike);
 	tp_post_collect(ike->pipeline, pass_datagram, ike);
-	if (!ike->is_active)
-		return;
-	for (size_t i = ike->ticks++ % TICKS_PER_ROUND; i < snapshot->config->tunnel_count;
-	     i += TICKS_PER_ROUND)
-		if (ike->tunnels[snapshot->tunnels[i]->id].exists)
-			tend_tunnel(ike, snapshot->tunnels[i], &budget);
+	if (ike->is_active)
+		tend_share(ike, ike->ticks++ % TICKS_PER_ROUND);
 }
 
 static void see_off(struct tp_ike *ike, unsigned interface)
