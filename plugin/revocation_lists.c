@@ -51,6 +51,7 @@ void tp_revocation_lists_gather(uint32_t connection, chunk_t piece)
 	struct tp_keying_header complaint = {.kind = TP_KEYING_BAD_LIST, .connection = connection};
 	struct entry *entry;
 
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the result has what it allocates. */
 	unfinished = chunk_cat("mc", unfinished, piece);
 	if (piece.len == TP_LARGEST_KEYING_BODY)
 		return;

@@ -23,15 +23,14 @@ static void *slot_of(uint32_t connection)
 
 void tp_shared_keys_set(uint32_t connection, chunk_t key)
 {
-	shared_key_t *before;
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the chunk. */
+	shared_key_t *copy = key.len > 0 ? shared_key_create(SHARED_IKE, chunk_clone(key)) : NULL;
 
 	lock->lock(lock);
-	if (key.len > 0)
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the chunk. */
-		before = keys->put(keys, slot_of(connection),
-				   shared_key_create(SHARED_IKE, chunk_clone(key)));
-	else
-		before = keys->remove(keys, slot_of(connection));
+
+	shared_key_t *before = copy ? keys->put(keys, slot_of(connection), copy)
+				    : keys->remove(keys, slot_of(connection));
+
 	lock->unlock(lock);
 	DESTROY_IF(before);
 }
