@@ -80,7 +80,12 @@ void tp_crypto_destroy(struct tp_crypto *crypto)
 void tp_crypto_queue_init(const struct tp_crypto *crypto, unsigned index,
 			  struct tp_crypto_queue *queue)
 {
-	*queue = (struct tp_crypto_queue){.device = crypto->device, .index = (uint16_t)index};
+	*queue = (struct tp_crypto_queue){
+		.device = crypto->device,
+		.index = (uint16_t)index,
+		.session_size = RTE_CACHE_LINE_SIZE + /* DPDK's header. */
+				rte_cryptodev_sym_get_private_session_size(crypto->device),
+	};
 }
 
 static struct rte_crypto_sym_xform aead_of(const struct tp_sa_terms *terms)

@@ -22,6 +22,7 @@ struct tp_crypto_job {
 struct tp_crypto_queue {
 	uint8_t device;
 	uint16_t index;
+	uint32_t session_size;
 	struct tp_crypto_job jobs[TP_CRYPTO_BURST];
 };
 

@@ -33,6 +33,26 @@ struct tp_esp_packet {
 void tp_esp_seal(struct tp_esp_core *core, struct tp_esp_packet *packets, unsigned count);
 void tp_esp_open(struct tp_esp_core *core, struct tp_esp_packet *packets, unsigned count);
 
+/* Called before each packet is prepared. The keys of a whole burst are more than a core can fetch
+ * at once, so each SA's are fetched while the device works for the one before. */
+static inline void tp_esp_look_ahead(const struct tp_esp_core *core,
+				     const struct tp_esp_packet *packets, unsigned at,
+				     unsigned count)
+{
+	const struct tp_esp_packet *ahead = &packets[at + 1];
+
+	if (at + 1 < count && ahead->sa != packets[at].sa && ahead->verdict == TP_PASS)
+		tp_sa_prefetch_keys(ahead->sa, core->queue.session_size);
+}
+
+/* Whether the device should work on what has been prepared, before the next packet is. CBC ciphers
+ * wait for more, because they do several packets side by side. */
+static inline bool tp_esp_ends_run(const struct tp_esp_packet *packets, unsigned at, unsigned count)
+{
+	return at + 1 < count && packets[at + 1].sa != packets[at].sa &&
+	       packets[at].sa->authenticates;
+}
+
 static inline void tp_esp_count(const struct tp_esp_core *core, uint64_t *counter, uint64_t more)
 {
 	if (core->has_company)

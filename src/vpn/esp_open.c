@@ -159,10 +159,16 @@ TP_INLINE_CALLEES void tp_esp_open(struct tp_esp_core *core, struct tp_esp_packe
 	unsigned prepared = 0;
 
 	for (unsigned i = 0; i < count; i++) {
+		tp_esp_look_ahead(core, packets, i, count);
 		if (likely(packets[i].verdict == TP_PASS))
 			packets[i].verdict = prepare(core, &packets[i], &jobs[i].op);
-		if (likely(packets[i].verdict == TP_PASS))
-			ops[prepared++] = &jobs[i].op;
+		if (unlikely(packets[i].verdict != TP_PASS))
+			continue;
+		ops[prepared++] = &jobs[i].op;
+		if (tp_esp_ends_run(packets, i, count)) {
+			tp_crypto_run(&core->queue, ops, prepared);
+			prepared = 0;
+		}
 	}
 	tp_crypto_run(&core->queue, ops, prepared);
 	for (unsigned i = 0; i < count; i++)

@@ -89,21 +89,33 @@ static inline bool tp_sa_admits(const struct tp_sa *sa, struct rte_mbuf *mbuf, u
 	return sa->open_families >> family & 1 || tp_sa_selects(sa, mbuf, network, family);
 }
 
-/* With many tunnels each of these is a cache miss, so a burst takes them in two stages. */
-static inline void tp_sa_prefetch(const struct tp_sa *sa)
+static inline void tp_prefetch_bytes(const void *start, size_t size)
 {
-	for (size_t at = 0; at < offsetof(struct tp_sa, care); at += RTE_CACHE_LINE_SIZE)
-		rte_prefetch0((const uint8_t *)sa + at);
-	for (size_t line = 0; line < 4; line++)
-		rte_prefetch0(sa->state + line * RTE_CACHE_LINE_SIZE);
+	for (size_t at = 0; at < size; at += RTE_CACHE_LINE_SIZE)
+		rte_prefetch0((const uint8_t *)start + at);
 }
 
-static inline void tp_sa_prefetch_keys(const struct tp_sa *sa)
+/* With many tunnels each line is a cache miss. A burst asks at once for what leads to the rest. */
+static inline void tp_sa_prefetch(const struct tp_sa *sa)
 {
-	const size_t lines = 11; /* As far as the keys of AES-GCM reach. */
+	tp_prefetch_bytes(sa, offsetof(struct tp_sa, care));
+}
 
+/* What tp_sa_admits reads, as far as the first selector. */
+static inline void tp_sa_prefetch_selectors(const struct tp_sa *sa)
+{
+	const struct tp_sa_terms *terms = sa->terms;
+
+	rte_prefetch0(terms);
+	tp_prefetch_bytes(&terms->selector_count, sizeof(struct tp_selector) + RTE_CACHE_LINE_SIZE);
+}
+
+static inline void tp_sa_prefetch_keys(const struct tp_sa *sa, size_t session_size)
+{
+	const size_t state_size = 4 * RTE_CACHE_LINE_SIZE; /* Up to rte_ipsec's own window. */
+
+	tp_prefetch_bytes(sa->state, state_size);
+	tp_prefetch_bytes(sa->session.crypto.ses, session_size);
 	if (sa->direction == TP_INBOUND)
 		rte_prefetch0(tp_replay_word(&sa->window, tp_load(sa->window.highest)));
-	for (size_t line = 0; line < lines; line++)
-		rte_prefetch1((const uint8_t *)sa->session.crypto.ses + line * RTE_CACHE_LINE_SIZE);
 }

@@ -205,10 +205,9 @@ static TP_INLINE_CALLEES unsigned take_from_burst(struct tp_express *core, unsig
 			mbufs[left++] = arrival.mbuf;
 			continue;
 		}
-		if (taken == 0 || sa != packets[taken - 1].sa) {
-			tp_sa_prefetch_keys(sa);
-			rte_prefetch0(&role->snapshot->interfaces[sa->interface]);
-		}
+		tp_sa_prefetch_selectors(sa);
+		rte_prefetch0(&role->snapshot->interfaces[sa->interface]);
+		rte_prefetch0(&role->counters->interfaces[sa->interface]);
 		arrival.mbuf->port = (uint16_t)port;
 		tp_traffic_add(&role->counters->interfaces[arrival.ingress->id].received,
 			       arrival.length);

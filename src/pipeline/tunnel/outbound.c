@@ -111,6 +111,25 @@ static void begin(const struct tp_keyring *keyring, unsigned port, struct rte_mb
 	};
 }
 
+static bool has_next_sa(const struct tp_esp_packet *packets, unsigned at)
+{
+	return packets[at].sa && (at == 0 || packets[at].sa != packets[at - 1].sa);
+}
+
+static void prefetch_sas(const struct tp_pipeline *pipeline, const struct tp_esp_packet *packets,
+			 unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		if (has_next_sa(packets, i))
+			tp_sa_prefetch(packets[i].sa);
+	for (unsigned i = 0; i < count; i++) {
+		if (has_next_sa(packets, i)) {
+			tp_sa_prefetch_selectors(packets[i].sa);
+			rte_prefetch0(&pipeline->neighbors->hops[tp_load(packets[i].sa->way)]);
+		}
+	}
+}
+
 static TP_INLINE_CALLEES void seal_and_send(struct tp_express *core, unsigned port,
 					    struct rte_mbuf **mbufs, unsigned count)
 {
@@ -119,20 +138,15 @@ static TP_INLINE_CALLEES void seal_and_send(struct tp_express *core, unsigned po
 	struct tp_esp_packet packets[TP_BURST];
 	tp_hop hops[TP_BURST] = {0};
 
-	for (unsigned i = 0; i < count; i++) {
+	for (unsigned i = 0; i < count; i++)
 		begin(vpn->keyring, port, mbufs[i], &packets[i]);
-		if (packets[i].sa && (i == 0 || packets[i].sa != packets[i - 1].sa))
-			tp_sa_prefetch(packets[i].sa);
-	}
+	prefetch_sas(core->role.pipeline, packets, count);
 	for (unsigned i = 0; i < count; i++) {
 		struct tp_esp_packet *packet = &packets[i];
 
 		packet->verdict = choose_sa(esp, packet);
-		if (unlikely(packet->verdict != TP_PASS))
-			continue;
-		if (i == 0 || packet->sa != packet[-1].sa)
-			tp_sa_prefetch_keys(packet->sa);
-		packet->verdict = find_hop(&core->role, packet->sa, &hops[i]);
+		if (likely(packet->verdict == TP_PASS))
+			packet->verdict = find_hop(&core->role, packet->sa, &hops[i]);
 	}
 	tp_esp_seal(esp, packets, count);
 	for (unsigned i = 0; i < count; i++) {
