@@ -9,6 +9,7 @@ base_library = static_library(
     'error.c',
     'file_stamp.c',
     'heap.c',
+    'launch.c',
     'log.c',
     'number.c',
     'range_map.c',

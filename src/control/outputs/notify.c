@@ -1,13 +1,12 @@
 #include "control/outputs/notify.h"
 
 #include "base/heap.h"
+#include "base/launch.h"
 #include "base/log.h"
 #include "ipc/clock.h"
 #include "ipc/loop_worker.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,32 +37,6 @@ struct notice {
 	const char *role;
 	char **words; /* Ends with NULL. */
 };
-
-/* Returns 0 or an errno. The program inherits no signal settings, and no descriptor but the log. */
-static int spawn(char *const *words, pid_t *child)
-{
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t all, none;
-
-	sigfillset(&all);
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
-						      POSIX_SPAWN_SETSIGMASK);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-
-	int failure = posix_spawn(child, words[0], &actions, &attributes, words, environ);
-
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	return failure;
-}
 
 static void await(const struct notice *notice, pid_t child)
 {
@@ -102,7 +75,7 @@ static void deliver(void *argument)
 		return;
 	}
 
-	int failure = spawn(notice->words, &child);
+	int failure = tp_launch(&child, notice->words, environ, NULL, 0);
 
 	if (failure != 0)
 		tp_log("notify: cannot run %s: %s", notice->words[0], strerror(failure));

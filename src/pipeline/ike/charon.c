@@ -1,6 +1,7 @@
 #include "pipeline/ike/charon.h"
 
 #include "base/heap.h"
+#include "base/launch.h"
 #include "vpn/keying.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <limits.h>
 #include <pwd.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,8 @@
 #define PLUGIN "libstrongswan-turnpike.so"
 
 /* No plugin that is loaded fetches anything. The cache would keep revocation lists that have been
- * replaced. A request is given up after 16 s. */
+ * replaced. What certificates may be signed with is not asked of IKE's own signature, whose classic
+ * form has only SHA-1. A request is given up after 16 s. */
 #define SETTINGS \
 	"charon-systemd {\n" \
 	"  load = random nonce openssl aes sha1 sha2 md5 hmac kdf gcm drbg gmp pem pkcs1 pkcs8" \
@@ -31,6 +32,7 @@
 	"  user = %s\n" \
 	"  group = %s\n" \
 	"  cert_cache = no\n" \
+	"  signature_authentication_constraints = no\n" \
 	"  retransmit_timeout = 1\n" \
 	"  retransmit_base = 1.4\n" \
 	"  retransmit_tries = 5\n" \
@@ -106,34 +108,15 @@ static int move_clear(int descriptor)
 	return moved;
 }
 
-/* Returns 0 or an errno. In a session of its own, a terminal's signals miss it. */
+/* Returns 0 or an errno. */
 static int spawn(pid_t *process, const int *inherited)
 {
 	char *environment[] = {tp_format("STRONGSWAN_CONF=/proc/self/fd/%d", TP_CHARON_SETTINGS),
 			       tp_format("LD_PRELOAD=/proc/self/fd/%d", TP_CHARON_PLUGIN), NULL};
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t all, none;
+	int failure =
+		tp_launch(process, (char *[]){PROGRAM, NULL}, environment,
+			  &inherited[TP_CHARON_KEYING], TP_CHARON_DESCRIPTORS - TP_CHARON_KEYING);
 
-	sigfillset(&all);
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
-						      POSIX_SPAWN_SETSIGMASK);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	for (int number = TP_CHARON_KEYING; number < TP_CHARON_DESCRIPTORS; number++)
-		posix_spawn_file_actions_adddup2(&actions, inherited[number], number);
-	posix_spawn_file_actions_addclosefrom_np(&actions, TP_CHARON_DESCRIPTORS);
-
-	int failure = posix_spawn(process, PROGRAM, &actions, &attributes,
-				  (char *[]){PROGRAM, NULL}, environment);
-
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
 	free(environment[0]);
 	free(environment[1]);
 	return failure;
