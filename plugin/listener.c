@@ -141,6 +141,24 @@ static bool hear_session(listener_t *listener, ike_sa_t *ike_sa, bool is_up)
 	return true;
 }
 
+/* A rekey proves nothing anew, so it is the time to see whether the certificate has expired. */
+static bool hear_session_rekey(listener_t *listener, ike_sa_t *old, ike_sa_t *new)
+{
+	tp_sessions_recheck_soon(tp_connection_of(old));
+	return true;
+}
+
+/* charon matches identities both ways round. With a wildcard in its own, a peer could prove the key
+ * of one connection and then be given another. */
+static bool authorize(listener_t *listener, ike_sa_t *ike_sa, bool is_final, bool *is_allowed)
+{
+	identification_t *peer = ike_sa->get_other_id(ike_sa);
+
+	if (is_final && peer->contains_wildcards(peer))
+		*is_allowed = false;
+	return true;
+}
+
 static bool hear_rekey(listener_t *listener, ike_sa_t *ike_sa, child_sa_t *old, child_sa_t *new)
 {
 	struct tp_keying_header header = {.kind = TP_KEYING_REKEYED,
@@ -154,5 +172,7 @@ listener_t tp_listener = {
 	.alert = hear_alert,
 	.message = hear_message,
 	.ike_updown = hear_session,
+	.ike_rekey = hear_session_rekey,
+	.authorize = authorize,
 	.child_rekey = hear_rekey,
 };

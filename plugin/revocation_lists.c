@@ -3,6 +3,7 @@
 
 #include "channel.h"
 
+#include <credentials/certificates/crl.h>
 #include <threading/mutex.h>
 
 struct entry {
@@ -51,8 +52,9 @@ void tp_revocation_lists_gather(uint32_t connection, chunk_t piece)
 	struct tp_keying_header complaint = {.kind = TP_KEYING_BAD_LIST, .connection = connection};
 	struct entry *entry;
 
-	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the result has what it allocates. */
-	unfinished = chunk_cat("mc", unfinished, piece);
+	unfinished.ptr = realloc(unfinished.ptr, unfinished.len + TP_LARGEST_KEYING_BODY);
+	memcpy(unfinished.ptr + unfinished.len, piece.ptr, piece.len);
+	unfinished.len += piece.len;
 	if (piece.len == TP_LARGEST_KEYING_BODY)
 		return;
 
@@ -97,31 +99,67 @@ static void destroy_found(void *context)
 	found->destroy_offset(found, offsetof(certificate_t, destroy));
 }
 
-/* charon goes by the first that is current, so the connection's own come first. The others count
- * too, because it may settle on another connection after it has checked the peer. */
+/* charon asks by the identifier of the authority's key, which OpenSSL leaves out of a list unless
+ * it is told otherwise. Such a list is known by its signature. */
+static bool is_of(certificate_t *list, identification_t *issuer, certificate_t *authority)
+{
+	crl_t *details = (crl_t *)list;
+
+	if (details->get_authKeyIdentifier(details).len == 0 && authority)
+		return list->issued_by(list, authority, NULL);
+	return !issuer || list->has_issuer(list, issuer) != ID_MATCH_NONE;
+}
+
+static bool comes_before(const struct entry *a, const struct entry *b, uint32_t connection)
+{
+	if ((a->connection == connection) != (b->connection == connection))
+		return a->connection == connection;
+	return a->list != b->list && crl_is_newer((crl_t *)a->list, (crl_t *)b->list);
+}
+
+/* charon goes by the first that is current, so the newest of the connection's own comes first. The
+ * others count too, because it may settle on another connection after it has checked the peer. */
+static linked_list_t *lists_of(identification_t *issuer, certificate_t *authority)
+{
+	uint32_t connection = tp_connection_of(charon->bus->get_sa(charon->bus));
+	linked_list_t *found = linked_list_create();
+	enumerator_t *all = entries->create_enumerator(entries);
+	const struct entry *first = NULL;
+
+	for (struct entry *entry; all->enumerate(all, &entry);) {
+		certificate_t *list = entry->list;
+		bool is_repeated = entry->connection != connection &&
+				   found->find_first(found, NULL, (void **)&list);
+
+		if (is_repeated || !is_of(list, issuer, authority))
+			continue;
+		if (!first || comes_before(entry, first, connection)) {
+			first = entry;
+			found->insert_first(found, list->get_ref(list));
+		} else {
+			found->insert_last(found, list->get_ref(list));
+		}
+	}
+	all->destroy(all);
+	return found;
+}
+
 static enumerator_t *find_lists(credential_set_t *set, certificate_type_t type, key_type_t key,
 				identification_t *issuer, bool is_trusted)
 {
 	if (type != CERT_X509_CRL)
 		return NULL;
 
-	uint32_t connection = tp_connection_of(charon->bus->get_sa(charon->bus));
-	linked_list_t *found = linked_list_create();
+	certificate_t *authority =
+		issuer ? lib->credmgr->get_cert(lib->credmgr, CERT_X509, KEY_ANY, issuer, false)
+		       : NULL;
 
 	lock->lock(lock);
 
-	enumerator_t *all = entries->create_enumerator(entries);
+	linked_list_t *found = lists_of(issuer, authority);
 
-	for (struct entry *entry; all->enumerate(all, &entry);) {
-		if (issuer && entry->list->has_issuer(entry->list, issuer) == ID_MATCH_NONE)
-			continue;
-		if (entry->connection == connection)
-			found->insert_first(found, entry->list->get_ref(entry->list));
-		else
-			found->insert_last(found, entry->list->get_ref(entry->list));
-	}
-	all->destroy(all);
 	lock->unlock(lock);
+	DESTROY_IF(authority);
 	return enumerator_create_cleaner(found->create_enumerator(found), destroy_found, found);
 }
 

@@ -6,6 +6,7 @@
 
 enum {
 	PRUNING_DELAY_MS = 2000, /* A peer that authenticates anew deletes the old one itself. */
+	SETTLING_MS = 1000,
 	CROSSING_S = 5, /* Calls from both ends that are this close have crossed. */
 };
 
@@ -164,6 +165,13 @@ void tp_sessions_recheck(uint32_t connection)
 	lib->processor->queue_job(
 		lib->processor,
 		job_for(recheck, (struct tp_keying_header){.connection = connection}));
+}
+
+void tp_sessions_recheck_soon(uint32_t connection)
+{
+	lib->scheduler->schedule_job_ms(
+		lib->scheduler,
+		job_for(recheck, (struct tp_keying_header){.connection = connection}), SETTLING_MS);
 }
 
 struct rival {

@@ -10,5 +10,7 @@
 void tp_sessions_call(const struct tp_keying_header *call);
 /* Hangs up on a peer whose certificate is good no more. */
 void tp_sessions_recheck(uint32_t connection);
+/* The same, once a rekey has settled. */
+void tp_sessions_recheck_soon(uint32_t connection);
 /* Soon deletes an IKE_SA that another has made needless, as when both ends have called at once. */
 void tp_sessions_prune(uint32_t connection);

@@ -90,10 +90,15 @@ static void load_algorithms(const struct tp_node *node, struct tp_suite_reader r
 }
 
 /* charon tells its peers apart by their addresses and identities, and knows no routers. */
-static void claim_peer(const struct tp_node *node, const struct tp_tunnel_config *tunnel)
+static void claim_peer(const struct tp_node *node, const struct tp_tunnel_config *tunnel,
+		       bool has_key)
 {
 	const char *peer_id = tunnel->ike->peer_id, *local_id = tunnel->ike->local_id;
 
+	/* It picks the key before it can read an identity, so one key would open both tunnels. */
+	if (tunnel->ike->version == 1 && has_key && tunnel->has_peer)
+		tp_claim(node, "IKEv1 with a pre-shared key from %s to %s",
+			 tp_address_text(tunnel->local).text, tp_address_text(tunnel->peer).text);
 	tp_claim(node, "IKE from %s%s%s to %s%s%s", tp_address_text(tunnel->local).text,
 		 local_id ? " as " : "", local_id ?: "",
 		 tunnel->has_peer ? tp_address_text(tunnel->peer).text : "any",
@@ -113,13 +118,14 @@ void tp_load_ike(struct tp_loader *loader, const struct tp_node *node,
 		.local_id = copy_text(loader, node, "local-id"),
 		.peer_id = copy_text(loader, node, "peer-id"),
 		.has_forward_secrecy = tp_node_setting(node, "forward-secrecy"),
+		.allows_legacy = tp_node_number(reader.legacy),
 		.lifetime_s = tp_node_setting(node, "lifetime"),
 		.key_lifetime_s = tp_node_setting(node, "key-lifetime"),
 		.dead_peer_s = tp_node_setting(node, "dead-peer"),
 	};
 	reader.tunnel->ike = ike;
 	load_algorithms(node, reader, ike);
-	claim_peer(node, reader.tunnel);
+	claim_peer(node, reader.tunnel, has_key);
 	if (has_key && !has_certificate)
 		load_shared_key(loader, node, reader.tunnel, ike);
 	else if (has_certificate && !has_key)

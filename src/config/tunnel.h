@@ -55,7 +55,7 @@ struct tp_ike_config {
 	const char *local_id, *peer_id; /* NULL: the address, or the certificate's subject. */
 	struct tp_suite_config suite;
 	struct tp_algorithm_list groups;
-	bool has_forward_secrecy;
+	bool has_forward_secrecy, allows_legacy;
 	uint32_t lifetime_s, key_lifetime_s;
 	uint32_t dead_peer_s; /* 0 means never to ask. */
 };

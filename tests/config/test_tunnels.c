@@ -194,6 +194,21 @@ static void an_spi_is_used_once_by_whoever_receives_it(UNUSED void **state)
 		document_of(""), "'peer': '198.51.100.8', 'manual': {'outbound': {'spi': 2000}}")));
 }
 
+static void one_ikev1_key_cannot_open_two_tunnels(UNUSED void **state)
+{
+	static const char *const keys[] = {
+		"'ike': {'version': 1, 'pre-shared-key': 'one secret', 'peer-id': 'a.example'}",
+		"'ike': {'version': 1, 'pre-shared-key': 'another one', 'peer-id': 'b.example'}",
+	};
+	json_t *document = add_tunnel(document_of(keys[0]), keys[1]), *interface;
+	const char *name;
+
+	json_object_foreach (json_object_get(document, "interfaces"), name, interface)
+		json_object_del(json_object_get(interface, "tunnel"), "manual");
+	assert_only_problem(problems_of(document), "interfaces.t1.tunnel.ike",
+			    "IKEv1 with a pre-shared key");
+}
+
 static json_t *warnings_of(json_t *document)
 {
 	struct tp_config *config = load_document(document);
@@ -270,6 +285,7 @@ int main(void)
 		cmocka_unit_test(mistakes_in_algorithms_are_named),
 		cmocka_unit_test(mistakes_in_keys_are_named),
 		cmocka_unit_test(an_spi_is_used_once_by_whoever_receives_it),
+		cmocka_unit_test(one_ikev1_key_cannot_open_two_tunnels),
 		cmocka_unit_test(legacy_algorithms_and_missing_files_warn),
 		cmocka_unit_test(keys_are_hidden_and_missed),
 	};

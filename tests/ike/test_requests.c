@@ -172,8 +172,10 @@ static void a_peer_is_held_to_the_authorities_of_its_tunnel(void **state UNUSED)
 
 	struct outline outline = outline_of(tp_request_connection(&tunnel, &credentials, 7, false));
 
-	assert_says(&outline, "local{auth=pubkey certs[ours ] } "
-			      "remote{auth=pubkey id=lyon cacerts[root ] revocation=strict }");
+	assert_says(&outline,
+		    "local{auth=pubkey certs[ours ] } "
+		    "remote{auth=pubkey-sha256-sha384-sha512-identity-rsa/pss-sha256-sha384-sha512 "
+		    "id=lyon cacerts[root ] revocation=strict }");
 }
 
 static void two_lines_to_one_peer_are_twins_if_the_identities_are_names(void **state UNUSED)

@@ -24,7 +24,8 @@ def test_example_is_valid(visitor, name):
     key_file = visitor.home / visitor.write("cluster.key", b"0123456789abcdef\n")
     example = EXAMPLES[name].replace(b"/etc/turnpike/cluster.key", str(key_file).encode())
     result = visitor.turnpike("check", visitor.write(name, example))
-    complaints = [line for line in result.stderr.splitlines() if "has no set yet" not in line]
+    to_be_fetched = re.compile("has no set yet|stays down until there is a file")
+    complaints = [line for line in result.stderr.splitlines() if not to_be_fetched.search(line)]
     assert (result.returncode, complaints) == (0, [])
 
 

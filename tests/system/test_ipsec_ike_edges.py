@@ -7,9 +7,11 @@ import dataclasses
 import os
 import re
 import signal
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives import hashes
 
 from benchmark.tunnels import lab as labs
 from benchmark.tunnels.sites import HOME, LYON, PORTO
@@ -33,6 +35,20 @@ def test_the_key_of_one_tunnel_does_not_open_another(hub):
         return "another pre-shared key" in hub.shown()["reason"]
 
     wait_until(is_refused, "Lyon to be refused")
+
+
+def test_a_wildcard_in_its_identity_does_not_take_a_peer_to_another_tunnel(hub):
+    key = "this is Porto's alone"
+    anyone = "*." + LYON.domain.partition(".")[2]
+    hub.connect_porto(ours={"pre-shared-key": key, "peer-id": anyone}, key=key)
+    hub.configure_lyon(ours={"initiate": False, "peer-id": LYON.domain}, local_id=LYON.domain)
+    hub.be_called_by(LYON)
+    hub.lyon.stop()
+    hub.lyon.start()
+    hub.load_lyon(local_id="*" + LYON.domain[1:])
+    hub.lyon.initiate(HOME.name)
+    wait_until(lambda: "AUTHENTICATION_FAILED" in hub.lyon.log.read_text(), "a refusal")
+    assert not ike_of(hub.lyon)
 
 
 def test_a_peer_calls_with_ikev1(hub):
@@ -71,6 +87,37 @@ def test_a_long_revocation_list_is_read_to_its_end(hub, authority, certificates)
     assert revoked.stat().st_size > 1 << 16
     hub.configure_lyon(certificates, {"revocation-lists": [str(revoked)]})
     hub.wait_for_reason("is revoked")
+
+
+def test_a_list_counts_that_does_not_name_its_authoritys_key(hub, authority, certificates):
+    """That is how `openssl ca -gencrl` makes one."""
+    revoked = authority.revocation_list(authority.identity(LYON.domain), names_key=False)
+    hub.configure_lyon(certificates, {"revocation-lists": [str(revoked)]})
+    hub.wait_for_reason("is revoked")
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["old-first", "new-first"])
+def test_an_older_list_hides_no_newer_one(hub, authority, certificates, order):
+    lists = [
+        authority.revocation_list(),
+        authority.revocation_list(authority.identity(LYON.domain)),
+    ]
+    hub.configure_lyon(certificates, {"revocation-lists": [str(one) for one in lists[::order]]})
+    hub.wait_for_reason("is revoked")
+
+
+def test_a_certificate_that_expires_ends_its_tunnel_at_a_rekey(hub, authority, certificates):
+    authority.issue(LYON.domain, life=timedelta(seconds=8))
+    hub.connect_lyon(certificates, {"lifetime": 10})
+    hub.wait_for_reason("expired|certificate")
+
+
+@pytest.mark.filterwarnings("ignore:SHA1 signatures")
+def test_a_certificate_signed_with_sha1_needs_legacy_algorithms(hub, authority, certificates):
+    authority.issue(LYON.domain, hashes.SHA1())
+    hub.configure_lyon(certificates)
+    hub.wait_for_reason("certificate")
+    hub.connect_lyon(certificates, tunnel={"legacy-algorithms": True})
 
 
 def test_a_new_charon_calls_back_a_peer_behind_a_nat(hub):

@@ -45,7 +45,11 @@ def states(firewall):
 
 
 def wait_for_states(firewall, *expected):
-    wait_until(lambda: states(firewall) == list(expected), f"the links to be {expected}")
+    try:
+        wait_until(lambda: states(firewall) == list(expected), f"the links to be {expected}")
+    except AssertionError as failure:
+        failure.add_note(f"The port is {trunk(firewall)}")
+        raise
 
 
 class Rack:

@@ -38,7 +38,7 @@ static const struct tp_field ike[] = {
 	OPTIONAL("authorities", FILES, "Files with the certificates that may vouch for the peer."),
 	OPTIONAL("revocation-lists", FILES, "Files with CRLs of those authorities."),
 	OPTIONAL("revocation", CHOICE(revocation_modes, false),
-		 "With strict, a certificate is refused unless a CRL or OCSP says that it is good."),
+		 "With strict, a certificate is refused unless a current revocation list covers it."),
 	OPTIONAL("local-id", ANY_TEXT, "This end's identity; else its address or certificate's."),
 	OPTIONAL("peer-id", ANY_TEXT, "The identity that the peer must prove; else its address."),
 	OPTIONAL("encryption", ONE_OR_MORE(tp_cipher_words), "Ciphers for IKE itself."),

@@ -196,9 +196,13 @@ static void add_remote(struct tp_vici_request *request, const struct tp_tunnel_c
 		       const struct tp_credentials *credentials)
 {
 	const struct tp_ike_config *ike = tunnel->ike;
+	const char *signatures =
+		ike->allows_legacy
+			? "pubkey"
+			: "pubkey-sha256-sha384-sha512-identity-rsa/pss-sha256-sha384-sha512";
 
 	tp_vici_open_section(request, "remote");
-	tp_vici_print(request, "auth", ike->certificate ? "pubkey" : "psk");
+	tp_vici_print(request, "auth", "%s", ike->certificate ? signatures : "psk");
 	tp_vici_print(request, "id", "%s", ike->peer_id ?: tp_address_text(tunnel->peer).text);
 	if (ike->certificate)
 		add_certificates(request, "cacerts", credentials, TP_AUTHORITY);
