@@ -66,11 +66,19 @@ class Rack:
 
     @contextlib.contextmanager
     def unplugged(self, tap):
-        self.network.chassis.ip(f"link set {tap} down")
+        """The tap's driver writes its flags back as the link goes, and so can raise it again."""
+        chassis = self.network.chassis
+
+        def stays_down():
+            chassis.ip(f"link set {tap} down")
+            is_noticed = states(self.firewall)[TAPS.index(tap)] == "down"
+            return is_noticed and not chassis.ip(f"link show {tap} up")
+
         try:
+            wait_until(stays_down, f"{tap} to stay down")
             yield
         finally:
-            self.network.chassis.ip(f"link set {tap} up")
+            chassis.ip(f"link set {tap} up")
 
     @contextlib.contextmanager
     def setting(self, path, value):
