@@ -3,6 +3,7 @@
 # The fixtures are imported, and then named as arguments.
 # ruff: noqa: F401, F811
 
+import codecs
 import dataclasses
 import os
 import re
@@ -137,3 +138,20 @@ def test_charon_has_no_privilege_and_no_socket_but_its_two(hub):
     assert not re.search(r"^Uid:.*\b0\b", status, re.MULTILINE)
     opened = [str(file.readlink()) for file in (process / "fd").iterdir() if int(file.name) > 2]
     assert sum(name.startswith("socket:") for name in opened) == 2, opened
+
+
+def test_files_saved_on_windows_read_like_any_other(hub, authority, certificates, tmp_path):
+    def resaved(file):
+        copy = tmp_path / f"windows-{Path(file).name}"
+        copy.touch(0o600)
+        copy.write_bytes(codecs.BOM_UTF8 + Path(file).read_bytes().replace(b"\n", b"\r\n"))
+        return str(copy)
+
+    ours = {
+        "certificate": resaved(certificates.ike["certificate"]),
+        "private-key": {"file": resaved(certificates.ike["private-key"]["file"])},
+        "authorities": [resaved(authority.certificate)],
+        "revocation-lists": [resaved(authority.revocation_list())],
+        "revocation": "strict",
+    }
+    hub.connect_lyon(certificates, ours)

@@ -46,6 +46,14 @@ static void add(struct tp_credentials *credentials, struct tp_credential credent
 	credentials->each[credentials->count++] = credential;
 }
 
+/* charon would not see a first line of PEM behind a byte-order mark. */
+static struct tp_bytes without_preamble(struct tp_bytes bytes)
+{
+	const uint8_t *start = memmem(bytes.data, bytes.size, PEM_START, strlen(PEM_START));
+
+	return start ? tp_bytes_after(bytes, start - bytes.data) : bytes;
+}
+
 /* All of it, unless a second block of PEM follows. */
 static struct tp_bytes first_block(struct tp_bytes bytes)
 {
@@ -63,7 +71,7 @@ static const char *add_blocks(struct tp_credentials *credentials, struct tp_cred
 {
 	bool is_list = whole.kind == TP_AUTHORITY || whole.kind == TP_REVOCATION_LIST;
 
-	for (struct tp_bytes rest = whole.bytes; rest.size > 0;) {
+	for (struct tp_bytes rest = without_preamble(whole.bytes); rest.size > 0;) {
 		struct tp_bytes block = is_list ? first_block(rest) : rest;
 
 		if (whole.kind != TP_REVOCATION_LIST && block.size > TP_VICI_LARGEST_VALUE)
