@@ -1,6 +1,7 @@
 #include "config/secret.h"
 
 #include "base/heap.h"
+#include "config/feed_use.h"
 #include "config/loader.h"
 #include "config/redact.h"
 
@@ -128,8 +129,7 @@ bool tp_secret_read(struct tp_secret_source source, const char *state_dir, const
 		return check(secret, "the secret", least, error);
 	}
 
-	char *path = *source.file == '/' ? tp_format("%s", source.file)
-					 : tp_format("%s/%s", state_dir, source.file);
+	char *path = tp_list_path(state_dir, source.file);
 	bool is_read = read_file(path, noun, least, secret, error);
 
 	free(path);

@@ -1,6 +1,7 @@
 #include "config/tunnel_warnings.h"
 
 #include "base/heap.h"
+#include "config/feed_use.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ enum {
 /* A key may well be for the data plane's eyes alone, so only its absence is worth a word. */
 static bool is_missing(const char *name, const char *state_dir)
 {
-	char *path = *name == '/' ? tp_format("%s", name) : tp_format("%s/%s", state_dir, name);
+	char *path = tp_list_path(state_dir, name);
 	bool is_absent = access(path, F_OK) != 0 && errno == ENOENT;
 
 	free(path);

@@ -33,24 +33,38 @@ struct tp_esp_packet {
 void tp_esp_seal(struct tp_esp_core *core, struct tp_esp_packet *packets, unsigned count);
 void tp_esp_open(struct tp_esp_core *core, struct tp_esp_packet *packets, unsigned count);
 
-/* Called before each packet is prepared. The keys of a whole burst are more than a core can fetch
- * at once, so each SA's are fetched while the device works for the one before. */
-static inline void tp_esp_look_ahead(const struct tp_esp_core *core,
-				     const struct tp_esp_packet *packets, unsigned at,
-				     unsigned count)
-{
-	const struct tp_esp_packet *ahead = &packets[at + 1];
+typedef enum tp_drop tp_esp_preparer(struct tp_esp_core *core, struct tp_esp_packet *packet,
+				     struct tp_crypto_job *job);
 
-	if (at + 1 < count && ahead->sa != packets[at].sa && ahead->verdict == TP_PASS)
-		tp_sa_prefetch_keys(ahead->sa, core->queue.session_size);
-}
-
-/* Whether the device should work on what has been prepared, before the next packet is. CBC ciphers
- * wait for more, because they do several packets side by side. */
-static inline bool tp_esp_ends_run(const struct tp_esp_packet *packets, unsigned at, unsigned count)
+/* Prepares each packet in the job of its position, and has the device work on them.
+ *
+ * The keys of a whole burst are more than a core can fetch at once, so each SA's are fetched while
+ * the device works for the one before. CBC ciphers wait for the whole burst, because they do
+ * several packets side by side. */
+static __rte_always_inline void tp_esp_run(struct tp_esp_core *core, struct tp_esp_packet *packets,
+					   unsigned count, tp_esp_preparer *prepare)
 {
-	return at + 1 < count && packets[at + 1].sa != packets[at].sa &&
-	       packets[at].sa->authenticates;
+	struct rte_crypto_op *ops[TP_CRYPTO_BURST];
+	struct tp_crypto_job *jobs = core->queue.jobs;
+	unsigned prepared = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		struct tp_esp_packet *packet = &packets[i];
+		bool ends_run = i + 1 < count && packet[1].sa != packet->sa;
+
+		if (ends_run && packet[1].verdict == TP_PASS)
+			tp_sa_prefetch_keys(packet[1].sa, core->queue.session_size);
+		if (likely(packet->verdict == TP_PASS))
+			packet->verdict = prepare(core, packet, &jobs[i]);
+		if (unlikely(packet->verdict != TP_PASS))
+			continue;
+		ops[prepared++] = &jobs[i].op;
+		if (ends_run && packet->sa->authenticates) {
+			tp_crypto_run(&core->queue, ops, prepared);
+			prepared = 0;
+		}
+	}
+	tp_crypto_run(&core->queue, ops, prepared);
 }
 
 static inline void tp_esp_count(const struct tp_esp_core *core, uint64_t *counter, uint64_t more)

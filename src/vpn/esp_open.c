@@ -41,9 +41,10 @@ static uint64_t sequence_of(const struct tp_esp_packet *packet)
 										  : low;
 }
 
-static enum tp_drop prepare(const struct tp_esp_core *core, struct tp_esp_packet *packet,
-			    struct rte_crypto_op *op)
+static enum tp_drop prepare(struct tp_esp_core *core, struct tp_esp_packet *packet,
+			    struct tp_crypto_job *job)
 {
+	struct rte_crypto_op *op = &job->op;
 	struct rte_mbuf *mbuf = packet->mbuf;
 	struct tp_sa *sa = packet->sa;
 	int32_t spare = (int32_t)mbuf->pkt_len - packet->offset - sa->least_size;
@@ -154,23 +155,9 @@ static enum tp_drop finish(const struct tp_esp_core *core, struct tp_esp_packet 
 TP_INLINE_CALLEES void tp_esp_open(struct tp_esp_core *core, struct tp_esp_packet *packets,
 				   unsigned count)
 {
-	struct rte_crypto_op *ops[TP_CRYPTO_BURST];
 	struct tp_crypto_job *jobs = core->queue.jobs;
-	unsigned prepared = 0;
 
-	for (unsigned i = 0; i < count; i++) {
-		tp_esp_look_ahead(core, packets, i, count);
-		if (likely(packets[i].verdict == TP_PASS))
-			packets[i].verdict = prepare(core, &packets[i], &jobs[i].op);
-		if (unlikely(packets[i].verdict != TP_PASS))
-			continue;
-		ops[prepared++] = &jobs[i].op;
-		if (tp_esp_ends_run(packets, i, count)) {
-			tp_crypto_run(&core->queue, ops, prepared);
-			prepared = 0;
-		}
-	}
-	tp_crypto_run(&core->queue, ops, prepared);
+	tp_esp_run(core, packets, count, prepare);
 	for (unsigned i = 0; i < count; i++)
 		if (likely(packets[i].verdict == TP_PASS))
 			packets[i].verdict = finish(core, &packets[i], &jobs[i]);

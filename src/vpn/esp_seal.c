@@ -80,24 +80,10 @@ static void finish(struct tp_esp_packet *packet, uint64_t nonce)
 TP_INLINE_CALLEES void tp_esp_seal(struct tp_esp_core *core, struct tp_esp_packet *packets,
 				   unsigned count)
 {
-	struct rte_crypto_op *ops[TP_CRYPTO_BURST];
 	struct tp_crypto_job *jobs = core->queue.jobs;
 	uint64_t nonce = core->nonce;
-	unsigned prepared = 0;
 
-	for (unsigned i = 0; i < count; i++) {
-		tp_esp_look_ahead(core, packets, i, count);
-		if (likely(packets[i].verdict == TP_PASS))
-			packets[i].verdict = prepare(core, &packets[i], &jobs[i]);
-		if (unlikely(packets[i].verdict != TP_PASS))
-			continue;
-		ops[prepared++] = &jobs[i].op;
-		if (tp_esp_ends_run(packets, i, count)) {
-			tp_crypto_run(&core->queue, ops, prepared);
-			prepared = 0;
-		}
-	}
-	tp_crypto_run(&core->queue, ops, prepared);
+	tp_esp_run(core, packets, count, prepare);
 	for (unsigned i = 0; i < count; i++) {
 		struct tp_esp_packet *packet = &packets[i];
 

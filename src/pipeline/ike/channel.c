@@ -1,6 +1,7 @@
 #include "pipeline/ike/channel.h"
 
 #include "base/heap.h"
+#include "ipc/clock.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -131,19 +131,11 @@ bool tp_keying_has_ended(const struct tp_keying_channel *channel)
 	return channel->has_ended;
 }
 
-static uint64_t monotonic_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 void tp_keying_drain(struct tp_keying_channel *channel, unsigned most_ms)
 {
-	uint64_t end_ms = monotonic_ms() + most_ms;
+	uint64_t end_ms = tp_shared_clock_ms() + most_ms;
 
-	for (uint64_t now_ms; !channel->has_ended && (now_ms = monotonic_ms()) < end_ms;)
+	for (uint64_t now_ms; !channel->has_ended && (now_ms = tp_shared_clock_ms()) < end_ms;)
 		if (poll(&(struct pollfd){channel->socket, POLLIN, 0}, 1, (int)(end_ms - now_ms)) >
 		    0)
 			read_messages(channel->socket, EV_READ, channel);

@@ -1,6 +1,7 @@
 #include "pipeline/ike/credentials.h"
 
 #include "base/heap.h"
+#include "config/feed_use.h"
 #include "pipeline/ike/vici.h"
 
 #include <errno.h>
@@ -110,8 +111,7 @@ static bool read_files(struct tp_credentials *credentials, enum tp_credential_ki
 	const char *fault = NULL;
 
 	for (size_t i = 0; i < count && !fault; i++) {
-		char *path = *names[i] == '/' ? tp_format("%s", names[i])
-					      : tp_format("%s/%s", state_dir, names[i]);
+		char *path = tp_list_path(state_dir, names[i]);
 		int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 		struct tp_credential whole = {.kind = kind, .file = names[i]};
 

@@ -21,15 +21,7 @@ enum element {
 
 static void append(struct tp_vici_request *request, const void *bytes, size_t size)
 {
-	if (request->size + size > request->capacity) {
-		uint8_t *before = request->bytes;
-
-		request->capacity = 2 * (request->size + size);
-		request->bytes = tp_allocate(1, request->capacity);
-		if (before)
-			memcpy(request->bytes, before, request->size);
-		tp_free_wiped(before);
-	}
+	request->bytes = tp_grow_wiped(request->bytes, &request->capacity, request->size + size);
 	if (size > 0)
 		memcpy(request->bytes + request->size, bytes, size);
 	request->size += size;
