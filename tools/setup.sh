@@ -15,7 +15,7 @@ export PYTHONDONTWRITEBYTECODE=1
 BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libdpdk-dev libjansson-dev libevent-dev libjemalloc-dev libpcap-dev libedit-dev
-	libcurl4-openssl-dev zlib1g-dev libidn2-dev
+	libcurl4-openssl-dev zlib1g-dev libidn2-dev libglib2.0-dev
 	libnuma-dev libmnl-dev libmaxminddb-dev libsodium-dev libcmocka-dev
 	libhyperscan-dev libpcre2-dev libndpi-dev libssl-dev
 	clang-14 libbpf-dev

@@ -3,6 +3,7 @@
 
 enum {
 	TP_NAME_SIZE = 64, /* With the terminating zero. */
+	TP_USER_SIZE = 128, /* Likewise, for a person or a group. */
 	TP_MAX_PORTS = 32,
 	TP_MAX_INTERFACES = 16384,
 	TP_INTERFACE_IDS = 2 * TP_MAX_INTERFACES, /* Two revisions overlap during a commit. */

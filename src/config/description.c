@@ -196,6 +196,7 @@ static const struct tp_field document[] = {
 	NETWORK_KEYS,
 	RULE_KEYS,
 	OPTIONAL("host", RECORD(tp_host_keys), "What the taps of interfaces share."),
+	OPTIONAL("users", RECORD(tp_users_keys), "How people sign in."),
 	OPTIONAL("tenants", MAP(RECORD(tp_tenant_keys), TP_MAX_TENANTS), "Virtual systems, by name."),
 	OPTIONAL("feeds", MAP(RECORD(feed), TP_MAX_FEEDS),
 		 "Lists that change without a commit, by name."),

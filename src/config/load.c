@@ -75,6 +75,7 @@ static void load_parts(struct tp_loader *loader, const struct tp_node *root, enu
 	tp_load_services(loader, root);
 	if (extent == EVERYTHING) {
 		tp_load_ips(loader, root);
+		tp_load_users(loader, root);
 		tp_load_policies(loader, root);
 	}
 	tp_load_nat(loader, root);

@@ -84,6 +84,7 @@ void tp_load_services(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_gateways(struct tp_loader *loader, const struct tp_node *root);
 void tp_check_mirrors(const struct tp_loader *loader, const struct tp_node *root);
 void tp_load_ips(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_users(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root);

@@ -1,6 +1,8 @@
 zlib = dependency('zlib')
+glib = dependency('glib-2.0', include_type: 'system')
 subdir('application')
 subdir('domains')
+config_needs = [base, jansson, zlib, idn2, sodium, glib]
 config_library = static_library(
   'config',
   files(
@@ -34,6 +36,7 @@ config_library = static_library(
     'keys/rules.c',
     'keys/tenants.c',
     'keys/tunnels.c',
+    'keys/users.c',
     'list_cache.c',
     'list_choice.c',
     'list_line.c',
@@ -66,6 +69,7 @@ config_library = static_library(
     'secret.c',
     'services.c',
     'settings.c',
+    'sign_in_file.c',
     'state_file.c',
     'storage.c',
     'store.c',
@@ -76,12 +80,14 @@ config_library = static_library(
     'tunnel_suite.c',
     'tunnel_warnings.c',
     'tunnels.c',
+    'user_name.c',
+    'users.c',
     'warnings.c',
     'xdp.c',
   ),
   application_sources,
   domain_sources,
   include_directories: includes,
-  dependencies: [base, jansson, zlib, idn2, sodium],
+  dependencies: config_needs,
 )
-config = declare_dependency(link_with: config_library, dependencies: [base, jansson, zlib, idn2, sodium])
+config = declare_dependency(link_with: config_library, dependencies: config_needs)

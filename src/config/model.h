@@ -8,6 +8,7 @@
 #include "base/address.h"
 #include "base/limits.h"
 #include "base/range_set.h"
+#include "config/access.h"
 #include "config/cluster.h"
 #include "config/list_choice.h"
 #include "config/ports.h"
@@ -91,6 +92,7 @@ struct tp_interface_config {
 	struct tp_tap_config tap;
 	unsigned vlan; /* 0 means untagged. */
 	unsigned mtu;
+	uint64_t bandwidth; /* Bits a second that it may send. 0 means no limit. */
 	bool proxy_arp;
 	struct tp_prefix *addresses;
 	size_t address_count;
@@ -183,7 +185,8 @@ struct tp_match_config {
 	/* Those that name a gateway. They are kept apart, so that the rest need no search. */
 	const struct tp_service_config **gateway_services;
 	size_t gateway_service_count;
-	const struct tp_range_set *applications; /* Only policies have them. */
+	const struct tp_range_set *applications; /* Only policies have them, or the next. */
+	const struct tp_conditions *conditions;
 };
 
 /* No rule is for the firewall itself unless it says so. */
@@ -249,6 +252,7 @@ struct tp_policy_config {
 	struct tp_policy_ips ips;
 	const struct tp_filter_config *filter; /* NULL without one. */
 	const struct tp_route_config *next_hop; /* Likewise. It has no prefix. */
+	const struct tp_treatment_config *treatments; /* Likewise. To the server, and back. */
 };
 
 struct tp_texts {
@@ -348,6 +352,9 @@ struct tp_config {
 	size_t looped_count; /* Of interfaces that are linked, or route for a bridge. */
 	size_t tunnel_count;
 	struct tp_host_config host;
+	struct tp_portal_config portal;
+	struct tp_schedule_config *schedules;
+	size_t schedule_count;
 	struct tp_feed_config *feeds;
 	size_t feed_count;
 	struct tp_nat_config nat;

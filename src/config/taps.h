@@ -16,7 +16,8 @@ enum tp_host_service {
 	TP_HOST_DNS = 1 << 9,
 	TP_HOST_NTP = 1 << 10,
 	TP_HOST_SNMP = 1 << 11,
-	TP_HOST_TUNNEL = 1 << 12, /* ESP and IKE. A tunnel admits them, and no word does. */
+	TP_HOST_SIGN_IN = 1 << 12,
+	TP_HOST_TUNNEL = 1 << 13, /* ESP and IKE. A tunnel admits them, and no word does. */
 	TP_HOST_ROUTING_PROTOCOLS = TP_HOST_BGP | TP_HOST_OSPF | TP_HOST_BFD | TP_HOST_RIP,
 };
 

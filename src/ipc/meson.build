@@ -3,6 +3,7 @@ ipc = declare_dependency(
   link_with: static_library(
     'ipc',
     'credentials.c',
+    'door.c',
     'drops.c',
     'eve.c',
     'heap_usage.c',

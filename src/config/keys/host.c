@@ -7,7 +7,7 @@ static const struct tp_choice services[] = {
 	{"ping", TP_HOST_PING}, {"bgp", TP_HOST_BGP}, {"ospf", TP_HOST_OSPF}, {"bfd", TP_HOST_BFD},
 	{"rip", TP_HOST_RIP}, {"dhcp", TP_HOST_DHCP}, {"dhcpv6", TP_HOST_DHCPV6},
 	{"router-discovery", TP_HOST_ROUTER_DISCOVERY}, {"ssh", TP_HOST_SSH}, {"dns", TP_HOST_DNS},
-	{"ntp", TP_HOST_NTP}, {"snmp", TP_HOST_SNMP}, {0},
+	{"ntp", TP_HOST_NTP}, {"snmp", TP_HOST_SNMP}, {"sign-in", TP_HOST_SIGN_IN}, {0},
 };
 
 const struct tp_shape tp_host_inbound_shape = {

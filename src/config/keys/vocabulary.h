@@ -76,4 +76,5 @@ extern const struct tp_field tp_address_keys[], tp_service_keys[], tp_policy_key
 	tp_default_policy_keys[], tp_nat_keys[];
 extern const struct tp_field tp_logging_keys[], tp_collector_keys[], tp_tenant_keys[];
 extern const struct tp_field tp_host_keys[], tp_tunnel_keys[], tp_secret_file_keys[];
+extern const struct tp_field tp_users_keys[];
 extern const struct tp_shape tp_via_shape, tp_host_inbound_shape, tp_tap_shape;
