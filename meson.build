@@ -70,7 +70,7 @@ whole_args = [
   '-mtune=generic',
   '-fno-tree-slp-vectorize', # Packing two words into a vector costs more than storing both.
 ]
-whole_needs = [runtime_needs, ipc, mnl, pcap, maxminddb, inspect_libraries, vdev_bus, jemalloc]
+whole_needs = [runtime_needs, ipc, mnl, pcap, maxminddb, inspect_libraries, vdev_bus, maths, jemalloc]
 whole_dataplane = declare_dependency(
   link_with: static_library(
     'dataplane',

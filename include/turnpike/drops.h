@@ -33,6 +33,7 @@
 	X(BLOCKED, "blocked", "Its source or destination is blocked.") \
 	X(POLICY_DENY, "policy-deny", "A policy denies it.") \
 	X(POLICY_REJECT, "policy-reject", "A policy rejects it.") \
+	X(SIGN_IN_NEEDED, "sign-in-needed", "It is HTTP, and has been sent to the sign-in page.") \
 	X(NAT_EXHAUSTED, "nat-exhausted", "Source NAT has no free address and port for it.") \
 	X(SESSION_CLASH, "session-clash", "Its replies would look like those of another session.") \
 	X(TABLE_FULL, "table-full", "The session table holds max-sessions.") \
@@ -66,6 +67,7 @@
 	X(NEW_FLOW_SHED, "new-flow-shed", "New flows come faster than a slow core opens them.") \
 	X(QUEUE_FULL, "queue-full", "A queue between two cores is full.") \
 	X(NO_BUFFER, "no-buffer", "No packet buffer is free.") \
+	X(BANDWIDTH, "bandwidth", "Its share of a shaped interface is used up.") \
 	X(STANDBY, "standby", "This member of a cluster is not the master.") \
 	X(FROM_DISABLED_PORT, "from-disabled-port", "It arrived on a disabled port.") \
 	X(PORT_DISABLED, "port-disabled", "The outgoing port is disabled.") \

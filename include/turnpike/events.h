@@ -31,6 +31,8 @@ enum tp_end_reason {
 	TP_END_FEED, /* A change of a feed leaves no room for it. */
 	TP_END_COUNTRY, /* Nor does a new country database. */
 	TP_END_ROUTE, /* Its new way leads where it may not go as it is. */
+	TP_END_SIGN_IN, /* Its source has another user now, or none. */
+	TP_END_SCHEDULE, /* A schedule has begun or ended. */
 	TP_END_SHUTDOWN,
 };
 
@@ -77,6 +79,7 @@ struct tp_event {
 		} role;
 	};
 	char app_protocol[8], application[32]; /* Empty unless known. */
+	char user[TP_USER_SIZE]; /* Who has the client's address. Likewise. */
 	char tenant[TP_NAME_SIZE]; /* Empty for the firewall's own. The names below are the
 				      tenant's. */
 	char policy[TP_NAME_SIZE], interface[TP_NAME_SIZE];

@@ -33,6 +33,13 @@ static inline uint64_t tp_hash_finish(const struct tp_hash_secret *secret, tp_u1
 	return tp_hash_fold((tp_u128)tp_hash_fold(sum) * secret->mixer);
 }
 
+static inline uint64_t tp_address_hash(const struct tp_hash_secret *secret,
+				       struct tp_address address)
+{
+	return tp_hash_finish(secret, tp_hash_term(secret, 0, (uint64_t)(address.value >> 64),
+						   (uint64_t)address.value));
+}
+
 /* Not keyed: for choices that must come out the same after a restart. */
 static inline uint64_t tp_scatter(uint64_t value)
 {

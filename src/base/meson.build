@@ -3,6 +3,7 @@ base_library = static_library(
   files(
     'address.c',
     'address_list.c',
+    'calendar.c',
     'country.c',
     'changes.c',
     'domain_list.c',
@@ -14,6 +15,7 @@ base_library = static_library(
     'number.c',
     'range_map.c',
     'range_set.c',
+    'rate.c',
     'sysfs_text.c',
     'url.c',
   ),

@@ -269,6 +269,18 @@ const struct tp_command tp_commands[] = {
 		.has_views = true,
 	},
 	{
+		.name = "show schedules",
+		.summary = "List the schedules, and when each next begins or ends.",
+		.run = tp_command_show_schedules,
+		.has_views = true,
+	},
+	{
+		.name = "show bandwidth",
+		.summary = "List the shaped interfaces and policies, with their traffic.",
+		.run = tp_command_show_bandwidth,
+		.has_views = true,
+	},
+	{
 		.name = "show gateways",
 		.summary = "List the connections that gateways expect.",
 		.run = tp_command_show_gateways,

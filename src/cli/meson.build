@@ -44,6 +44,7 @@ cli = declare_dependency(
     'shell/complete.c',
     'shell/prompt.c',
     'shell/shell.c',
+    'show/access.c',
     'show/applications.c',
     'show/bundle.c',
     'show/cluster.c',

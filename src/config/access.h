@@ -27,22 +27,23 @@ enum {
 	TP_DAY_S = 24 * 3600,
 };
 
-/* From `start` up to `end`, in seconds on the clock of the schedule's time zone. A weekly window
+/* From `start` up to `end`, in seconds on the clock of the schedule's time zone. A weekly period
  * counts from the midnight of each of its days, and any other from that of 1970-01-01. */
-struct tp_window {
+struct tp_period {
 	int64_t start, end;
 	unsigned days; /* Bits from Monday on. 0 unless it is weekly. */
 };
 
-struct tp_windows {
-	struct tp_window *items;
+struct tp_periods {
+	struct tp_period *items;
 	size_t count;
 };
 
 struct tp_schedule_config {
 	const char *name;
+	unsigned index; /* In the configuration. */
 	struct _GTimeZone *zone;
-	struct tp_windows weekly, once, except;
+	struct tp_periods weekly, once, except;
 };
 
 enum {

@@ -8,12 +8,14 @@ enum {
 	TP_MAX_RANGES = 4000000, /* In all objects and distinct lists, with names expanded. */
 	TP_MAX_TENANT_RANGES = 100000,
 	TP_MAX_TENANT_GATEWAYS = 256,
-	TP_MAX_TENANT_ZONES = 64, /* And as many routers and bridges. */
+	TP_MAX_TENANT_ZONES = 64, /* And as many routers, bridges and schedules. */
 	TP_MAX_ROUTES = 100000,
 	TP_MAX_NEXT_HOPS = 16, /* Of one route. */
 	TP_MAX_STATIC_NEIGHBORS = 16384,
 	TP_MAX_INTERFACE_ADDRESSES = 256,
 	TP_MAX_FEEDS = 64,
+	TP_MAX_SCHEDULES = 4096, /* With those of tenants. */
+	TP_MAX_PERIODS = 256, /* In each list of a schedule. */
 	TP_DEFAULT_REFRESH_S = 3600,
 	TP_MAX_REFRESH_S = 30 * 24 * 3600,
 	TP_MAX_MANAGEMENT_ADDRESSES = 256, /* Of one port. */

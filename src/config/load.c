@@ -44,6 +44,7 @@ static void load_tenant(struct tp_loader *loader, const struct tp_node *root)
 	load_network(loader, root);
 	tp_load_addresses(loader, root);
 	tp_load_services(loader, root);
+	tp_load_schedules(loader, root);
 	tp_load_policies(loader, root);
 	tp_load_nat(loader, root);
 }
@@ -76,6 +77,7 @@ static void load_parts(struct tp_loader *loader, const struct tp_node *root, enu
 	if (extent == EVERYTHING) {
 		tp_load_ips(loader, root);
 		tp_load_users(loader, root);
+		tp_load_schedules(loader, root);
 		tp_load_policies(loader, root);
 	}
 	tp_load_nat(loader, root);
@@ -202,6 +204,7 @@ void tp_config_free(struct tp_config *config)
 {
 	if (config == NULL)
 		return;
+	tp_unload_schedules(config);
 	tp_storage_destroy(config->storage);
 	free(config);
 }

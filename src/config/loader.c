@@ -15,7 +15,8 @@ void tp_loader_clear(struct tp_loader *loader)
 {
 	struct tp_names *all[] = {&loader->ports,     &loader->zones,    &loader->interfaces,
 				  &loader->routers,   &loader->bridges,  &loader->feeds,
-				  &loader->addresses, &loader->services, &loader->pools};
+				  &loader->addresses, &loader->services, &loader->pools,
+				  &loader->schedules};
 
 	for (size_t i = 0; i < TP_COUNT(all); i++)
 		tp_names_clear(all[i]);

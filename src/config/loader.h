@@ -45,7 +45,7 @@ struct tp_loader {
 	 * absent. */
 	const struct tp_node *members, *member, *member_ports;
 	struct tp_names ports, zones, interfaces, routers, bridges, feeds, addresses, services,
-		pools;
+		pools, schedules;
 
 	const struct tp_tenant_config *tenant; /* NULL for the firewall itself. */
 	unsigned router; /* Its default one. The others follow. */
@@ -85,6 +85,7 @@ void tp_load_gateways(struct tp_loader *loader, const struct tp_node *root);
 void tp_check_mirrors(const struct tp_loader *loader, const struct tp_node *root);
 void tp_load_ips(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_users(struct tp_loader *loader, const struct tp_node *root);
+void tp_load_schedules(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_nat(struct tp_loader *loader, const struct tp_node *root);
 void tp_load_xdp(struct tp_loader *loader, const struct tp_node *root);
@@ -137,6 +138,14 @@ void tp_load_policy_filter(struct tp_loader *loader, const struct tp_node *node,
 			   struct tp_policy_config *policy);
 void tp_load_policy_ips(const struct tp_loader *loader, const struct tp_node *node,
 			struct tp_policy_config *policy);
+void tp_load_policy_conditions(struct tp_loader *loader, const struct tp_node *node,
+			       struct tp_policy_config *policy);
+void tp_load_policy_treatments(struct tp_loader *loader, const struct tp_node *node,
+			       struct tp_policy_config *policy);
+/* Bits a second, or 0 if the key is absent or wrong. */
+uint64_t tp_load_rate(const struct tp_node *record, const char *key);
+/* Lets go of their time zones. */
+void tp_unload_schedules(struct tp_config *config);
 
 /* The name and match that every rule has. `kind` is for messages, such as "policy". */
 void tp_load_rule(struct tp_loader *loader, const struct tp_node *node, const char *kind,

@@ -185,6 +185,7 @@ static void load_interfaces(struct tp_loader *loader, const struct tp_node *root
 		tp_load_attachment(loader, &node, interface);
 		load_own_addresses(loader, &node, interface);
 		load_mtu(&node, interface);
+		interface->bandwidth = tp_load_rate(&node, "bandwidth");
 	}
 	tp_index_subnets(loader, &map);
 }

@@ -64,10 +64,9 @@ static void check_for_self(const struct tp_node *node, const struct tp_policy_co
 {
 	if (tp_zones_have_self(policy->rule.match.to) &&
 	    (policy->rule.match.applications || policy->filter || policy->next_hop ||
-	     policy->ips.mode != TP_IPS_OFF))
-		tp_complain(node,
-			    "traffic to \"self\" has no session, so it cannot be inspected or "
-			    "steered");
+	     policy->treatments || policy->ips.mode != TP_IPS_OFF))
+		tp_complain(node, "traffic to \"self\" has no session, so it cannot be inspected, "
+				  "shaped or steered");
 }
 
 void tp_load_policies(struct tp_loader *loader, const struct tp_node *root)
@@ -87,6 +86,8 @@ void tp_load_policies(struct tp_loader *loader, const struct tp_node *root)
 		tp_load_policy_application(loader, &node, policy);
 		tp_load_policy_filter(loader, &node, policy);
 		tp_load_policy_ips(loader, &node, policy);
+		tp_load_policy_conditions(loader, &node, policy);
+		tp_load_policy_treatments(loader, &node, policy);
 		load_next_hop(loader, &node, policy);
 		check_for_self(&node, policy);
 	}

@@ -10,6 +10,7 @@ enum part {
 	ZONES,
 	ROUTERS,
 	BRIDGES,
+	SCHEDULES,
 	INTERFACES,
 	ROUTES, /* It and all that follow count as a tenant's rules. */
 	NEIGHBORS,
@@ -29,6 +30,7 @@ static const struct {
 	[ZONES] = {"zones", "zones", TP_MAX_ZONES},
 	[ROUTERS] = {"routers", "routers", TP_MAX_ROUTERS},
 	[BRIDGES] = {"bridges", "bridges", TP_MAX_BRIDGES},
+	[SCHEDULES] = {"schedules", "schedules", TP_MAX_SCHEDULES},
 	[INTERFACES] = {"interfaces", "interfaces", TP_MAX_INTERFACES},
 	[ROUTES] = {"routes", "static routes", TP_MAX_ROUTES},
 	[NEIGHBORS] = {"neighbors", "static neighbours", TP_MAX_STATIC_NEIGHBORS},
@@ -81,6 +83,7 @@ void tp_make_room(struct tp_loader *loader, const struct tp_node *root)
 	MAKE_ROOM(config->zones, counts[ZONES]);
 	MAKE_ROOM(config->routers, counts[ROUTERS]);
 	MAKE_ROOM(config->bridges, counts[BRIDGES]);
+	MAKE_ROOM(config->schedules, counts[SCHEDULES]);
 	MAKE_ROOM(config->interfaces, counts[INTERFACES]);
 	MAKE_ROOM(config->routes, counts[ROUTES]);
 	MAKE_ROOM(config->neighbors, counts[NEIGHBORS]);

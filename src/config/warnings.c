@@ -1,5 +1,6 @@
 #include "config/warnings.h"
 
+#include "config/bandwidth_warnings.h"
 #include "config/feed_use.h"
 #include "config/load.h"
 #include "config/tunnel_warnings.h"
@@ -86,14 +87,28 @@ static bool has_tunnel(json_t *document)
 	return false;
 }
 
+/* `part` is the document, or a tenant's. */
+static bool has_shaping(const json_t *part)
+{
+	const json_t *policy;
+	size_t index;
+
+	json_array_foreach (json_object_get(part, "policies"), index, policy)
+		if (json_object_get(policy, "bandwidth"))
+			return true;
+	return false;
+}
+
 static void warn_of_model(json_t *document, const char *state_dir, const char *tenant,
 			  json_t *warnings)
 {
 	struct tp_problems problems = {0};
 	struct tp_config *config = tp_config_from_json(document, &problems);
 
-	if (config)
+	if (config) {
 		warn_of_depths(config, tenant, warnings);
+		tp_warn_of_bandwidth(config, tenant, warnings);
+	}
 	if (config && !tenant)
 		tp_warn_of_tunnels(config, state_dir, warnings);
 	tp_config_free(config);
@@ -112,7 +127,7 @@ json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_comm
 {
 	json_t *warnings = tp_feed_warnings(document, state_dir, is_committed) ?: json_array();
 
-	if (json_object_get(document, "ips") || has_tunnel(document))
+	if (json_object_get(document, "ips") || has_tunnel(document) || has_shaping(document))
 		warn_of_model(document, state_dir, NULL, warnings);
 	if (json_object_get(document, "cluster"))
 		warn_of_cluster(document, state_dir, warnings);
@@ -122,8 +137,9 @@ json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_comm
 json_t *tp_tenant_warnings(json_t *document, const char *tenant)
 {
 	json_t *warnings = json_array();
+	const json_t *entry = json_object_get(json_object_get(document, "tenants"), tenant);
 
-	if (json_object_get(document, "ips"))
+	if (json_object_get(document, "ips") || has_shaping(json_object_get(entry, "config")))
 		warn_of_model(document, NULL, tenant, warnings);
 	return unless_empty(warnings);
 }

@@ -110,6 +110,7 @@ static const struct tp_parameter session_filter[] = {
 	OPTIONAL("policy", TEXT, "The policy that permits it."),
 	OPTIONAL("zone", TEXT, "A zone on either side."),
 	OPTIONAL("interface", TEXT, "An interface on either side."),
+	OPTIONAL("user", TEXT, "Who has its client's address."),
 	OPTIONAL("express", FLAG, "Whether it takes the express path."),
 	OPTIONAL("id", NUMBER, "One session."),
 	{0},
@@ -161,6 +162,10 @@ static const struct tp_parameter packet[] = {
 	OPTIONAL("to-interface", TEXT, "On a bridge, the member that its destination is behind."),
 	OPTIONAL("application", TEXT, "What the flow turns out to be."),
 	OPTIONAL("url", TEXT, "What it asks for, for the filter's verdict."),
+	OPTIONAL("at", TEXT, "The time to ask the schedules about, as in RFC 3339."),
+	OPTIONAL("dscp", TEXT_OR_NUMBER, "Such as ef, or 46."),
+	OPTIONAL("user", TEXT, "Who to suppose at the source."),
+	OPTIONAL("groups", TEXT, "That person's groups, with commas between."),
 	{0},
 };
 
@@ -218,6 +223,8 @@ static const struct tp_parameter feed_refresh[] = {
 };
 
 const struct tp_method tp_methods[] = {
+	{"bandwidth.list", "Shaped interfaces and policies, with their traffic.",
+	 RELAY(READER, LOOKUP_MS), TENANTS(tp_relay)},
 	{"blocks.add",
 	 "Bars an address, and ends its sessions.",
 	 {block, block_time},
@@ -343,6 +350,8 @@ const struct tp_method tp_methods[] = {
 	 TENANTS(tp_relay)},
 	{"policies.list", "Policies, with their hits.", RELAY(READER, WALK_MS), TENANTS(tp_relay)},
 	{"pools.list", "NAT pools, with their use.", RELAY(READER, WALK_MS), TENANTS(tp_relay)},
+	{"schedules.list", "Schedules, with when each next begins or ends.",
+	 RELAY(READER, LOOKUP_MS), TENANTS(tp_relay)},
 	{"screens.list", "Each zone's screens, with their counts.", RELAY(READER, LOOKUP_MS),
 	 TENANTS(tp_relay)},
 	{"ports.list", "Ports, with their devices and counters.", READ(tp_relay_redacted),

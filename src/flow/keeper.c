@@ -118,6 +118,8 @@ void tp_session_set_flags(const struct tp_session *session, struct tp_wing wings
 			flags |= TP_WING_EXPRESS;
 		if (session->relax & TP_RELAX_SEQUENCE)
 			flags |= TP_WING_ANY_SEQUENCE;
+		if (session->treated >> direction & 1)
+			flags |= TP_WING_TREATED;
 		/* A needless write would take the line from the core that forwards with it. */
 		if (flags != wings[direction].flags)
 			tp_publish(wings[direction].flags, flags);

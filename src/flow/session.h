@@ -23,6 +23,7 @@ enum tp_wing_flag {
 	TP_WING_EXPRESS = 1 << 4,
 	TP_WING_ANY_SEQUENCE = 1 << 5,
 	TP_WING_SPLICED = 1 << 6, /* Its session has a tp_splice. */
+	TP_WING_TREATED = 1 << 7, /* It has a tp_treatment. */
 };
 
 enum tp_wing_owner {
@@ -61,6 +62,15 @@ struct tp_wing6 {
 	struct tp_ipv6_pair rewritten;
 };
 
+/* What a policy's `bandwidth` and `set-dscp` mean for one wing. slow, in one store. */
+union tp_treatment {
+	struct {
+		uint32_t class : 24, dscp : 6, is_shaped : 1, stamps_dscp : 1;
+		uint32_t source; /* Stands for the client's address. */
+	};
+	uint64_t word;
+};
+
 /* Why a wing's packets still need the slow path. A session has a bit for each reason and wing. */
 enum tp_hold_reason {
 	TP_HELD_BY_POLICY,
@@ -90,7 +100,9 @@ struct tp_tcp_record {
 struct tp_session {
 	_Alignas(64) uint64_t opened_ms; /* Written last and cleared first: 0 means not live. */
 	uint32_t next, previous; /* In a slot of the timer wheel, or among the ended. */
-	uint32_t policy; /* An index in the configuration of its epoch, as are the pools. */
+	uint32_t policy : 24; /* An index in the configuration of its epoch, as are the pools. */
+	uint32_t dscp : 6; /* Of its first packet. */
+	uint32_t treated : 2; /* A bit for each direction that has a tp_treatment. */
 	uint32_t timeout_s; /* 0 means the protocol's own. */
 	uint32_t bytes_carry[TP_DIRECTIONS]; /* holder */
 	uint16_t packets_carry[TP_DIRECTIONS]; /* holder */

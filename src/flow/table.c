@@ -29,12 +29,18 @@ size_t tp_table_heap_size(uint32_t capacity)
 	return (size_t)rte_align32pow2(capacity + 1) * sizeof(tp_session_id);
 }
 
+static size_t treatments_size(const struct tp_table *table)
+{
+	return (table->capacity + (size_t)1) * TP_DIRECTIONS * sizeof(*table->treatments);
+}
+
 size_t tp_table_size(const struct tp_table *table)
 {
 	return mapping_size(table) + tp_table_heap_size(table->capacity) +
 	       (table->wings6 ? wing_lines_size(table) : 0) +
 	       (table->splices ? splices_size(table) : 0) +
-	       (table->headers ? headers_size(table) : 0);
+	       (table->headers ? headers_size(table) : 0) +
+	       (table->treatments ? treatments_size(table) : 0);
 }
 
 bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
@@ -83,6 +89,13 @@ bool tp_table_enable_headers(struct tp_table *table)
 	return table->headers != NULL;
 }
 
+bool tp_table_enable_treatments(struct tp_table *table)
+{
+	if (!table->treatments)
+		tp_publish(table->treatments, tp_memory_map(treatments_size(table), table->nodes));
+	return table->treatments != NULL;
+}
+
 void tp_table_shift(struct tp_table *table, tp_session_id id, enum tp_direction direction,
 		    uint32_t shift)
 {
@@ -103,6 +116,7 @@ void tp_table_clear(struct tp_table *table)
 	tp_memory_unmap(table->wings6, wing_lines_size(table));
 	tp_memory_unmap(table->splices, splices_size(table));
 	tp_memory_unmap(table->headers, headers_size(table));
+	tp_memory_unmap(table->treatments, treatments_size(table));
 	*table = (struct tp_table){0};
 }
 

@@ -38,6 +38,7 @@ struct tp_table {
 	struct tp_splice *splices; /* By session. NULL until they are enabled. */
 	struct tp_frame_header
 		*headers; /* Likewise: of a bridged session's frames to its server. */
+	union tp_treatment *treatments; /* Likewise, by wing. */
 	uint32_t bucket_count, capacity;
 	struct rte_ring *free; /* Of tp_session_id. */
 	tp_nodes nodes;
@@ -49,10 +50,11 @@ struct tp_table {
 /* False means out of memory. Clear the table in either case. */
 bool tp_table_init(struct tp_table *table, uint32_t capacity, const struct tp_hash_secret *secret,
 		   tp_nodes nodes);
-/* Needed before the first IPv6 session, the first spliced one and the first bridged one. */
+/* Needed before the first IPv6 session, and the first that is spliced, bridged or treated. */
 bool tp_table_enable_ipv6(struct tp_table *table);
 bool tp_table_enable_splices(struct tp_table *table);
 bool tp_table_enable_headers(struct tp_table *table);
+bool tp_table_enable_treatments(struct tp_table *table);
 void tp_table_clear(struct tp_table *table);
 /* All the memory that it has taken, and the part of that which must come from DPDK's heap. */
 size_t tp_table_size(const struct tp_table *table);

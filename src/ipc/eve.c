@@ -27,6 +27,7 @@ static const struct {
 	[TP_END_CLEARED] = {"cleared", "forced"},     [TP_END_AGED] = {"aged", "timeout"},
 	[TP_END_BLOCKED] = {"blocked", "forced"},     [TP_END_FEED] = {"feed", "forced"},
 	[TP_END_COUNTRY] = {"country", "forced"},     [TP_END_ROUTE] = {"route", "forced"},
+	[TP_END_SIGN_IN] = {"sign-in", "forced"},     [TP_END_SCHEDULE] = {"schedule", "forced"},
 	[TP_END_SHUTDOWN] = {"shutdown", "shutdown"},
 };
 
@@ -223,6 +224,7 @@ static void put_own_fields(struct tp_json_line *line, const struct tp_event *eve
 	tp_json_line_text(line, "event", kinds[event->kind].name);
 	put_name_if_any(line, "tenant", event->tenant);
 	put_name_if_any(line, "policy", event->policy);
+	put_name_if_any(line, "user", event->user);
 	put_name_if_any(line, "from-zone", event->from_zone);
 	put_name_if_any(line, "to-zone", event->to_zone);
 	put_name_if_any(line, "application", event->application);

@@ -1,5 +1,7 @@
-net_needs = [proto, runtime]
+maths = meson.get_compiler('c').find_library('m')
+net_needs = [proto, runtime, maths]
 net_sources = files(
+  'cache.c',
   'hold.c',
   'interface.c',
   'learned.c',
@@ -8,6 +10,8 @@ net_sources = files(
   'route_pool.c',
   'router.c',
   'routes.c',
+  'scheduler.c',
+  'scheduler_terms.c',
   'stations.c',
 )
 net = declare_dependency(

@@ -1,7 +1,9 @@
 #include "pipeline/commit.h"
 
+#include "pipeline/access/present.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/routing/routing.h"
+#include "pipeline/shaping/shaper.h"
 #include "pipeline/tenants.h"
 #include "pipeline/tunnel/keeper.h"
 
@@ -34,8 +36,11 @@ struct tp_snapshot *tp_commit_prepare(struct tp_pipeline *pipeline, const struct
 	struct tp_snapshot *snapshot = tp_snapshot_build(
 		config, pipeline->snapshot, &pipeline->hardware, pipeline->neighbors, error);
 
+	if (snapshot)
+		tp_present_prepare(pipeline, snapshot);
 	if (snapshot && !(tp_screen_state_prepare(pipeline, snapshot, error) &&
 			  tp_inspection_prepare(pipeline, snapshot, error) &&
+			  tp_shaping_prepare(pipeline, snapshot, error) &&
 			  tp_tunnels_prepare(pipeline, snapshot, error))) {
 		tp_snapshot_free(snapshot, pipeline->neighbors);
 		return NULL;
@@ -98,6 +103,8 @@ uint64_t tp_commit_activate(struct tp_pipeline *pipeline, struct tp_snapshot *sn
 
 	zero_new_counters(pipeline, snapshot);
 	tp_tenants_welcome(pipeline, snapshot);
+	tp_shaping_welcome(pipeline, snapshot);
+	tp_schedules_look(snapshot, pipeline->calendar_s);
 	tp_snapshot_set_neighbors(snapshot, pipeline->neighbors);
 	tp_publish(pipeline->snapshot, snapshot);
 	tp_tunnels_follow(pipeline);

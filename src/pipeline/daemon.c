@@ -5,6 +5,8 @@
 #include "config/host.h"
 #include "config/store.h"
 #include "ipc/state_dir.h"
+#include "pipeline/access/door.h"
+#include "pipeline/access/keeper.h"
 #include "pipeline/cluster/member.h"
 #include "pipeline/cluster/saved.h"
 #include "pipeline/heartbeat.h"
@@ -269,6 +271,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 
 	event_add(links, &(struct timeval){.tv_usec = LINK_LOOK_MS * 1000});
 
+	struct event *calendar = tp_access_keeper_start(daemon);
 	bool has_sessions = restore_sessions(daemon);
 
 	daemon->link_keeper = tp_link_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
@@ -277,8 +280,9 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 		tp_route_keeper_start(daemon->loop, daemon->pipeline, &daemon->ports);
 	daemon->tunnels = tp_tunnel_service_start(daemon);
 
-	bool has_started =
-		start_taps(daemon, error) && tp_membership_start(daemon, has_sessions, error);
+	struct event *doorman = tp_doorman_start(daemon, error);
+	bool has_started = doorman && start_taps(daemon, error) &&
+			   tp_membership_start(daemon, has_sessions, error);
 
 	if (has_started) {
 		tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
@@ -287,6 +291,8 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 	tp_membership_hand_over(daemon);
 	tp_link_keeper_stop(daemon->link_keeper);
 	event_free(links);
+	event_free(calendar);
+	tp_doorman_stop(doorman);
 	tp_query_release(daemon);
 	tp_tunnel_service_stop(daemon->tunnels);
 	tp_taps_destroy(daemon->taps);

@@ -1,5 +1,6 @@
 #include "pipeline/decide.h"
 
+#include "pipeline/access/redirect.h"
 #include "pipeline/application/choice.h"
 #include "pipeline/host/services.h"
 #include "pipeline/routing/paths.h"
@@ -48,8 +49,8 @@ TP_RARE enum tp_drop tp_decide_for_self(const struct tp_snapshot *snapshot,
 					struct tp_decision *decision)
 {
 	const struct tp_classifier *policies = &snapshot->policies;
-	struct tp_query query = {&decision->translation.endpoints, decision->protocol,
-				 decision->ingress->config->zone, TP_SELF_ZONE, &snapshot->lists};
+	struct tp_query query = tp_decision_query(snapshot, decision,
+						  &decision->translation.endpoints, TP_SELF_ZONE);
 	size_t found = tp_classify_among(
 		policies, &query,
 		(struct tp_rule_filter){policies->rule_count, names_its_zones, NULL});
@@ -75,8 +76,8 @@ static TP_RARE enum tp_drop apply_host_inbound(const struct tp_snapshot *snapsho
 	unsigned admitted = decision->ingress->zone->host_inbound;
 
 	decision->is_for_host = true;
-	decision->host_services =
-		(uint16_t)tp_host_services_of(&decision->original, decision->protocol);
+	decision->host_services = (uint16_t)tp_host_services_in(
+		snapshot->config, &decision->original, decision->protocol);
 	if (!tp_decision_is_at_tap(decision))
 		admitted &= TP_HOST_PING;
 	if (!(decision->host_services & admitted))
@@ -207,8 +208,8 @@ static enum tp_drop decide_on_bridge(const struct tp_snapshot *snapshot,
 				     struct tp_decision *decision)
 {
 	const struct tp_interface *ingress = decision->ingress;
-	struct tp_query query = {&decision->translation.endpoints, decision->protocol,
-				 ingress->config->zone, egress->config->zone, &snapshot->lists};
+	struct tp_query query = tp_decision_query(
+		snapshot, decision, &decision->translation.endpoints, egress->config->zone);
 
 	decision->egress = egress;
 	decision->paths[TP_TO_SERVER] =
@@ -231,9 +232,7 @@ static TP_RARE enum tp_drop decide_on_likeliest_member(const struct tp_snapshot 
 static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decision *decision)
 {
 	const struct tp_endpoints *ends = &decision->translation.endpoints;
-	struct tp_query query = {ends, decision->protocol,
-				 .from_zone = decision->ingress->config->zone,
-				 .lists = &snapshot->lists};
+	struct tp_query query = tp_decision_query(snapshot, decision, ends, 0);
 
 	if (unlikely(decision->ingress->mirror_hop))
 		return decide_on_mirror(snapshot, query, decision);
@@ -269,14 +268,18 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 		return verdict;
 	query.to_zone = decision->egress->config->zone;
 	verdict = apply_policy(snapshot, &query, decision);
-	if (verdict == TP_PASS && unlikely(snapshot->next_hops)) {
+	if (verdict != TP_PASS)
+		return tp_could_sign_in(snapshot, &query, decision) ? TP_DROP_SIGN_IN_NEEDED
+								    : verdict;
+	if (unlikely(snapshot->next_hops)) {
 		verdict = apply_next_hop(snapshot, query, decision);
 		query.to_zone = decision->egress->config->zone;
 	}
 	return verdict == TP_PASS ? translate_source(snapshot, &query, decision) : verdict;
 }
 
-static void begin(const struct tp_interface *ingress, const struct tp_tuple *tuple,
+static void begin(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
+		  const struct tp_tuple *tuple, const struct tp_occasion *occasion,
 		  const struct tp_precedent *precedent, struct tp_decision *decision)
 {
 	struct tp_translation *translation = &decision->translation;
@@ -292,7 +295,9 @@ static void begin(const struct tp_interface *ingress, const struct tp_tuple *tup
 	decision->egress = NULL;
 	decision->ingress = ingress;
 	decision->protocol = tuple->key.protocol;
-	decision->is_for_host = false;
+	decision->circumstances =
+		(struct tp_circumstances){&snapshot->present, *occasion, tp_has_users(ingress)};
+	decision->is_for_host = decision->is_turned = false;
 	decision->unsettled.awaits_application = false;
 	decision->policy = decision->steered_by = NULL;
 	decision->claim = NULL;
@@ -300,18 +305,19 @@ static void begin(const struct tp_interface *ingress, const struct tp_tuple *tup
 
 TP_INLINE_CALLEES void tp_decide(const struct tp_snapshot *snapshot,
 				 const struct tp_interface *ingress, const struct tp_tuple *tuple,
+				 const struct tp_occasion *occasion,
 				 const struct tp_precedent *precedent, struct tp_decision *decision)
 {
-	begin(ingress, tuple, precedent, decision);
+	begin(snapshot, ingress, tuple, occasion, precedent, decision);
 	decision->verdict = decide(snapshot, decision);
 }
 
-TP_INLINE_CALLEES void tp_decide_across(const struct tp_snapshot *snapshot,
-					const struct tp_interface *ingress,
-					const struct tp_interface *egress,
-					const struct tp_tuple *tuple, struct tp_decision *decision)
+TP_INLINE_CALLEES void
+tp_decide_across(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
+		 const struct tp_interface *egress, const struct tp_tuple *tuple,
+		 const struct tp_occasion *occasion, struct tp_decision *decision)
 {
-	begin(ingress, tuple, NULL, decision);
+	begin(snapshot, ingress, tuple, occasion, NULL, decision);
 	decision->verdict = decide_on_bridge(snapshot, egress, decision);
 }
 
@@ -322,10 +328,12 @@ TP_RARE void tp_decide_without_routes(const struct tp_snapshot *snapshot,
 				      struct tp_decision *decision)
 {
 	const struct tp_interface *egress = &snapshot->interfaces[precedent->path.interface];
-	struct tp_query query = {&decision->translation.endpoints, tuple->key.protocol,
-				 ingress->config->zone, egress->config->zone, &snapshot->lists};
 
-	begin(ingress, tuple, precedent, decision);
+	begin(snapshot, ingress, tuple, &precedent->occasion, precedent, decision);
+
+	struct tp_query query = tp_decision_query(
+		snapshot, decision, &decision->translation.endpoints, egress->config->zone);
+
 	decision->egress = egress;
 	tp_nat_destination(&snapshot->nat, &query, &decision->translation);
 	decision->verdict = apply_policy(snapshot, &query, decision);

@@ -17,6 +17,7 @@ struct tp_precedent {
 	struct tp_path path; /* To the server. */
 	uint16_t egress_scope;
 	uint16_t application; /* 0 until it is identified. */
+	struct tp_occasion occasion;
 };
 
 enum {
@@ -32,8 +33,10 @@ struct tp_decision {
 	struct tp_endpoints original;
 	struct tp_translation translation;
 	const struct tp_precedent *precedent;
+	struct tp_circumstances circumstances;
 	const struct tp_interface *ingress;
 	uint8_t protocol;
+	bool is_turned; /* A gateway expects it from its parent's server. */
 	enum tp_drop verdict;
 	bool is_for_host; /* If so, it has no path, and a policy only if one names the zone "self".
 			   */
@@ -59,12 +62,41 @@ struct tp_decision {
 
 /* `precedent` is NULL for a new flow. */
 void tp_decide(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
-	       const struct tp_tuple *tuple, const struct tp_precedent *precedent,
-	       struct tp_decision *decision);
+	       const struct tp_tuple *tuple, const struct tp_occasion *occasion,
+	       const struct tp_precedent *precedent, struct tp_decision *decision);
 /* For a new flow from one member of a bridge to another. */
 void tp_decide_across(const struct tp_snapshot *snapshot, const struct tp_interface *ingress,
 		      const struct tp_interface *egress, const struct tp_tuple *tuple,
-		      struct tp_decision *decision);
+		      const struct tp_occasion *occasion, struct tp_decision *decision);
+
+static inline struct tp_occasion tp_occasion_of(const struct tp_packet *first)
+{
+	return (struct tp_occasion){.dscp = tp_packet_dscp(first)};
+}
+
+/* For a packet that has no session, and does not cross a bridge. */
+static inline void tp_decide_on_packet(const struct tp_snapshot *snapshot,
+				       const struct tp_packet *packet, struct tp_decision *decision)
+{
+	struct tp_occasion occasion = tp_occasion_of(packet);
+
+	tp_decide(snapshot, packet->ingress, &packet->tuple, &occasion, NULL, decision);
+}
+
+/* What the policies are asked about a decision's flow. It borrows from all three. */
+static inline struct tp_query tp_decision_query(const struct tp_snapshot *snapshot,
+						const struct tp_decision *decision,
+						const struct tp_endpoints *ends, unsigned to_zone)
+{
+	return (struct tp_query){ends,    decision->protocol, decision->ingress->config->zone,
+				 to_zone, &snapshot->lists,   &decision->circumstances};
+}
+
+/* Other routers may have the same addresses, so only the default one has users. */
+static inline bool tp_has_users(const struct tp_interface *interface)
+{
+	return interface->zone->router == 0;
+}
 
 /* For a session whose routes have yet to be learned, and which has failed for no other reason. It
  * takes the precedent's word for the egress, and sets no paths. */

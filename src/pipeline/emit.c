@@ -1,5 +1,6 @@
 #include "pipeline/emit.h"
 
+#include "pipeline/shaping/mark.h"
 #include "pipeline/steps.h"
 #include "proto/build.h"
 #include "proto/fragment.h"
@@ -56,9 +57,11 @@ bool tp_emit_begin(struct tp_slow *core, unsigned express_core, struct tp_packet
 	out->mbuf = may_make(core, express_core, 1)
 			    ? rte_pktmbuf_alloc(core->role.pipeline->buffers)
 			    : NULL;
-	if (out->mbuf)
-		*tp_ticket_of(out->mbuf) = (struct tp_ticket){.origin = (uint8_t)express_core};
-	return out->mbuf != NULL;
+	if (!out->mbuf)
+		return false;
+	*tp_ticket_of(out->mbuf) = (struct tp_ticket){.origin = (uint8_t)express_core};
+	tp_mark_set(out->mbuf, (struct tp_mark){.class = TP_OWN_CLASS});
+	return true;
 }
 
 static rte_be16_t ethertype_of(const struct tp_packet *packet)
@@ -105,6 +108,7 @@ static enum tp_drop split(struct tp_slow *core, const struct tp_packet *packet, 
 		if (!may_make(core, ticket->origin, *count + 1) ||
 		    !tp_emit_begin(core, ticket->origin, &pieces[*count]))
 			break;
+		tp_mark_set(pieces[*count].mbuf, tp_mark_of(packet->mbuf));
 		if (!tp_split_next(&splitter, &pieces[(*count)++]))
 			return TP_PASS;
 	}
@@ -165,6 +169,7 @@ enum tp_drop tp_emit_copy(struct tp_slow *core, const struct tp_packet *packet,
 		return TP_DROP_TOO_BIG;
 	if (!tp_emit_begin(core, tp_ticket_of(packet->mbuf)->origin, &copy))
 		return TP_DROP_NO_BUFFER;
+	tp_mark_set(copy.mbuf, tp_mark_of(packet->mbuf));
 	copy.network =
 		(uint8_t *)memcpy(rte_pktmbuf_append(copy.mbuf, (uint16_t)size), frame, size) +
 		link_size;

@@ -8,6 +8,7 @@
 #include "pipeline/intake.h"
 #include "pipeline/loop.h"
 #include "pipeline/screen/arrival.h"
+#include "pipeline/shaping/shaper.h"
 #include "pipeline/tunnel/inbound.h"
 #include "pipeline/wiretap.h"
 #include "proto/parse_avx2.h"
@@ -110,7 +111,7 @@ static __rte_always_inline bool land_as(const struct tp_burst *burst,
 	    !tp_detour_settle(burst->core, wing, flight->hash))
 		return false;
 	if (likely((!tp_shape_is_tcp(shape) || packet.traits == 0) &&
-		   tp_forward(burst, &packet, wing, flight->wing, NULL)))
+		   tp_forward(burst, &packet, wing, flight->wing, NULL, NULL)))
 		return true;
 	return tp_shape_is_tcp(shape) && wing->slow_core == burst->core->own_slow_core &&
 	       try_shortcut(burst->core, burst->crossing, flight);
@@ -195,10 +196,12 @@ TP_RARE bool tp_express_forward(struct tp_express *core, const struct tp_packet 
 	struct tp_last_crossing crossing;
 	const struct tp_burst burst = tp_burst_begin(core, tp_crossing_begin(&crossing));
 	struct tp_wing *line = &burst.table.wings[wing];
-	bool is_spliced = tp_observe(line->flags) & TP_WING_SPLICED;
+	unsigned flags = tp_observe(line->flags);
+	const struct tp_table *table = &core->role.pipeline->table;
 
 	return tp_forward(&burst, packet, line, wing,
-			  is_spliced ? &burst.table.splices[tp_session_of(wing)] : NULL);
+			  flags & TP_WING_SPLICED ? &table->splices[tp_session_of(wing)] : NULL,
+			  flags & TP_WING_TREATED ? &table->treatments[wing] : NULL);
 }
 
 TP_RARE void tp_express_drop(struct tp_express *core, struct rte_mbuf *mbuf, enum tp_drop reason)
@@ -218,6 +221,8 @@ bool tp_express_turn(struct tp_express *core, uint64_t now_ms)
 	if (unlikely(core->arrivals) && !rte_ring_empty(core->arrivals))
 		busy |= tp_ferry_land(core);
 	flush(core);
+	if (unlikely(tp_observe(core->shaper)))
+		busy |= tp_shaper_turn(core);
 	if (likely(core->looped_count + core->esp_count == 0))
 		return busy;
 	tp_tunnels_collect(core);
@@ -255,6 +260,7 @@ void tp_express_destroy(struct tp_express *core)
 	if (!core)
 		return;
 	tp_detour_clear(core);
+	tp_shaper_destroy(core->shaper);
 	rte_pktmbuf_free_bulk(core->looped, core->looped_count);
 	rte_pktmbuf_free_bulk(core->esp, core->esp_count);
 	tp_role_clear(&core->role);

@@ -68,6 +68,8 @@ struct tp_express {
 	uint64_t expired_ms; /* When reassembly last had nothing to expire. */
 
 	struct tp_reassembly *reassembly;
+	struct tp_shaper *shaper; /* NULL until something is shaped. */
+	uint64_t cycles; /* At the start of the turn. 0 for a core that goes by now_ms alone. */
 	struct rte_ring *arrivals; /* From a standby, for the first core of a cluster's member. */
 	/* Of the slow core on this same CPU. Without one they are NULL and TP_MAX_CORES. */
 	struct tp_keeper *own_keeper;

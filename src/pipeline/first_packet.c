@@ -1,6 +1,7 @@
 #include "pipeline/first_packet.h"
 
 #include "flow/tcp.h"
+#include "pipeline/access/redirect.h"
 #include "pipeline/emit.h"
 #include "pipeline/host.h"
 #include "pipeline/host/inbound.h"
@@ -83,7 +84,10 @@ TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *p
 
 	enum tp_drop verdict = tp_check_first_packet(core, packet, decision);
 
-	if (verdict != TP_PASS) {
+	if (unlikely(decision->verdict == TP_DROP_SIGN_IN_NEEDED) &&
+	    (verdict == TP_PASS || verdict == TP_DROP_TCP_NO_SESSION)) {
+		tp_redirect(core, packet);
+	} else if (verdict != TP_PASS) {
 		tp_emit_refusal(core, packet, verdict, 0);
 	} else if (decision->verdict == TP_PASS && decision->is_for_host) {
 		tp_note_sessionless(core, packet, decision);

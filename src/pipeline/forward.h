@@ -5,6 +5,7 @@
 #include "flow/tcp_window.h"
 #include "pipeline/bridge/crossing.h"
 #include "pipeline/outbox.h"
+#include "pipeline/shaping/treatment.h"
 #include "pipeline/steps.h"
 
 /* What stays the same for a whole burst. As a local, packet writes cannot alias it. */
@@ -86,13 +87,15 @@ static __rte_always_inline void tp_take_exit(const struct tp_burst *burst,
 }
 
 /* For a packet without traits. False means that nothing has changed, and that it needs the slow
- * path, or else the session's `splice` where NULL was given. */
+ * path, or else the session's `splice` or the wing's `treatment` where NULL was given. */
 static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
 					   const struct tp_packet *packet, struct tp_wing *wing,
-					   tp_wing_id id, const struct tp_splice *splice)
+					   tp_wing_id id, const struct tp_splice *splice,
+					   const union tp_treatment *treatment)
 {
 	bool is_tcp = packet->tuple.key.protocol == IPPROTO_TCP;
-	unsigned deciding = TP_WING_EXPRESS | (is_tcp && !splice ? TP_WING_SPLICED : 0);
+	unsigned deciding = TP_WING_EXPRESS | (is_tcp && !splice ? TP_WING_SPLICED : 0) |
+			    (treatment ? 0 : TP_WING_TREATED);
 	struct tp_exit exit;
 
 	if (unlikely((tp_observe(wing->flags) & deciding) != TP_WING_EXPRESS) ||
@@ -109,6 +112,8 @@ static __rte_always_inline bool tp_forward(const struct tp_burst *burst,
 		if (splice)
 			tp_splice_rewrite(splice, tp_direction_of(id), packet);
 	}
+	if (treatment)
+		tp_treat(packet, treatment);
 	burst->counters->express++;
 	tp_take_exit(burst, packet, wing, id, exit);
 	return true;
@@ -131,6 +136,8 @@ static __rte_always_inline bool tp_track_and_forward(const struct tp_burst *burs
 	    !tp_step_checksum_holds(&core->role, packet) ||
 	    tp_step_track(&core->role, core->own_keeper, packet, id, exit.interface) != TP_TCP_PASS)
 		return false;
+	if (unlikely(wing->flags & TP_WING_TREATED))
+		tp_treat(packet, &core->role.pipeline->table.treatments[id]);
 	burst->counters->slow++;
 	tp_take_exit(burst, packet, wing, id, exit);
 	return true;

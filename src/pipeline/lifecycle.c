@@ -8,6 +8,7 @@
 #include "pipeline/report.h"
 #include "pipeline/screen/opening.h"
 #include "pipeline/screen/syn_proxy.h"
+#include "pipeline/shaping/treatment.h"
 #include "pipeline/tenants.h"
 
 /* `first` is NULL for a session that is open already, and so has had its share. */
@@ -78,16 +79,19 @@ static enum tp_drop enter_wings(struct tp_pipeline *pipeline, tp_session_id id,
 	return TP_DROP_SESSION_CLASH;
 }
 
-static void follow_decision(struct tp_session *session, const struct tp_snapshot *snapshot,
+static void follow_decision(const struct tp_role *role, tp_session_id id,
 			    const struct tp_decision *decision)
 {
+	struct tp_session *session = &role->pipeline->table.sessions[id];
 	const struct tp_policy_config *policy = decision->policy;
 	unsigned express = decision->ingress->mirror_hop ? TP_EXPRESS_OFF : policy->express;
 
 	_Static_assert(TP_EXPRESS_TO_CLIENT == 1 << TP_TO_CLIENT, "a mode is a set of directions");
-	session->epoch = snapshot->epoch;
+	session->epoch = role->snapshot->epoch;
 	session->ingress = decision->ingress->id;
 	session->policy = decision->policy_index;
+	session->dscp = decision->circumstances.occasion.dscp;
+	session->treated = unlikely(policy->treatments) ? tp_prescribe(role, id, decision) : 0;
 	session->source_pool = decision->translation.source_pool;
 	session->destination_pool = decision->translation.destination_pool;
 	session->timeout_s = decision->timeout_s;
@@ -188,7 +192,7 @@ static enum tp_drop install(struct tp_slow *core, const struct tp_tuple *request
 	}
 	if (decision->protocol == IPPROTO_TCP)
 		session->holds = TP_HOLD(TP_HELD_BY_TCP, TP_BOTH_DIRECTIONS);
-	follow_decision(session, core->role.snapshot, decision);
+	follow_decision(&core->role, *id, decision);
 	return TP_PASS;
 }
 
@@ -379,7 +383,7 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_
 
 	struct tp_policy_use *before = policy_use_of(core, session);
 
-	follow_decision(session, snapshot, decision);
+	follow_decision(&core->role, id, decision);
 	if (snapshot->inspectors || session->is_inspected)
 		tp_inspection_follow(core, id, decision);
 	tp_screen_set_quotas(pipeline, id, decision->ingress->screens);

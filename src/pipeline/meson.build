@@ -21,6 +21,8 @@ pipeline_sources = files(
   'offline.c',
   'outbox.c',
   'pipeline.c',
+  'query/access.c',
+  'query/access_story.c',
   'query/capture.c',
   'query/cluster.c',
   'query/cluster_view.c',
@@ -71,7 +73,7 @@ pipeline_sources = files(
   'wiretap.c',
   'worker.c',
 )
-foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host', 'tunnel', 'ike']
+foreach part : ['inspection', 'application', 'filter', 'gateway', 'cluster', 'routing', 'bridge', 'links', 'host', 'tunnel', 'ike', 'access', 'shaping']
   subdir(part)
 endforeach
 pipeline = declare_dependency(

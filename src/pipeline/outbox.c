@@ -1,16 +1,17 @@
 #include "pipeline/outbox.h"
 
 #include "pipeline/loop.h"
+#include "pipeline/shaping/shaper.h"
 #include "pipeline/tunnel/outbound.h"
 #include "pipeline/wiretap.h"
 
 _Static_assert(TP_PORT_PLACES <= 64, "filled_ports has a bit for each");
 
-static void empty_outbox(struct tp_express *core, unsigned port)
+void tp_outbox_transmit(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
+			unsigned count)
 {
 	const struct tp_outlets *outlets = &core->role.pipeline->outlets;
-	struct rte_mbuf **mbufs = core->outboxes[port];
-	unsigned count = core->outbox_counts[port], sent = 0;
+	unsigned sent = 0;
 
 	if (unlikely(core->wiretap))
 		tp_wiretap_offer(core->wiretap, core->role.index, port, TP_TAP_OUT, mbufs, count);
@@ -24,6 +25,15 @@ static void empty_outbox(struct tp_express *core, unsigned port)
 		tp_role_note_drop(&core->role, mbufs[sent], port, TP_DROP_TRANSMIT_FULL, 1);
 		rte_pktmbuf_free(mbufs[sent]);
 	}
+}
+
+static void empty_outbox(struct tp_express *core, unsigned port)
+{
+	unsigned count = core->outbox_counts[port];
+
+	if (unlikely(core->role.snapshot->shaped_ports >> port & 1))
+		count = tp_shaper_take(core, port, core->outboxes[port], count);
+	tp_outbox_transmit(core, port, core->outboxes[port], count);
 	core->outbox_counts[port] = 0;
 }
 

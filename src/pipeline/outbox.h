@@ -6,6 +6,9 @@
 /* Leaves the outbox empty, and due to be flushed. */
 void tp_outbox_open(struct tp_express *core, unsigned port);
 void tp_outbox_flush(struct tp_express *core);
+/* Takes up to TP_BURST frames, past the outbox and unshaped. It can fill other outboxes. */
+void tp_outbox_transmit(struct tp_express *core, unsigned port, struct rte_mbuf **mbufs,
+			unsigned count);
 
 static __rte_always_inline void tp_outbox_put(struct tp_express *core, unsigned port,
 					      struct rte_mbuf *mbuf)

@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/heap.h"
+#include "pipeline/access/present.h"
 #include "pipeline/cluster/ferry.h"
 #include "pipeline/cluster/member.h"
 #include "pipeline/express.h"
@@ -9,6 +10,8 @@
 #include "pipeline/lifecycle.h"
 #include "pipeline/routing/routing.h"
 #include "pipeline/screen/alarm.h"
+#include "pipeline/shaping/mark.h"
+#include "pipeline/shaping/shaper.h"
 #include "pipeline/shields.h"
 #include "pipeline/slow.h"
 #include "pipeline/tenants.h"
@@ -23,7 +26,8 @@ unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 {
 	unsigned per_express = plan->slow_count * TP_RETURN_RING + TP_WAITING_ROOM +
 			       TP_REASSEMBLY_BUFFERS + TP_LOOP_ROOM + TP_ESP_ROOM +
-			       (plan->express_count - 1) * TP_HANDOVER_RING + TP_BURST;
+			       (plan->express_count - 1) * (TP_HANDOVER_RING + TP_SHAPER_RING) +
+			       TP_SCHEDULER_ROOM + TP_BURST;
 
 	return plan->express_count * per_express + TP_FERRY_ROOM +
 	       plan->count * 2 * RTE_MEMPOOL_CACHE_MAX_SIZE;
@@ -31,9 +35,9 @@ unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 
 size_t tp_pipeline_heap_size(const struct tp_core_plan *plan, uint32_t max_sessions)
 {
-	size_t ring_slots =
-		(size_t)plan->express_count * (plan->slow_count * 3 * TP_RETURN_RING +
-					       plan->express_count * 2 * TP_HANDOVER_RING);
+	size_t ring_slots = (size_t)plan->express_count *
+			    (plan->slow_count * 3 * TP_RETURN_RING +
+			     plan->express_count * 2 * (TP_HANDOVER_RING + TP_SHAPER_RING));
 
 	return fixed_heap_size + ring_slots * sizeof(void *) + tp_table_heap_size(max_sessions);
 }
@@ -91,7 +95,7 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 	create_readers(pipeline);
 	pipeline->neighbors =
 		tp_neighbors_create(needs->plan->slow_count + 1, &secret, needs->ignore_links);
-	if (!pipeline->neighbors || !tp_tickets_register())
+	if (!pipeline->neighbors || !tp_tickets_register() || !tp_marks_register())
 		return tp_fail(error, "out of memory");
 
 	pipeline->routing = tp_routing_create(pipeline->neighbors);
@@ -119,7 +123,9 @@ static bool assemble(struct tp_pipeline *pipeline, const struct tp_pipeline_need
 		return tp_fail(error, "cluster: no memory to follow %u sessions", max_sessions);
 	pipeline->inspection.folder = needs->folder;
 	pipeline->inspection.cache_folder = needs->cache_folder;
+	tp_present_prepare(pipeline, pipeline->snapshot);
 	if (!tp_inspection_prepare(pipeline, pipeline->snapshot, error) ||
+	    !tp_shaping_prepare(pipeline, pipeline->snapshot, error) ||
 	    !tp_tunnels_prepare(pipeline, pipeline->snapshot, error))
 		return false;
 	tp_tunnels_follow(pipeline);
@@ -156,6 +162,7 @@ void tp_pipeline_destroy(struct tp_pipeline *pipeline)
 	tp_snapshot_free(pipeline->snapshot, pipeline->neighbors);
 	tp_routing_destroy(pipeline->routing);
 	free(pipeline->tenants);
+	tp_people_free(pipeline->people);
 	tp_neighbors_destroy(pipeline->neighbors);
 	tp_screen_state_clear(pipeline);
 	tp_table_clear(&pipeline->table);

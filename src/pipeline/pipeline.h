@@ -59,6 +59,8 @@ struct tp_pipeline {
 	struct tp_wiretap *wiretap; /* NULL unless someone captures. */
 	struct tp_host_state *host; /* NULL until there is a tap. */
 	struct tp_vpn *vpn; /* NULL until there is a tunnel, and in a replay. */
+	/* Who is signed in; and who was, while their sessions are being ended. Each may be NULL. */
+	struct tp_people *people, *departing;
 	struct tp_sweep sweep;
 	struct tp_hardware hardware;
 	struct tp_shields *shields; /* The lists that XDP has. NULL without ports. */
@@ -75,6 +77,7 @@ struct tp_pipeline {
 	struct rte_rcu_qsbr *readers;
 	int64_t unix_offset_ms; /* From the cores' clock to the calendar's. Housekeeping keeps it.
 				 */
+	int64_t calendar_s; /* The Unix time that the schedules stand at. */
 	struct tp_screen_state screens;
 	struct tp_inspection_state inspection;
 	_Alignas(64) struct tp_nat_exhaustion exhaustion;
@@ -89,6 +92,12 @@ enum {
 static inline bool tp_is_standby(const struct tp_pipeline *pipeline)
 {
 	return tp_load(pipeline->stance) == TP_STANCE_STANDBY;
+}
+
+/* Of a time on the cores' clock. */
+static inline int64_t tp_unix_s(const struct tp_pipeline *pipeline, uint64_t clock_ms)
+{
+	return (int64_t)(clock_ms + (uint64_t)tp_load(pipeline->unix_offset_ms)) / 1000;
 }
 
 /* What both roles have. `snapshot` and `now_ms` are renewed at the start of each turn. */

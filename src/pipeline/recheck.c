@@ -49,7 +49,8 @@ const char *tp_recheck_flow(const struct tp_snapshot *snapshot, const struct tp_
 
 	if (!ingress)
 		return "zone-changed";
-	tp_decide(snapshot, ingress, request, &out->precedent, &out->decision);
+	tp_decide(snapshot, ingress, request, &out->precedent.occasion, &out->precedent,
+		  &out->decision);
 	if (out->decision.verdict != TP_PASS)
 		return tp_drop_name(out->decision.verdict);
 	if (ingress->zone->screens.dropping & TP_SCREEN_BIT(LAND) &&
@@ -74,6 +75,10 @@ const char *tp_recheck(const struct tp_pipeline *pipeline, const struct tp_snaps
 	out->precedent.path.interface = (uint16_t)tp_hop_interface(
 		tp_load(pipeline->neighbors->hops[out->precedent.path.gateway]));
 	out->precedent.egress_scope = table->wings[tp_wing_of(id, TP_TO_CLIENT)].key.scope;
+	out->precedent.occasion = (struct tp_occasion){
+		.opened_s = tp_unix_s(pipeline, tp_load(table->sessions[id].opened_ms)),
+		.dscp = table->sessions[id].dscp,
+	};
 	out->precedent.application =
 		table->sessions[id].is_inspected
 			? tp_load(pipeline->inspection.sessions[id].application)

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "net/reassembly.h"
+#include "pipeline/access/present.h"
 #include "pipeline/express.h"
 #include "pipeline/offline.h"
 #include "pipeline/replay_output.h"
@@ -20,6 +21,13 @@ struct replay {
 	struct tp_replay_output output;
 	uint64_t now_ms;
 };
+
+static void settle(void *context)
+{
+	const struct replay *replay = context;
+
+	tp_pipeline_settle(replay->offline.pipeline, replay->now_ms);
+}
 
 /* Time never goes back. It moves in steps, so that sessions end near their true time. */
 static void advance_to(struct replay *replay, struct timeval time)
@@ -47,6 +55,7 @@ static void advance_to(struct replay *replay, struct timeval time)
 		tp_pipeline_settle(pipeline, replay->now_ms);
 	}
 	pipeline->unix_offset_ms = unix_ms - (int64_t)replay->now_ms;
+	tp_schedules_follow(pipeline, unix_ms / 1000, (struct tp_patience){settle, replay});
 }
 
 static enum tp_drop find_ingress(const struct tp_snapshot *snapshot,

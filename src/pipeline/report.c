@@ -1,6 +1,7 @@
 #include "pipeline/report.h"
 
 #include "config/application/catalog.h"
+#include "pipeline/access/present.h"
 
 #include <rte_string_fns.h>
 
@@ -34,6 +35,12 @@ static void name_application(struct tp_event *event, tp_application_id applicati
 	if (application != TP_APPLICATION_PENDING)
 		rte_strscpy(event->application, tp_application_name(application),
 			    sizeof(event->application));
+}
+
+static void name_user(struct tp_event *event, const struct tp_sign_in *person)
+{
+	if (person)
+		rte_strscpy(event->user, person->user, sizeof(event->user));
 }
 
 static uint64_t unix_ms(const struct tp_pipeline *pipeline, uint64_t clock_ms)
@@ -97,6 +104,7 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 	}
 	if (session->is_inspected)
 		name_application(event, tp_load(pipeline->inspection.sessions[id].application));
+	name_user(event, tp_session_person(table, snapshot, tp_observe(pipeline->people), id));
 	name_places(event, tp_snapshot_policy(own, session->policy),
 		    &own->interfaces[session->ingress], tp_session_egress(pipeline, snapshot, id));
 }
@@ -112,6 +120,9 @@ TP_RARE void tp_report_session(const struct tp_role *role, tp_session_id id,
 	tp_describe_session(role->pipeline, role->snapshot, id, &event);
 	event.kind = kind;
 	event.end_reason = reason;
+	if (reason == TP_END_SIGN_IN)
+		name_user(&event, tp_session_person(&role->pipeline->table, role->snapshot,
+						    tp_observe(role->pipeline->departing), id));
 	event.has_alerted = role->pipeline->table.sessions[id].is_inspected &&
 			    role->pipeline->inspection.sessions[id].has_alerted;
 	tp_report_event(role, &event);
@@ -131,6 +142,7 @@ TP_RARE void tp_report_denial(const struct tp_role *role, const struct tp_decisi
 		.bytes[TP_TO_SERVER] = bytes,
 	};
 
+	name_user(&event, tp_person_at(&decision->circumstances, decision->original.source));
 	name_places(&event, decision->policy, decision->ingress, decision->egress);
 	tp_report_event(role, &event);
 }

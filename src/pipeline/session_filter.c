@@ -51,6 +51,7 @@ bool tp_session_matches(const struct tp_pipeline *pipeline, const struct tp_snap
 	       (!filter->has_protocol || filter->protocol == facts.protocol) &&
 	       (!filter->has_express || filter->express == is_express) &&
 	       (!filter->has_id || filter->id == facts.flow_id) &&
+	       (!*filter->user || strcmp(filter->user, facts.user) == 0) &&
 	       names_either(filter, facts.tenant, filter->policy, facts.policy, facts.policy) &&
 	       names_either(filter, facts.tenant, filter->zone, facts.from_zone, facts.to_zone) &&
 	       names_either(filter, facts.tenant, filter->interface, facts.interface,

@@ -14,6 +14,7 @@ struct tp_session_filter {
 	uint64_t id;
 	const char *viewer; /* A tenant, in whose names the rest are; or NULL. */
 	const char *policy, *zone, *interface;
+	char user[TP_USER_SIZE]; /* Folded. */
 };
 
 /* For any reader of the table. */

@@ -9,6 +9,7 @@
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/lifecycle.h"
 #include "pipeline/screen/syn_proxy.h"
+#include "pipeline/shaping/treatment.h"
 #include "pipeline/steps.h"
 
 /* A packet on its way through its session. */
@@ -100,6 +101,8 @@ static void send_on(const struct passage *passage)
 {
 	unsigned weight = tp_ticket_weight(passage->packet->mbuf);
 
+	if (unlikely(passage->session->treated >> tp_direction_of(passage->id) & 1))
+		tp_treat(passage->packet, &passage->table->treatments[passage->id]);
 	if (unlikely(passage->egress->mirror_hop)) {
 		/* It is not recorded, or no other drop would stay among the recent ones. */
 		passage->core->role.counters->drops[TP_DROP_MIRRORED] += weight;

@@ -78,14 +78,15 @@ static bool decide(struct tp_slow *core, struct job *job)
 	if (job->is_decided)
 		return true;
 	if (likely(!ingress->bridge)) {
-		tp_decide(core->role.snapshot, ingress, &packet->tuple, NULL, &job->decision);
+		tp_decide_on_packet(core->role.snapshot, packet, &job->decision);
 		return job->is_decided = true;
 	}
 
 	const struct tp_interface *egress = tp_bridge_way_of_flow(&core->role, packet);
+	struct tp_occasion occasion = tp_occasion_of(packet);
 
 	if (egress)
-		tp_decide_across(core->role.snapshot, ingress, egress, &packet->tuple,
+		tp_decide_across(core->role.snapshot, ingress, egress, &packet->tuple, &occasion,
 				 &job->decision);
 	return job->is_decided = egress != NULL;
 }

@@ -7,6 +7,7 @@
 #include "pipeline/host/identity.h"
 #include "pipeline/loop.h"
 #include "pipeline/routing/build.h"
+#include "pipeline/shaping/plan.h"
 #include "pipeline/tunnel/ends.h"
 #include "policy/nat_proxy.h"
 #include "runtime/ports.h"
@@ -339,6 +340,8 @@ void tp_snapshot_free(struct tp_snapshot *snapshot, struct tp_neighbors *neighbo
 	tp_bridges_clear(snapshot, neighbors);
 	tp_classifier_clear(&snapshot->policies);
 	tp_lists_clear(&snapshot->lists);
+	free(snapshot->present.running);
+	tp_shaping_free(snapshot->shaping);
 	tp_nat_clear(&snapshot->nat);
 	tp_ruleset_release(snapshot->rules);
 	tp_numbering_clear(&snapshot->zone_numbers);

@@ -1,7 +1,7 @@
 /* A configuration, compiled for packets.
  *
  * Ownership: housekeeping builds and frees it, off the packet cores. Nothing in it changes but
- * `lists`, and a core keeps no pointer into it past a quiescent state. */
+ * `lists` and `present`, and a core keeps no pointer into it past a quiescent state. */
 #pragma once
 
 #include "base/error.h"
@@ -39,6 +39,7 @@ struct tp_snapshot {
 	uint64_t bridged_ports,
 		tenant_ports; /* And a member of a bridge, or a tenant's interface. */
 	uint64_t esp_ports; /* Those that tunnels end at. */
+	uint64_t shaped_ports;
 	tp_screen_set screens; /* Of all zones. */
 	uint32_t least_mtu;
 	uint8_t epoch;
@@ -51,6 +52,8 @@ struct tp_snapshot {
 	struct tp_classifier policies;
 	struct tp_nat nat;
 	struct tp_lists lists;
+	struct tp_present present;
+	struct tp_shaping *shaping; /* NULL if nothing is shaped. */
 	struct tp_address_set *proxied; /* By configured interface. */
 	tp_hop_id *static_hops; /* By configured neighbour. */
 	struct tp_numbering zone_numbers, interface_numbers, policy_numbers;

@@ -1,5 +1,6 @@
 #include "pipeline/sweep.h"
 
+#include "pipeline/access/present.h"
 #include "pipeline/lifecycle.h"
 
 enum {
@@ -14,7 +15,10 @@ static void handle(struct tp_slow *core, tp_session_id id)
 	const struct tp_sweep *sweep = &core->role.pipeline->sweep;
 	const struct tp_session_filter *to_clear = sweep->to_clear;
 
-	if (sweep->suspects) {
+	if (sweep->suspects && tp_session_has_lost_user(&core->role, id)) {
+		tp_session_end(core, id, sweep->reason);
+		core->sweep.ended++;
+	} else if (sweep->suspects) {
 		tp_session_recheck(core, id, sweep->reason);
 	} else if (!to_clear) {
 		tp_session_bring_up_to_date(core, id);

@@ -199,6 +199,8 @@ int tp_worker_run(void *argument)
 			tp_store(worker->busy_cycles, worker->busy_cycles + cycles - turn_began);
 		tp_store(worker->now_ms, now_ms);
 		turn_began = cycles;
+		if (worker->express)
+			worker->express->cycles = cycles;
 		was_busy = tp_worker_turn(worker, now_ms);
 		if (was_busy || worker->spins)
 			busy_ms = now_ms;

@@ -217,9 +217,14 @@ static TP_RARE bool lists_agree(const struct tp_query *query, const struct tp_ma
 /* Source ports belong to single services, so no field can answer for them either. */
 static bool is_confirmed(struct search *search, const struct tp_match_config *match)
 {
-	return (match->service_count == 0 || tp_match_service(match, search->query)) &&
+	const struct tp_query *query = search->query;
+
+	return (match->service_count == 0 || tp_match_service(match, query)) &&
+	       (likely(!match->conditions) || !query->circumstances ||
+		tp_conditions_unmet(match->conditions, query->circumstances,
+				    query->endpoints->source) == 0) &&
 	       (likely(!match->source_lists && !match->destination_lists) ||
-		lists_agree(search->query, match, search->known));
+		lists_agree(query, match, search->known));
 }
 
 static void search_word(struct search *search, size_t first_bit, uint64_t matches)

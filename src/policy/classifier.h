@@ -7,6 +7,7 @@
 #pragma once
 
 #include "config/model.h"
+#include "policy/conditions.h"
 #include "policy/lists.h"
 #include "turnpike/events.h"
 
@@ -24,6 +25,7 @@ struct tp_query {
 	uint8_t protocol;
 	unsigned from_zone, to_zone;
 	const struct tp_lists *lists; /* NULL asks which rules could match, whatever those hold. */
+	const struct tp_circumstances *circumstances; /* Likewise. */
 };
 
 struct tp_classifier {

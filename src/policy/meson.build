@@ -2,6 +2,7 @@ maxminddb = dependency('libmaxminddb')
 policy_needs = [flow, maxminddb, sodium]
 policy_sources = files(
   'classifier.c',
+  'conditions.c',
   'country_file.c',
   'country_tree.c',
   'field_index.c',
@@ -11,6 +12,7 @@ policy_sources = files(
   'nat.c',
   'nat_ports.c',
   'nat_proxy.c',
+  'people.c',
   'screen_cookie.c',
   'screen_quota.c',
   'screen_rates.c',

@@ -140,6 +140,7 @@ static bool covers(const struct tp_classifier_rule *earlier, const void *context
 	return (wide->to || !tp_zones_have_self(narrow->to)) &&
 	       covers_set(wide->from, narrow->from, TP_MAX_ZONES) &&
 	       covers_set(wide->to, narrow->to, TP_MAX_ZONES) && covers_services(wide, narrow) &&
+	       tp_conditions_cover(wide->conditions, narrow->conditions) &&
 	       covers_set(wide->applications, narrow->applications, tp_application_count - 1);
 }
 
@@ -158,9 +159,12 @@ size_t tp_find_covering_rule(const struct tp_classifier *classifier, size_t inde
 		.source_port = (uint16_t)tp_match_lowest(listed ? &listed->source_ports : NULL),
 		.destination_port = (uint16_t)service,
 	};
-	struct tp_query query = {&sample, (uint8_t)(service >> 16),
+	struct tp_query query = {&sample,
+				 (uint8_t)(service >> 16),
 				 (unsigned)tp_match_lowest(match->from),
-				 (unsigned)tp_match_lowest(match->to), NULL};
+				 (unsigned)tp_match_lowest(match->to),
+				 NULL,
+				 NULL};
 
 	if (!matches_family(rule, family))
 		return classifier->rule_count;

@@ -46,6 +46,11 @@ static inline uint8_t *tp_packet_transport(const struct tp_packet *packet)
 	return packet->network + packet->transport;
 }
 
+static inline uint8_t tp_packet_dscp(const struct tp_packet *packet)
+{
+	return tp_header_traffic_class(packet->network, tp_packet_family(packet)) >> 2;
+}
+
 /* How many bytes of link header come before `network`. */
 static inline unsigned tp_packet_link_size(const struct tp_packet *packet)
 {

@@ -60,3 +60,17 @@ void tp_rewrite_icmp_error(const struct tp_packet *packet, const struct tp_tuple
 	rewrite_network(packet->network, &outer_tuple, hops);
 	tp_packet_set_icmp_checksum(packet);
 }
+
+void tp_rewrite_dscp(uint8_t *network, enum tp_family family, uint8_t dscp)
+{
+	unsigned shift = family == TP_IPV4 ? 2 : 6;
+	rte_be16_t before = tp_get16(network);
+	rte_be16_t after =
+		(before & ~rte_cpu_to_be_16(0x3f << shift)) | rte_cpu_to_be_16(dscp << shift);
+	struct rte_ipv4_hdr *ip = (void *)network;
+
+	tp_put16(network, after);
+	if (family == TP_IPV4)
+		ip->hdr_checksum =
+			tp_checksum_adjust(ip->hdr_checksum, tp_sum_change(before, after));
+}

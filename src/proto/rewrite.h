@@ -41,6 +41,9 @@ static __rte_always_inline tp_sum_gain tp_rewrite_ports(uint8_t *transport,
 	return tp_sum_change(before, after);
 }
 
+/* Leaves the two bits of ECN alone. */
+void tp_rewrite_dscp(uint8_t *network, enum tp_family family, uint8_t dscp);
+
 void tp_rewrite_icmp(uint8_t *transport, const union tp_key *key, const struct tp_ends *to,
 		     tp_sum_gain address_change);
 

@@ -131,6 +131,27 @@ static void code_header(struct tp_codec *codec, struct tp_frame_header *header)
 				       header->size == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN);
 }
 
+static void code_dscp(struct tp_codec *codec, uint8_t *dscp)
+{
+	TP_CODE(codec, *dscp);
+	tp_code_require(codec, codec->has_failed || *dscp < TP_DSCPS);
+}
+
+/* It ends the record, and an earlier release leaves it out. */
+static void code_parent_occasion(struct tp_codec *codec, struct tp_parent *parent)
+{
+	if (codec->is_reading && codec->at == codec->end)
+		return;
+	TP_CODE(codec, parent->opened_s);
+	code_dscp(codec, &parent->dscp);
+}
+
+static bool has_expectation(const struct tp_record *record)
+{
+	return tp_record_has_replica(record) ? record->replica.parts & TP_PART_EXPECTATION
+					     : record->kind == TP_RECORD_EXPECTED;
+}
+
 static void code_record(struct tp_codec *codec, struct tp_record *record)
 {
 	TP_CODE(codec, record->kind);
@@ -139,11 +160,14 @@ static void code_record(struct tp_codec *codec, struct tp_record *record)
 		return;
 	if (tp_record_has_replica(record))
 		code_replica(codec, &record->replica);
-	if (tp_record_has_replica(record) ? record->replica.parts & TP_PART_EXPECTATION
-					  : record->kind == TP_RECORD_EXPECTED)
+	if (has_expectation(record))
 		code_expectation(codec, &record->expectation);
 	if (tp_record_has_replica(record) && record->replica.parts & TP_PART_BRIDGED)
 		code_header(codec, &record->replica.header);
+	if (tp_record_has_replica(record) && record->replica.parts & TP_PART_DSCP)
+		code_dscp(codec, &record->replica.dscp);
+	if (has_expectation(record))
+		code_parent_occasion(codec, &record->expectation.flow.parent);
 }
 
 /* Inlined whole, each of these two keeps only its own half of the codec. */

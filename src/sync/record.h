@@ -35,6 +35,7 @@ enum tp_replica_part {
 	TP_PART_INSPECTION = 1 << 3,
 	TP_PART_EXPECTATION = 1 << 4, /* The one that let it in. */
 	TP_PART_BRIDGED = 1 << 5,
+	TP_PART_DSCP = 1 << 6, /* Without it, that is 0. */
 };
 
 enum {
@@ -72,6 +73,8 @@ struct tp_replica {
 	char application[TP_RECORD_NAME_SIZE]; /* Empty until it is identified. */
 
 	struct tp_frame_header header;
+
+	uint8_t dscp;
 };
 
 /* Only what the kind and the replica's parts call for is set. */

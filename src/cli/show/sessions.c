@@ -53,6 +53,8 @@ static void add_policy(struct tp_table *table, const json_t *session)
 
 	if (json_is_string(json_object_get(session, "gateway")))
 		tp_table_add(table, "%s (%s gateway)", policy, tp_text_at(session, "gateway"));
+	else if (json_is_string(json_object_get(session, "user")))
+		tp_table_add(table, "%s (user %s)", policy, tp_text_at(session, "user"));
 	else
 		tp_table_add(table, "%s", policy);
 }

@@ -37,6 +37,7 @@ const struct tp_field tp_interface_keys[] = {
 		 "The firewall's own addresses, each with the length of its subnet."),
 	OPTIONAL("mtu", INTEGER(576, TP_MAX_MTU, 1500),
 		 "The largest IP packet, in bytes. A tunnel's default is what fits once encrypted."),
+	OPTIONAL("bandwidth", ANY_TEXT, "The most bits a second that it sends, such as 100M."),
 	OPTIONAL("proxy-arp", BOOLEAN(true), "Answer ARP and ND for NAT addresses in its subnets."),
 	OPTIONAL("tap", &tp_tap_shape, "Shows it to the host as a tap, of its own name or this one."),
 	DESCRIPTION,

@@ -96,6 +96,11 @@ static const struct tp_choice relaxed_checks[] = {
 const struct tp_field tp_policy_keys[] = {
 	RULE, TO, TRAFFIC,
 	OPTIONAL("application", MEMBERS, "Applications, on whatever port."),
+	OPTIONAL("user", MEMBERS, "Who has the source address: names, group/NAME, signed-in or unknown."),
+	OPTIONAL("schedule", ANY_TEXT, "The schedule during which it holds."),
+	OPTIONAL("let-finish", BOOLEAN(false),
+		 "The schedule counts only when a session opens, and so ends none."),
+	OPTIONAL("dscp", LIST(&tp_dscp_shape, 1, TP_UNLIMITED), "The DSCP of the first packet."),
 	REQUIRED("action", CHOICE(actions, NO_DEFAULT), "What happens to a matching flow."),
 	LOG,
 	OPTIONAL("express", CHOICE(express_modes, TP_EXPRESS_BOTH),
@@ -104,6 +109,8 @@ const struct tp_field tp_policy_keys[] = {
 	OPTIONAL("next-hop", &tp_via_shape, "Where its sessions go, in place of their route."),
 	OPTIONAL("ips", RECORD(policy_ips), "Look for intrusions in its sessions."),
 	OPTIONAL("filter", RECORD(filter), "Block domains and URLs in its sessions."),
+	OPTIONAL("bandwidth", RECORD(tp_bandwidth_keys), "What its sessions get of each interface."),
+	OPTIONAL("set-dscp", RECORD(tp_stamp_keys), "The DSCP that its sessions' packets leave with."),
 	{0},
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/bounds.h"
+#include "config/dscp.h"
 #include "config/model.h"
 #include "config/shape.h"
 
@@ -64,6 +65,8 @@
 		 "Address objects, by name."), \
 	OPTIONAL("services", MAP(RECORD(tp_service_keys), TP_UNLIMITED), \
 		 "Service objects, by name."), \
+	OPTIONAL("schedules", MAP(RECORD(tp_schedule_keys), TP_MAX_SCHEDULES), \
+		 "The times at which policies hold, by name."), \
 	OPTIONAL("policies", RULES(tp_policy_keys), "Security policies; the first match wins."), \
 	OPTIONAL("default-policy", RECORD(tp_default_policy_keys), \
 		 "For flows that match no policy."), \
@@ -77,4 +80,5 @@ extern const struct tp_field tp_address_keys[], tp_service_keys[], tp_policy_key
 extern const struct tp_field tp_logging_keys[], tp_collector_keys[], tp_tenant_keys[];
 extern const struct tp_field tp_host_keys[], tp_tunnel_keys[], tp_secret_file_keys[];
 extern const struct tp_field tp_users_keys[];
-extern const struct tp_shape tp_via_shape, tp_host_inbound_shape, tp_tap_shape;
+extern const struct tp_field tp_schedule_keys[], tp_bandwidth_keys[], tp_stamp_keys[];
+extern const struct tp_shape tp_via_shape, tp_host_inbound_shape, tp_tap_shape, tp_dscp_shape;

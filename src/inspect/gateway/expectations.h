@@ -17,7 +17,8 @@ struct tp_parent {
 	struct tp_endpoints original, translated;
 	uint16_t scopes[TP_DIRECTIONS]; /* Where each direction's packets come in. */
 	uint16_t ingress, application;
-	uint8_t protocol;
+	uint32_t opened_s; /* Unix time. */
+	uint8_t protocol, dscp;
 	uint8_t gateway; /* A tp_gateway. */
 };
 

@@ -166,8 +166,7 @@ static struct tp_query query_of(const struct tp_snapshot *snapshot,
 				const struct tp_decision *decision, struct tp_endpoints *ends)
 {
 	*ends = tp_decision_policy_ends(decision);
-	return (struct tp_query){ends, decision->protocol, decision->ingress->config->zone,
-				 decision->egress->config->zone, &snapshot->lists};
+	return tp_decision_query(snapshot, decision, ends, decision->egress->config->zone);
 }
 
 void tp_decision_suppose(const struct tp_snapshot *snapshot, tp_application_id application,

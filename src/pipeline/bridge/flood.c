@@ -93,7 +93,8 @@ static enum tp_drop check_policy(struct tp_slow *core, const struct tp_packet *p
 
 	if (tp_is_listener_message(packet) && !(packet->traits & TP_TRAIT_REASSEMBLED))
 		return tp_emit_check(packet, egress);
-	tp_decide_across(core->role.snapshot, packet->ingress, egress, &packet->tuple, &decision);
+	tp_decide_across(core->role.snapshot, packet->ingress, egress, &packet->tuple,
+			 &(struct tp_occasion){.dscp = tp_packet_dscp(packet)}, &decision);
 
 	enum tp_drop verdict = tp_check_first_packet(core, packet, &decision);
 

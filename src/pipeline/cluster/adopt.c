@@ -241,6 +241,10 @@ tp_session_id tp_adopt(struct tp_slow *core, const struct tp_record *record)
 						  .egress_scope = egress->scope,
 						  .application = adoptee.application};
 	tp_tuple_to_endpoints(&replica->leaving, &recheck.precedent.translated);
+	recheck.precedent.occasion = (struct tp_occasion){
+		.opened_s = tp_unix_s(core->role.pipeline, core->role.now_ms - replica->age_ms),
+		.dscp = replica->parts & TP_PART_DSCP ? replica->dscp : 0,
+	};
 	recheck.decision.verdict = TP_PASS;
 
 	bool is_permitted = decide(core, record, &adoptee.request, ingress, &recheck, &claim);

@@ -104,6 +104,9 @@ bool tp_export_session(const struct tp_pipeline *pipeline, tp_session_id id, uin
 		replica->parts |= TP_PART_BRIDGED;
 		replica->header = table->headers[id];
 	}
+	replica->dscp = session->dscp;
+	if (replica->dscp != 0)
+		replica->parts |= TP_PART_DSCP;
 	if (unlikely(session->is_inspected))
 		export_inspection(pipeline, id, replica);
 	if (unlikely(session->is_expected)) {

@@ -15,6 +15,7 @@ static bool recheck_parent(const struct tp_snapshot *snapshot, const struct tp_e
 		.path.interface = UINT16_MAX,
 		.egress_scope = parent->scopes[TP_TO_CLIENT],
 		.application = parent->application,
+		.occasion = {parent->opened_s, parent->dscp},
 	};
 	if (own && flow->direction == TP_TO_SERVER)
 		out->precedent.path = own->path;
@@ -42,6 +43,7 @@ static void turn_around(const struct tp_snapshot *snapshot, struct tp_decision *
 	decision->paths[TP_TO_CLIENT] = path;
 	decision->egress = &snapshot->interfaces[decision->paths[TP_TO_SERVER].interface];
 	*translation = (struct tp_translation){0};
+	decision->is_turned = true;
 	if (is_server_moved)
 		translation->choices = tp_dynamic_ports();
 }

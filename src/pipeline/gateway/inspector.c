@@ -117,6 +117,9 @@ static void *begin(struct tp_visit *visit, const struct tp_decision *decision)
 		.original = decision->original,
 		.scopes = {decision->ingress->scope, decision->egress->scope},
 		.protocol = decision->protocol,
+		.opened_s = (uint32_t)(decision->circumstances.occasion.opened_s
+					       ?: tp_unix_s(role->pipeline, role->now_ms)),
+		.dscp = decision->circumstances.occasion.dscp,
 		.gateway = tp_decision_gateway(role->snapshot, decision),
 	};
 	control->kind = kind_of(control->parent.gateway);

@@ -119,7 +119,7 @@ TP_RARE bool tp_host_offer(struct tp_slow *core, const struct tp_packet *packet)
 {
 	struct tp_decision decision;
 
-	tp_decide(core->role.snapshot, packet->ingress, &packet->tuple, NULL, &decision);
+	tp_decide_on_packet(core->role.snapshot, packet, &decision);
 	if (tp_host_receive(core, packet, &decision))
 		return true;
 	if (decision.is_for_host && decision.verdict != TP_PASS)
@@ -132,6 +132,17 @@ TP_RARE void tp_host_overhear(struct tp_slow *core, const struct tp_packet *pack
 	copy_to_tap(&core->role, packet, TP_CLASS_NEIGHBORS);
 }
 
+static unsigned services_of(const struct tp_role *role, const struct tp_packet *packet)
+{
+	struct tp_endpoints ends;
+
+	tp_tuple_to_endpoints(&packet->tuple, &ends);
+	return packet->tuple.key.kind & TP_KEY_ICMP_REPLY
+		       ? 0
+		       : tp_host_services_in(role->snapshot->config, &ends,
+					     packet->tuple.key.protocol);
+}
+
 TP_RARE bool tp_host_awaits(const struct tp_role *role, const struct tp_packet *packet)
 {
 	struct tp_address destination = tp_packet_destination(packet);
@@ -141,7 +152,7 @@ TP_RARE bool tp_host_awaits(const struct tp_role *role, const struct tp_packet *
 		ingress = tp_is_group(destination) ? ingress->bridge->gateway : NULL;
 	if (!ingress || !ingress->has_tap)
 		return false;
-	if (tp_host_services_of_tuple(&packet->tuple) & ingress->zone->host_inbound & ~TP_HOST_PING)
+	if (services_of(role, packet) & ingress->zone->host_inbound & ~TP_HOST_PING)
 		return tp_is_group(destination) || tp_is_router_address(ingress, destination);
 	return is_reply(role, packet);
 }
@@ -152,7 +163,7 @@ TP_RARE bool tp_host_admits(const struct tp_role *role, const struct tp_packet *
 
 	if (!tp_host_awaits(role, packet))
 		return false;
-	tp_decide(role->snapshot, packet->ingress, &packet->tuple, NULL, &decision);
+	tp_decide_on_packet(role->snapshot, packet, &decision);
 	return tp_decision_is_at_tap(&decision) &&
 	       (is_admitted(&decision) || is_reply(role, packet));
 }
@@ -167,6 +178,6 @@ TP_RARE bool tp_host_needs_on_standby(const struct tp_role *role, const struct t
 		       packet->traits & TP_TRAIT_FRAGMENT || tp_is_listener_message(packet);
 	if (!tp_is_member_address(role->snapshot, packet->ingress, destination))
 		return false;
-	tp_decide(role->snapshot, packet->ingress, &packet->tuple, NULL, &decision);
+	tp_decide_on_packet(role->snapshot, packet, &decision);
 	return decision.is_for_host;
 }

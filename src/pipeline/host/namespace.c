@@ -242,6 +242,19 @@ void tp_namespace_close(struct tp_namespace *space, bool removes)
 	free(path);
 }
 
+int tp_namespace_open_socket(const struct tp_namespace *space, int domain, int type)
+{
+	int home = enter(space->fd);
+
+	if (home < 0)
+		return -1;
+
+	int made = socket(domain, type | SOCK_CLOEXEC, 0);
+
+	leave(home);
+	return made;
+}
+
 int tp_namespace_open_file(const struct tp_namespace *space, const char *path, int flags)
 {
 	int home = enter(space->fd);

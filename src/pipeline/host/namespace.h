@@ -18,5 +18,6 @@ bool tp_namespace_open(struct tp_namespace *space, const char *name, struct tp_e
 /* With `removes`, its name goes too. It then lasts for as long as a process is in it. */
 void tp_namespace_close(struct tp_namespace *space, bool removes);
 
-/* Opens a file from inside. It gives -1 and errno as open(2) does. */
+/* Each opens from inside, and gives -1 and errno as open(2) does. */
+int tp_namespace_open_socket(const struct tp_namespace *space, int domain, int type);
 int tp_namespace_open_file(const struct tp_namespace *space, const char *path, int flags);

@@ -68,6 +68,16 @@ unsigned tp_host_services_of_tuple(const struct tp_tuple *tuple)
 		       : tp_host_services_of(&ends, tuple->key.protocol);
 }
 
+unsigned tp_host_services_in(const struct tp_config *config, const struct tp_endpoints *ends,
+			     uint8_t protocol)
+{
+	bool is_portal = config->portal.port != 0 && protocol == IPPROTO_TCP &&
+			 ends->destination_port == config->portal.port &&
+			 !tp_is_group(ends->destination);
+
+	return is_portal ? TP_HOST_SIGN_IN : tp_host_services_of(ends, protocol);
+}
+
 bool tp_is_routing_protocol(const struct tp_tuple *tuple)
 {
 	unsigned port = rte_be_to_cpu_16(tuple->key.ends.destination_port);

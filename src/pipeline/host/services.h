@@ -1,7 +1,7 @@
 /* What the words of `host-inbound` mean on the wire. */
 #pragma once
 
-#include "config/taps.h"
+#include "config/model.h"
 #include "proto/tuple.h"
 
 enum {
@@ -20,5 +20,8 @@ static inline bool tp_is_group(struct tp_address address)
  * It is for the caller to see that any other destination is the firewall's. */
 unsigned tp_host_services_of(const struct tp_endpoints *ends, uint8_t protocol);
 unsigned tp_host_services_of_tuple(const struct tp_tuple *tuple);
+/* With those whose ports the configuration chooses. */
+unsigned tp_host_services_in(const struct tp_config *config, const struct tp_endpoints *ends,
+			     uint8_t protocol);
 /* Whether either end is a routing protocol's. */
 bool tp_is_routing_protocol(const struct tp_tuple *tuple);

@@ -426,6 +426,13 @@ struct tp_tap_facts tp_taps_facts(const struct tp_taps *taps, const struct tp_in
 				     tp_porter_counts(taps->porter, interface->id)};
 }
 
+const struct tp_namespace *tp_taps_namespace(const struct tp_taps *taps, const char *name)
+{
+	const struct space *space = find_space(taps, name);
+
+	return space && space->is_applied ? &space->namespace : NULL;
+}
+
 struct tp_taps *tp_taps_create(struct tp_daemon *daemon)
 {
 	struct tp_taps *taps = tp_allocate(1, sizeof(*taps));

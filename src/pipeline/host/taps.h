@@ -28,3 +28,5 @@ void tp_taps_apply(struct tp_taps *taps);
 
 /* For a running interface with a tap. */
 struct tp_tap_facts tp_taps_facts(const struct tp_taps *taps, const struct tp_interface *interface);
+/* NULL unless the running configuration has opened one of this name. */
+const struct tp_namespace *tp_taps_namespace(const struct tp_taps *taps, const char *name);

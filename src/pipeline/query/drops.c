@@ -64,13 +64,20 @@ static int oldest_first(const void *left, const void *right)
 /* The policy is not recorded, but found again: it is the one that would drop the packet now. */
 static const char *dropping_policy(const struct tp_snapshot *snapshot,
 				   const struct tp_interface *ingress, const struct tp_tuple *tuple,
-				   enum tp_drop reason, const char *viewer)
+				   const struct drop *drop, const char *viewer)
 {
+	const uint8_t *frame = drop->record.bytes;
+	struct tp_occasion occasion = {
+		.dscp = tp_header_traffic_class(
+				frame + tp_frame_link_size(frame, drop->record.size),
+				tp_key_family(&tuple->key)) >>
+			2};
+	enum tp_drop reason = drop->reason;
 	struct tp_decision decision;
 
 	if (!ingress || (reason != TP_DROP_POLICY_DENY && reason != TP_DROP_POLICY_REJECT))
 		return NULL;
-	tp_decide(snapshot, ingress, tuple, NULL, &decision);
+	tp_decide(snapshot, ingress, tuple, &occasion, NULL, &decision);
 	return decision.verdict == reason ? tp_name_for(viewer, decision.policy->rule.name) : NULL;
 }
 
@@ -94,7 +101,7 @@ static json_t *drop_view(const struct tp_pipeline *pipeline, const char *viewer,
 				       json_pack("{s:o, s:s?}", "protocol",
 						 tp_protocol_view(tuple.key.protocol), "policy",
 						 dropping_policy(pipeline->snapshot, interface,
-								 &tuple, drop->reason, viewer)));
+								 &tuple, drop, viewer)));
 		json_object_update_new(view, tp_endpoints_view(&ends));
 	}
 	return view;

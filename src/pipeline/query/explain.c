@@ -1,11 +1,16 @@
 #include "pipeline/query/explain.h"
 
+#include "base/calendar.h"
 #include "base/heap.h"
+#include "config/dscp.h"
+#include "config/user_name.h"
+#include "pipeline/access/present.h"
 #include "pipeline/filter/story.h"
 #include "pipeline/offline.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/story.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 enum {
@@ -22,6 +27,65 @@ static void take_application(struct tp_story *story, struct tp_params *params)
 	if (story->application == TP_APPLICATION_PENDING)
 		tp_params_fault(params, "application",
 				"a name that `turnpike show applications` lists");
+}
+
+static void take_dscp(struct tp_story *story, struct tp_params *params)
+{
+	const json_t *given = tp_param(params, "dscp");
+	guint64 number = (guint64)json_integer_value(given);
+	const char *text = json_string_value(given);
+
+	if (text && !g_ascii_string_to_unsigned(text, 10, 0, UINT8_MAX, &number, NULL))
+		number = TP_DSCPS;
+	for (const struct tp_choice *name = tp_dscp_names; text && name->word; name++)
+		if (strcmp(name->word, text) == 0)
+			number = name->value;
+	if (number >= TP_DSCPS)
+		tp_params_fault(params, "dscp", "a number from 0 to 63, or a name such as ef");
+	story->dscp = (uint8_t)number;
+}
+
+/* `supposed` keeps the names. */
+static void take_person(struct tp_story *story, struct tp_params *params,
+			struct tp_sign_ins *supposed)
+{
+	const char *user = NULL, *groups = "";
+
+	if (!tp_param_text(params, "user", &user) & tp_param_text(params, "groups", &groups))
+		user = "somebody";
+	if (!user)
+		return;
+
+	g_auto(GStrv) given = g_strsplit(groups, ",", TP_MAX_USER_GROUPS);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free);
+
+	g_ptr_array_add(names, tp_user_name_fold(user));
+	for (char **group = given; *group; group++)
+		g_ptr_array_add(names, tp_user_name_fold(*group));
+	if (g_ptr_array_find(names, NULL, NULL)) {
+		tp_params_fault(params, names->pdata[0] ? "groups" : "user",
+				"names of " TP_USER_NAME_RULE);
+		return;
+	}
+	tp_sign_ins_append(
+		supposed,
+		&(struct tp_sign_in){.user = names->pdata[0],
+				     .groups = {(const char **)names->pdata + 1, names->len - 1},
+				     .source = ""});
+	story->supposition.person = supposed->items;
+}
+
+static void take_occasion(struct tp_story *story, struct tp_params *params,
+			  struct tp_sign_ins *supposed)
+{
+	const char *moment;
+
+	if (tp_param_text(params, "at", &moment) &&
+	    !tp_moment_parse(moment, &story->supposition.moment_s))
+		tp_params_fault(params, "at",
+				"a time such as 2027-03-01 18:00, or 2027-03-01T17:00Z");
+	take_dscp(story, params);
+	take_person(story, params, supposed);
 }
 
 static bool take_packet(struct tp_story *story, struct tp_params *params)
@@ -66,6 +130,17 @@ static bool take_packet(struct tp_story *story, struct tp_params *params)
 	return tp_params_done(params);
 }
 
+static void tell(struct tp_story *story)
+{
+	story->steps = json_array();
+	story->result = json_pack("{s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:o}", "verdict", "reason",
+				  "description", "policy", "user", "translated", "session", "steps",
+				  story->steps);
+	rte_rcu_qsbr_thread_online(story->pipeline->readers, TP_HOUSEKEEPING_READER);
+	tp_story_tell(story);
+	rte_rcu_qsbr_thread_offline(story->pipeline->readers, TP_HOUSEKEEPING_READER);
+}
+
 static json_t *explain(struct tp_pipeline *pipeline, const struct tp_blocks *blocks,
 		       struct tp_params *params, uint64_t now_ms)
 {
@@ -74,16 +149,12 @@ static json_t *explain(struct tp_pipeline *pipeline, const struct tp_blocks *blo
 				 .tenant = params->tenant,
 				 .viewer = params->viewer,
 				 .now_ms = now_ms};
+	struct tp_sign_ins supposed = {0};
 
-	if (!take_packet(&story, params))
-		return NULL;
-	story.steps = json_array();
-	story.result =
-		json_pack("{s:n, s:n, s:n, s:n, s:n, s:n, s:o}", "verdict", "reason", "description",
-			  "policy", "translated", "session", "steps", story.steps);
-	rte_rcu_qsbr_thread_online(pipeline->readers, TP_HOUSEKEEPING_READER);
-	tp_story_tell(&story, now_ms);
-	rte_rcu_qsbr_thread_offline(pipeline->readers, TP_HOUSEKEEPING_READER);
+	take_occasion(&story, params, &supposed);
+	if (take_packet(&story, params))
+		tell(&story);
+	tp_sign_ins_clear(&supposed);
 	return story.result;
 }
 
@@ -94,6 +165,8 @@ json_t *tp_query_explain(struct tp_daemon *daemon, struct tp_params *params)
 
 static json_t *explain_unstarted(struct tp_pipeline *pipeline, struct tp_params *params)
 {
+	pipeline->calendar_s = time(NULL);
+	tp_schedules_look(pipeline->snapshot, pipeline->calendar_s);
 	tp_param_viewer(params, pipeline->snapshot->config);
 	return explain(pipeline, &(struct tp_blocks){0}, params, 0);
 }

@@ -7,6 +7,7 @@ static const struct {
 	tp_query *answer;
 	bool has_views; /* It keeps to the tenant that its parameters name. */
 } queries[] = {
+	{"bandwidth.list", .answer = tp_query_bandwidth, .has_views = true},
 	{"blocks.reload", .answer = tp_query_blocks_reload},
 	{"capture.read", .answer = tp_query_capture_read, .has_views = true},
 	{"capture.start", .answer = tp_query_capture_start, .has_views = true},
@@ -31,10 +32,12 @@ static const struct {
 	{"routes.list", .answer = tp_query_routes, .has_views = true},
 	{"rules.get", .answer = tp_query_rules},
 	{"rules.reload", .answer = tp_query_rules_reload},
+	{"schedules.list", .answer = tp_query_schedules, .has_views = true},
 	{"screens.list", .answer = tp_query_screens, .has_views = true},
 	{"sessions.clear", .answer = tp_query_sessions_clear, .has_views = true},
 	{"sessions.list", .answer = tp_query_sessions_list, .has_views = true},
 	{"sessions.top", .answer = tp_query_sessions_top, .has_views = true},
+	{"sign-ins.reload", .answer = tp_query_sign_ins_reload},
 	{"stations.list", .answer = tp_query_stations, .has_views = true},
 	{"tenants.list", .answer = tp_query_tenants, .has_views = true},
 	{"tunnels.clear", .answer = tp_query_tunnels_clear},

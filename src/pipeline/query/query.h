@@ -22,6 +22,7 @@ tp_query tp_query_countries, tp_query_countries_reload;
 tp_query tp_query_rules, tp_query_rules_reload;
 tp_query tp_query_policies, tp_query_pools, tp_query_screens, tp_query_gateways;
 tp_query tp_query_host;
+tp_query tp_query_sign_ins_reload, tp_query_schedules, tp_query_bandwidth;
 tp_query tp_query_tunnels, tp_query_tunnels_clear;
 tp_query tp_query_interfaces, tp_query_ports, tp_query_routes, tp_query_neighbors;
 tp_query tp_query_stations, tp_query_tenants, tp_query_tenant_drops;

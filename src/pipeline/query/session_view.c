@@ -99,6 +99,7 @@ json_t *tp_session_view(const struct tp_pipeline *pipeline, tp_session_id id, co
 		{"protocol", tp_protocol_view(facts->protocol)},
 		{"state", json_string(state_name(&picture))},
 		{"policy", name_view(facts, viewer, facts->policy)},
+		{"user", *facts->user ? json_string(facts->user) : json_null()},
 		{"from-zone", name_view(facts, viewer, facts->from_zone)},
 		{"to-zone", name_view(facts, viewer, facts->to_zone)},
 		{"from-interface", name_view(facts, viewer, facts->interface)},

@@ -1,5 +1,6 @@
 /* Listing, ranking and clearing sessions, all by the same filters. */
 #include "base/heap.h"
+#include "config/user_name.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/session_view.h"
 #include "pipeline/query/views.h"
@@ -15,6 +16,22 @@ enum {
 	DEFAULT_RANKS = 20,
 };
 
+static void take_user(struct tp_params *params, struct tp_session_filter *filter)
+{
+	const char *given;
+
+	if (!tp_param_text(params, "user", &given))
+		return;
+
+	char *folded = tp_user_name_fold(given);
+
+	if (folded)
+		memcpy(filter->user, folded, strlen(folded) + 1);
+	else
+		tp_params_fault(params, "user", TP_USER_NAME_RULE);
+	free(folded);
+}
+
 static void take_filter(struct tp_params *params, struct tp_session_filter *filter)
 {
 	*filter = (struct tp_session_filter){.viewer = params->viewer};
@@ -29,6 +46,7 @@ static void take_filter(struct tp_params *params, struct tp_session_filter *filt
 	tp_param_text(params, "policy", &filter->policy);
 	tp_param_text(params, "zone", &filter->zone);
 	tp_param_text(params, "interface", &filter->interface);
+	take_user(params, filter);
 }
 
 struct page {

@@ -7,6 +7,7 @@
 #include "pipeline/host/state.h"
 #include "pipeline/inspection/inspection.h"
 #include "pipeline/inspection/inspector.h"
+#include "pipeline/query/access_story.h"
 #include "pipeline/query/explain_shield.h"
 #include "pipeline/query/list_story.h"
 #include "pipeline/query/session_view.h"
@@ -50,8 +51,8 @@ static const char *shown(const struct tp_story *story, const char *name)
 	return name && tp_is_seen_by(story->viewer, name) ? tp_name_for(story->viewer, name) : name;
 }
 
-static __attribute__((format(printf, 4, 5))) void
-tell(const struct tp_story *story, const char *step, const char *rule, const char *format, ...)
+void tp_story_step(const struct tp_story *story, const char *step, const char *rule,
+		   const char *format, ...)
 {
 	va_list arguments;
 
@@ -84,8 +85,10 @@ static enum tp_drop tell_screens(const struct tp_story *story, tp_screen_set tri
 
 	for (enum tp_screen screen = 0; screen < TP_SCREENS; screen++)
 		if ((tripped & zone->screens.enabled) >> screen & 1)
-			tell(story, "screen", tp_screen_name(screen), "zone %s %s", zone->name,
-			     zone->screens.dropping >> screen & 1 ? "drops it" : "raises an alarm");
+			tp_story_step(story, "screen", tp_screen_name(screen), "zone %s %s",
+				      zone->name,
+				      zone->screens.dropping >> screen & 1 ? "drops it"
+									   : "raises an alarm");
 	return tp_screens_verdict(zone, tripped);
 }
 
@@ -100,21 +103,22 @@ static void tell_path(const struct tp_story *story, const char *step, const char
 		tp_neighbors_describe(story->pipeline->neighbors, path.gateway, &gateway);
 
 	if (!interface->config) {
-		tell(story, step, rule, "by an interface that is gone");
+		tp_story_step(story, step, rule, "by an interface that is gone");
 		return;
 	}
-	tell(story, step, rule, "by %s in zone %s, %s%s%s", interface->config->name,
-	     interface->zone->name,
-	     has_gateway               ? "via "
-	     : tp_is_tunnel(interface) ? "a tunnel"
-				       : "directly",
-	     has_gateway ? tp_address_text(gateway.where.address).text : "",
-	     interface->port == TP_NO_PORT && interface->config->port == TP_PORTLESS
-		     ? ", whose link has no other end"
-	     : interface->port == TP_NO_PORT                   ? ", whose port waits for a restart"
-	     : tp_snapshot_disables(snapshot, interface->port) ? ", whose port is disabled"
-	     : has_gateway && !(gateway.hop & TP_HOP_RESOLVED) ? ", whose MAC address is not known"
-							       : "");
+	tp_story_step(story, step, rule, "by %s in zone %s, %s%s%s", interface->config->name,
+		      interface->zone->name,
+		      has_gateway               ? "via "
+		      : tp_is_tunnel(interface) ? "a tunnel"
+						: "directly",
+		      has_gateway ? tp_address_text(gateway.where.address).text : "",
+		      interface->port == TP_NO_PORT && interface->config->port == TP_PORTLESS
+			      ? ", whose link has no other end"
+		      : interface->port == TP_NO_PORT ? ", whose port waits for a restart"
+		      : tp_snapshot_disables(snapshot, interface->port) ? ", whose port is disabled"
+		      : has_gateway && !(gateway.hop & TP_HOP_RESOLVED)
+			      ? ", whose MAC address is not known"
+			      : "");
 }
 
 static void tell_route(const struct tp_story *story, const char *step, enum tp_direction direction,
@@ -129,22 +133,22 @@ static void tell_route(const struct tp_story *story, const char *step, enum tp_d
 	const char *rule = prefix.text;
 
 	if (router != story->ingress->router)
-		tell(story, "router", router->config->name, "the search goes on there");
+		tp_story_step(story, "router", router->config->name, "the search goes on there");
 	if (is_out && decision->steered_by) {
 		step = "next-hop";
 		rule = decision->steered_by->rule.name;
 	}
 	if (route->kind == TP_ROUTE_NONE)
-		tell(story, step, NULL, "there is none");
+		tp_story_step(story, step, NULL, "there is none");
 	else if (route->kind == TP_ROUTE_FORWARD)
 		tell_path(story, step, rule,
 			  is_chosen ? decision->paths[direction] : *route->paths);
 	else
-		tell(story, step, rule, "%s",
-		     route->kind == TP_ROUTE_DISCARD  ? "discard"
-		     : route->kind == TP_ROUTE_LOCAL  ? "the firewall's own address"
-		     : route->kind == TP_ROUTE_ROUTER ? "it leads to another router"
-						      : "a broadcast address");
+		tp_story_step(story, step, rule, "%s",
+			      route->kind == TP_ROUTE_DISCARD  ? "discard"
+			      : route->kind == TP_ROUTE_LOCAL  ? "the firewall's own address"
+			      : route->kind == TP_ROUTE_ROUTER ? "it leads to another router"
+							       : "a broadcast address");
 }
 
 static void tell_translation(const struct tp_story *story, const char *step,
@@ -152,11 +156,11 @@ static void tell_translation(const struct tp_story *story, const char *step,
 			     struct end_text after, const char *remark)
 {
 	if (strcmp(before.text, after.text) == 0)
-		tell(story, step, rule ? rule->name : NULL, "%s",
-		     rule ? "unchanged" : "no rule matches");
+		tp_story_step(story, step, rule ? rule->name : NULL, "%s",
+			      rule ? "unchanged" : "no rule matches");
 	else
-		tell(story, step, rule ? rule->name : NULL, "%s becomes %s%s", before.text,
-		     after.text, remark);
+		tp_story_step(story, step, rule ? rule->name : NULL, "%s becomes %s%s", before.text,
+			      after.text, remark);
 }
 
 /* Also finds out whether any source is free, which may change the verdict. */
@@ -168,8 +172,8 @@ static void tell_source(struct tp_story *story)
 	struct tp_tuple first = {0};
 
 	if (decision->verdict != TP_PASS) {
-		tell(story, "source-nat", rule ? rule->name : NULL,
-		     "%s has no address of this family", decision->egress->config->name);
+		tp_story_step(story, "source-nat", rule ? rule->name : NULL,
+			      "%s has no address of this family", decision->egress->config->name);
 		return;
 	}
 	tp_decision_reply(decision, &first);
@@ -178,8 +182,8 @@ static void tell_source(struct tp_story *story)
 
 	if (!tp_nat_reserve(&story->pipeline->table, &story->pipeline->exhaustion,
 			    &decision->translation.choices, 0, &chosen)) {
-		tell(story, "source-nat", rule ? rule->name : NULL,
-		     "other sessions have every source that it could use");
+		tp_story_step(story, "source-nat", rule ? rule->name : NULL,
+			      "other sessions have every source that it could use");
 		decision->verdict = tp_decision_if_taken(decision);
 		return;
 	}
@@ -198,7 +202,7 @@ static void tell_lists(const struct tp_story *story, struct tp_address address)
 					 story->viewer == NULL, address);
 
 	if (text)
-		tell(story, "lists", NULL, "%s", text);
+		tp_story_step(story, "lists", NULL, "%s", text);
 	free(text);
 }
 
@@ -219,11 +223,12 @@ static void tell_action(const struct tp_story *story)
 	char *destination = grounds_of(story, rule->match.destination_lists,
 				       decision->translation.endpoints.destination);
 
-	tell(story, "policy", rule->name, "%s from %s to %s%s%s%s%s%s",
-	     tp_action_name(decision->policy->action), story->ingress->zone->name,
-	     decision->is_for_host ? "self" : decision->egress->zone->name,
-	     decision->unsettled.awaits_application ? ", until the application is known" : "",
-	     source ? "; " : "", source ?: "", destination ? "; " : "", destination ?: "");
+	tp_story_step(story, "policy", rule->name, "%s from %s to %s%s%s%s%s%s",
+		      tp_action_name(decision->policy->action), story->ingress->zone->name,
+		      decision->is_for_host ? "self" : decision->egress->zone->name,
+		      decision->unsettled.awaits_application ? ", until the application is known"
+							     : "",
+		      source ? "; " : "", source ?: "", destination ? "; " : "", destination ?: "");
 	free(source);
 	free(destination);
 }
@@ -246,10 +251,10 @@ static void tell_block(const struct tp_story *story)
 		const struct tp_block *block = tp_longest_block(story->blocks, ends[i].address);
 
 		if (block) {
-			tell(story, "block",
-			     story->viewer ? NULL : tp_prefix_text(block->prefix).text,
-			     "the %s, %s, is blocked", ends[i].part,
-			     tp_address_text(ends[i].address).text);
+			tp_story_step(story, "block",
+				      story->viewer ? NULL : tp_prefix_text(block->prefix).text,
+				      "the %s, %s, is blocked", ends[i].part,
+				      tp_address_text(ends[i].address).text);
 			return;
 		}
 	}
@@ -271,7 +276,7 @@ static bool tell_inspectors(const struct tp_story *story)
 		char *text = inspector->describe ? inspector->describe(snapshot, &story->decision)
 						 : NULL;
 
-		tell(story, inspector->name, NULL, "%s", text ?: "it is inspected");
+		tp_story_step(story, inspector->name, NULL, "%s", text ?: "it is inspected");
 		free(text);
 		is_inspected = true;
 	}
@@ -286,18 +291,18 @@ static void tell_express(const struct tp_story *story, bool is_inspected)
 					    [TP_EXPRESS_BOTH] = "both ways"};
 	const struct tp_policy_config *policy = story->decision.policy;
 
-	tell(story, "express", policy->rule.name, "%s%s", modes[policy->express],
-	     policy->express == TP_EXPRESS_OFF ? ""
-	     : is_inspected                    ? ", once inspection has seen enough"
-	     : story->protocol == IPPROTO_TCP  ? ", after the handshake"
-					       : "");
+	tp_story_step(story, "express", policy->rule.name, "%s%s", modes[policy->express],
+		      policy->express == TP_EXPRESS_OFF ? ""
+		      : is_inspected                    ? ", once inspection has seen enough"
+		      : story->protocol == IPPROTO_TCP  ? ", after the handshake"
+							: "");
 }
 
 static void tell_url(struct tp_story *story)
 {
 	char *text = tp_filter_explain(story->pipeline->snapshot, &story->decision, story->url);
 
-	tell(story, "url", NULL, "%s", text);
+	tp_story_step(story, "url", NULL, "%s", text);
 	free(text);
 }
 
@@ -309,6 +314,7 @@ static void tell_policy(struct tp_story *story)
 	json_object_set_new(story->result, "policy", json_string(shown(story, policy->rule.name)));
 	tell_lists(story, story->ends.source);
 	tell_lists(story, decision->translation.endpoints.destination);
+	tp_tell_conditions(story);
 	tell_action(story);
 	if (decision->is_for_host ||
 	    (decision->verdict != TP_PASS && decision->verdict != TP_DROP_NAT_EXHAUSTED))
@@ -324,8 +330,10 @@ static void tell_policy(struct tp_story *story)
 
 	if (story->url)
 		tell_url(story);
-	if (decision->verdict == TP_PASS && !story->ingress->mirror_hop)
-		tell_express(story, is_inspected);
+	if (decision->verdict != TP_PASS || story->ingress->mirror_hop)
+		return;
+	tp_tell_treatments(story);
+	tell_express(story, is_inspected);
 }
 
 static bool is_selected(const struct tp_story *story, const struct tp_interface *tunnel,
@@ -349,15 +357,15 @@ static enum tp_drop tell_tunnel(const struct tp_story *story, const struct tp_in
 	const char *trouble = tp_tunnel_trouble(story->pipeline, interface);
 
 	if (trouble) {
-		tell(story, "tunnel", name, "it is down: %s", trouble);
+		tp_story_step(story, "tunnel", name, "it is down: %s", trouble);
 		return TP_DROP_TUNNEL_DOWN;
 	}
 	if (!is_selected(story, interface, direction, ends)) {
-		tell(story, "tunnel", name, "its selectors do not cover the packet");
+		tp_story_step(story, "tunnel", name, "its selectors do not cover the packet");
 		return TP_DROP_TUNNEL_SELECTOR;
 	}
-	tell(story, "tunnel", name,
-	     direction == TP_OUTBOUND ? "it is encrypted" : "it is decrypted");
+	tp_story_step(story, "tunnel", name,
+		      direction == TP_OUTBOUND ? "it is encrypted" : "it is decrypted");
 	return TP_PASS;
 }
 
@@ -370,27 +378,27 @@ static enum tp_drop tell_host(const struct tp_story *story, const struct tp_tupl
 	unsigned admitting = story->decision.host_services & zone->host_inbound & ~TP_HOST_PING;
 
 	if (tp_decision_is_for_tunnel(&story->decision)) {
-		tell(story, "tunnel",
-		     tp_tunnel_expecting(story->pipeline->snapshot, story->ingress, &story->ends,
-					 story->protocol)
-			     ->config->name,
-		     "it is the tunnel's %s",
-		     story->protocol == IPPROTO_ESP ? "ESP" : "IKE or ESP");
+		tp_story_step(story, "tunnel",
+			      tp_tunnel_expecting(story->pipeline->snapshot, story->ingress,
+						  &story->ends, story->protocol)
+				      ->config->name,
+			      "it is the tunnel's %s",
+			      story->protocol == IPPROTO_ESP ? "ESP" : "IKE or ESP");
 		return verdict;
 	}
 	if (host && tp_decision_is_at_tap(&story->decision) &&
 	    tp_host_flows_expect(&host->flows, tuple, story->now_ms)) {
-		tell(story, "host", NULL, "it answers the host, at tap %s in namespace %s",
-		     tap->name, tap->namespace);
+		tp_story_step(story, "host", NULL, "it answers the host, at tap %s in namespace %s",
+			      tap->name, tap->namespace);
 		return TP_PASS;
 	}
 	if (verdict == TP_PASS && admitting)
-		tell(story, "host-inbound", zone->name, "passed to tap %s in namespace %s",
-		     tap->name, tap->namespace);
+		tp_story_step(story, "host-inbound", zone->name, "passed to tap %s in namespace %s",
+			      tap->name, tap->namespace);
 	else
-		tell(story, "host-inbound", zone->name, "%s%s",
-		     verdict == TP_PASS ? "answered" : "not answered",
-		     admitting && !tap->name ? ", as the interface has no tap" : "");
+		tp_story_step(story, "host-inbound", zone->name, "%s%s",
+			      verdict == TP_PASS ? "answered" : "not answered",
+			      admitting && !tap->name ? ", as the interface has no tap" : "");
 	return verdict;
 }
 
@@ -398,18 +406,21 @@ static void tell_new_flow(struct tp_story *story, const struct tp_tuple *tuple)
 {
 	const struct tp_decision *decision = &story->decision;
 	const struct tp_endpoints *after = &decision->translation.endpoints;
+	struct tp_occasion occasion = {.dscp = story->dscp, .supposition = &story->supposition};
 
 	if (story->egress)
 		tp_decide_across(story->pipeline->snapshot, story->ingress, story->egress, tuple,
-				 &story->decision);
+				 &occasion, &story->decision);
 	else
-		tp_decide(story->pipeline->snapshot, story->ingress, tuple, NULL, &story->decision);
+		tp_decide(story->pipeline->snapshot, story->ingress, tuple, &occasion, NULL,
+			  &story->decision);
 	if (story->ingress->bridge)
-		tell(story, "bridge", story->ingress->bridge->config->name, "%s %s in zone %s",
-		     story->egress || story->ingress->bridge->member_count == 2
-			     ? "by"
-			     : "if its destination is behind",
-		     decision->egress->config->name, decision->egress->zone->name);
+		tp_story_step(story, "bridge", story->ingress->bridge->config->name,
+			      "%s %s in zone %s",
+			      story->egress || story->ingress->bridge->member_count == 2
+				      ? "by"
+				      : "if its destination is behind",
+			      decision->egress->config->name, decision->egress->zone->name);
 	if (story->application != TP_APPLICATION_PENDING)
 		tp_decision_suppose(story->pipeline->snapshot, story->application,
 				    &story->decision);
@@ -447,32 +458,32 @@ static void tell_new_flow(struct tp_story *story, const struct tp_tuple *tuple)
 }
 
 /* False if there is no live session. */
-static bool tell_session(const struct tp_story *story, const struct tp_tuple *tuple,
-			 uint64_t now_ms)
+static bool tell_session(const struct tp_story *story, const struct tp_tuple *tuple)
 {
 	const struct tp_table *table = &story->pipeline->table;
 	tp_wing_id wing = tp_table_find(table, tuple, tp_table_hash(table, tuple));
 	bool is_live = wing != 0 && tp_observe(table->sessions[tp_session_of(wing)].opened_ms) != 0;
 	json_t *session = is_live ? tp_session_view(story->pipeline, tp_session_of(wing),
-						    story->viewer, now_ms)
+						    story->viewer, story->now_ms)
 				  : NULL;
 	struct tp_tuple rewritten;
 	struct tp_endpoints after;
 
 	if (!session) {
-		tell(story, "session", NULL, "there is none");
+		tp_story_step(story, "session", NULL, "there is none");
 		return false;
 	}
 	tp_wing_rewritten(table, wing, &rewritten);
 	tp_tuple_to_endpoints(&rewritten, &after);
-	tell(story, "session", json_string_value(json_object_get(session, "policy")),
-	     "it goes to the %s of an open session, on the %s path, as %s to %s",
-	     tp_direction_of(wing) == TP_TO_SERVER ? "server" : "client",
-	     tp_load(table->wings[wing].flags) & TP_WING_EXPRESS ? "express" : "slow",
-	     end_text(story, after.source, after.source_port).text,
-	     end_text(story, after.destination, after.destination_port).text);
+	tp_story_step(story, "session", json_string_value(json_object_get(session, "policy")),
+		      "it goes to the %s of an open session, on the %s path, as %s to %s",
+		      tp_direction_of(wing) == TP_TO_SERVER ? "server" : "client",
+		      tp_load(table->wings[wing].flags) & TP_WING_EXPRESS ? "express" : "slow",
+		      end_text(story, after.source, after.source_port).text,
+		      end_text(story, after.destination, after.destination_port).text);
 	json_object_update_new(story->result,
-			       json_pack("{s:O, s:o, s:o}", "policy",
+			       json_pack("{s:O, s:O, s:o, s:o}", "user",
+					 json_object_get(session, "user"), "policy",
 					 json_object_get(session, "policy"), "translated",
 					 tp_endpoints_view(&after), "session", session));
 
@@ -485,19 +496,19 @@ static bool tell_session(const struct tp_story *story, const struct tp_tuple *tu
 }
 
 /* False if no gateway would let the flow in. */
-static bool tell_expectation(struct tp_story *story, const struct tp_tuple *tuple, uint64_t now_ms)
+static bool tell_expectation(struct tp_story *story, const struct tp_tuple *tuple)
 {
 	const struct tp_decision *decision = &story->decision;
 	const struct tp_endpoints *after = &decision->translation.endpoints;
-	const char *gateway = tp_arrival_foresee(story->pipeline, story->ingress, tuple, now_ms,
-						 &story->decision);
+	const char *gateway = tp_arrival_foresee(story->pipeline, story->ingress, tuple,
+						 story->now_ms, &story->decision);
 
 	if (!gateway)
 		return false;
-	tell(story, "gateway", decision->policy->rule.name,
-	     "%s expects it, and lets it in as %s to %s", gateway,
-	     end_text(story, after->source, after->source_port).text,
-	     end_text(story, after->destination, after->destination_port).text);
+	tp_story_step(story, "gateway", decision->policy->rule.name,
+		      "%s expects it, and lets it in as %s to %s", gateway,
+		      end_text(story, after->source, after->source_port).text,
+		      end_text(story, after->destination, after->destination_port).text);
 	json_object_update_new(story->result, json_pack("{s:s, s:o}", "policy",
 							shown(story, decision->policy->rule.name),
 							"translated", tp_endpoints_view(after)));
@@ -556,13 +567,13 @@ static bool tell_shield(const struct tp_story *story)
 	bool ends_there = shield.reason != TP_PASS || shield.is_for_kernel;
 
 	if (shield.decision)
-		tell(story, "xdp", shield.feed, "%s", shield.decision);
+		tp_story_step(story, "xdp", shield.feed, "%s", shield.decision);
 	if (ends_there)
 		conclude(story, shield.reason, shield.is_for_kernel);
 	return ends_there;
 }
 
-void tp_story_tell(struct tp_story *story, uint64_t now_ms)
+void tp_story_tell(struct tp_story *story)
 {
 	const struct tp_snapshot *snapshot = story->pipeline->snapshot;
 	const struct tp_router *router =
@@ -573,16 +584,16 @@ void tp_story_tell(struct tp_story *story, uint64_t now_ms)
 	if (!was_named)
 		story->ingress = likeliest_ingress(story, router, back);
 	if (!story->ingress) {
-		tell(story, "interface", NULL, "none routes to %s",
-		     tp_address_text(story->ends.source).text);
+		tp_story_step(story, "interface", NULL, "none routes to %s",
+			      tp_address_text(story->ends.source).text);
 		conclude(story,
 			 back->kind == TP_ROUTE_LOCAL ? TP_DROP_BAD_ADDRESS
 						      : TP_DROP_NO_RETURN_ROUTE,
 			 false);
 		return;
 	}
-	tell(story, "interface", story->ingress->config->name, "it enters zone %s%s",
-	     story->ingress->zone->name, was_named ? "" : ", where its source is");
+	tp_story_step(story, "interface", story->ingress->config->name, "it enters zone %s%s",
+		      story->ingress->zone->name, was_named ? "" : ", where its source is");
 	/* The shield's feeds and management are the firewall's business. */
 	if (!story->viewer && tell_shield(story))
 		return;
@@ -598,7 +609,8 @@ void tp_story_tell(struct tp_story *story, uint64_t now_ms)
 		conclude(story, verdict, false);
 		return;
 	}
-	if (tell_session(story, &tuple, now_ms) || tell_expectation(story, &tuple, now_ms))
+	if (!story->supposition.moment_s && !story->supposition.person &&
+	    (tell_session(story, &tuple) || tell_expectation(story, &tuple)))
 		return;
 	if (tuple.key.kind & TP_KEY_ICMP_REPLY)
 		conclude(story, TP_DROP_ICMP_UNRELATED, false);

@@ -15,7 +15,8 @@ struct tp_story {
 	const struct tp_tenant_config *tenant; /* Whose view it is, or NULL. */
 	const char *viewer; /* Its name. */
 	struct tp_endpoints ends;
-	uint8_t protocol;
+	uint8_t protocol, dscp;
+	struct tp_supposition supposition; /* With any, the packet is taken to have no session. */
 	tp_application_id application; /* What the flow turns out to be, if that is given. */
 	const char *url; /* What it asks for, or NULL. */
 	const struct tp_interface *ingress;
@@ -35,4 +36,7 @@ static inline const struct tp_icmp_type *tp_story_icmp_type(const struct tp_stor
 }
 
 /* Fills in `steps` and `result`, for a caller that is online as a reader. */
-void tp_story_tell(struct tp_story *story, uint64_t now_ms);
+void tp_story_tell(struct tp_story *story);
+/* Adds one step. `rule` may be NULL. */
+void tp_story_step(const struct tp_story *story, const char *step, const char *rule,
+		   const char *format, ...) __attribute__((format(printf, 4, 5)));

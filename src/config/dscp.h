@@ -1,0 +1,6 @@
+/* The names of Differentiated Services code points. */
+#pragma once
+
+#include "config/choice.h"
+
+extern const struct tp_choice tp_dscp_names[];

@@ -1,0 +1,1 @@
+pipeline_sources += files('door.c', 'keeper.c', 'present.c', 'redirect.c')

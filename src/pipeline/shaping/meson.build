@@ -1,0 +1,1 @@
+pipeline_sources += files('mark.c', 'plan.c', 'shaper.c', 'treatment.c')
