@@ -8,6 +8,7 @@ config_fixture = static_library(
 foreach name : [
   'model', 'objects', 'problems', 'scale', 'files', 'reference', 'path', 'diff', 'feeds',
   'domains', 'xdp', 'inspection', 'cluster', 'network', 'tenants', 'bundles', 'taps', 'tunnels',
+  'schedules',
 ]
   test(
     name,
@@ -22,6 +23,7 @@ foreach name : [
       'config',
       name in ['network', 'tenants', 'bundles', 'taps'] ? 'network' : [],
       name == 'tunnels' ? 'ipsec' : [],
+      name == 'schedules' ? 'access' : [],
     ],
     protocol: 'tap',
     env: test_environment,

@@ -235,7 +235,7 @@ static void stop(struct firewall *firewall)
 	assert_in_range(totals.express + totals.slow + totals.host + totals.dropped -
 				totals.drops[TP_DROP_TRANSMIT_FULL] -
 				totals.drops[TP_DROP_PORT_DISABLED] -
-				totals.drops[TP_DROP_TUNNEL_DOWN],
+				totals.drops[TP_DROP_BANDWIDTH] - totals.drops[TP_DROP_TUNNEL_DOWN],
 			totals.received, totals.received + totals.drops[TP_DROP_TUNNEL_SELECTOR]);
 }
 

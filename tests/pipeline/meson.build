@@ -20,6 +20,7 @@ of_pairs = ['relearning', 'replication', 'saved', 'standby']
 of_networks = ['bridges', 'feed_table', 'host', 'link_mirror', 'routers', 'standby', 'tenants']
 
 foreach name : [
+  'access',
   'agreement',
   'applications',
   'bridges',
@@ -50,6 +51,7 @@ foreach name : [
   'saved',
   'screens',
   'sessions',
+  'shaping',
   'shares',
   'standby',
   'syn_cookies',
@@ -68,7 +70,7 @@ foreach name : [
       dependencies: [pipeline, cmocka, ring_driver],
     ),
     suite: (['pipeline'] + (name in of_pairs ? ['ha'] : []) + (name in of_networks ? ['network'] : [])
-    + (name == 'tunnels' ? ['ipsec'] : [])),
+    + (name == 'tunnels' ? ['ipsec'] : []) + (name in ['access', 'shaping'] ? ['access'] : [])),
     protocol: 'tap',
     env: test_environment,
     timeout: 120,

@@ -127,6 +127,7 @@ static uint8_t *put_ipv4(struct datagram *datagram, const struct packet *packet)
 	put16(ip + 6, packet->may_fragment ? 0 : DONT_FRAGMENT);
 	ip[8] = packet->ttl;
 	ip[9] = packet->protocol;
+	ip[1] = packet->traffic_class;
 	put_address(ip + 12, packet->from.address);
 	put_address(ip + 16, packet->to.address);
 	memset(ip + IPV4_HEADER, 1, size - IPV4_HEADER); /* No-operation options. */
@@ -139,7 +140,7 @@ static uint8_t *put_ipv6(struct datagram *datagram, const struct packet *packet)
 	uint8_t protocol = packet->protocol == IPPROTO_ICMP ? IPPROTO_ICMPV6 : packet->protocol;
 
 	datagram->ethertype = ETHERTYPE_IPV6;
-	ip[0] = 0x60;
+	put16(ip, 0x6000 | packet->traffic_class << 4);
 	ip[6] = packet->has_options ? IPPROTO_DSTOPTS : protocol;
 	ip[7] = packet->ttl;
 	put_address(ip + 8, packet->from.address);

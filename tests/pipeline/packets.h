@@ -24,6 +24,7 @@ struct packet {
 	struct end from, to;
 	uint8_t protocol; /* IPPROTO_ICMP is a ping of either family. */
 	uint8_t ttl;
+	uint8_t traffic_class; /* The DSCP, and two bits of ECN. */
 	bool may_fragment; /* IPv4 without DF. */
 	bool has_options; /* Eight bytes of IPv4 options, or a destination options header. */
 	bool lacks_checksum; /* UDP. */

@@ -77,6 +77,10 @@ static const enum tp_drop tested_elsewhere[] = {
 	TP_DROP_HOST_RATE,
 	/* test_mirror.c */
 	TP_DROP_MIRRORED,
+	/* test_access.c */
+	TP_DROP_SIGN_IN_NEEDED,
+	/* test_shaping.c */
+	TP_DROP_BANDWIDTH,
 	/* test_filter.c */
 	TP_DROP_FILTER,
 	/* test_gateways.c */

@@ -268,7 +268,8 @@ static void a_known_application_does_not_change_the_next_hop(UNUSED void **state
 	tp_address_parse(clients[TP_IPV4].address, &ends.source);
 	tp_address_parse(dmz_hosts[TP_IPV4].address, &ends.destination);
 	tp_tuple_from_endpoints(&tuple, &ends, IPPROTO_TCP, 0);
-	tp_decide(snapshot, tp_snapshot_interface(snapshot, INSIDE), &tuple, &known, &decision);
+	tp_decide(snapshot, tp_snapshot_interface(snapshot, INSIDE), &tuple, &known.occasion,
+		  &known, &decision);
 	assert_string_equal(decision.policy->rule.name, "ssh");
 	assert_string_equal(decision.egress->config->name, "outside");
 }

@@ -26,6 +26,7 @@ MODULES = (
     "network-transparent",
     "ipsec-speed",
     "ipsec-ike",
+    "shaping",
     "attack-flood",
     "attack-feed",
     "attack-cost",
