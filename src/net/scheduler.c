@@ -13,6 +13,7 @@ enum {
 	CLASSES = 2 * TP_SCHEDULER_ROOM,
 	QUEUES = 8 * TP_SCHEDULER_ROOM,
 	QUANTUM = 1500, /* Bytes in a turn. */
+	SHORT_CLASS = 64, /* Packets. Up to so many are taken even if the oldest must go. */
 	SHORT_QUEUE = 4, /* Packets. None is dropped early from so few. */
 	/* A round looks at every class and queue that waits, so rounds are spaced out. */
 	ROUNDS_PER_MS = 10,
@@ -76,7 +77,7 @@ struct link {
 struct tp_scheduler {
 	struct tp_scheduler_sink sink;
 	uint64_t cycles_per_ms, now, next_round, given;
-	unsigned count;
+	unsigned count, of_tenant[2 * TP_MAX_TENANTS + 1];
 	struct tp_cache classes, queues;
 	struct link *links;
 	LIST_HEAD(, link) busy_links;
@@ -84,6 +85,51 @@ struct tp_scheduler {
 	TAILQ_HEAD(, waiter) by_age;
 	struct waiter waiters[TP_SCHEDULER_ROOM];
 };
+
+/* Leaving */
+
+static void leave_rank(struct turn *turn)
+{
+	if (turn->rank)
+		TAILQ_REMOVE(turn->rank, turn, rivals);
+	turn->rank = NULL;
+}
+
+static void leave(struct tp_scheduler *scheduler, struct queue *queue)
+{
+	struct class *class = queue->class;
+
+	if (queue->is_held)
+		TAILQ_REMOVE(&class->held, queue, siblings);
+	else
+		TAILQ_REMOVE(&class->ready, queue, siblings);
+	queue->is_held = false;
+	if (--queue->count > 0)
+		TAILQ_INSERT_TAIL(&class->ready, queue, siblings);
+	else
+		tp_cache_rest(&scheduler->queues, &queue->entry);
+	if (--class->count == 0) {
+		leave_rank(&class->turns[GUARANTEED]);
+		leave_rank(&class->turns[LENT]);
+		tp_cache_rest(&scheduler->classes, &class->entry);
+	}
+	if (--class->link->count == 0)
+		LIST_REMOVE(class->link, busy);
+	scheduler->count--;
+}
+
+static void give_first(struct tp_scheduler *scheduler, struct queue *queue, bool is_due)
+{
+	struct waiter *waiter = STAILQ_FIRST(&queue->waiters);
+
+	STAILQ_REMOVE_HEAD(&queue->waiters, in_queue);
+	TAILQ_REMOVE(&scheduler->by_age, waiter, by_age);
+	leave(scheduler, queue);
+	scheduler->of_tenant[waiter->place.tenant]--;
+	scheduler->given++;
+	scheduler->sink.take(scheduler->sink.context, waiter->mbuf, &waiter->place, is_due);
+	STAILQ_INSERT_HEAD(&scheduler->free, waiter, in_queue);
+}
 
 /* Joining */
 
@@ -93,13 +139,6 @@ static void wake_link(struct tp_scheduler *scheduler, struct link *link)
 		for (unsigned priority = 0; priority < TP_PRIORITIES; priority++)
 			TAILQ_INIT(&link->ranks[tier][priority]);
 	LIST_INSERT_HEAD(&scheduler->busy_links, link, busy);
-}
-
-static void leave_rank(struct turn *turn)
-{
-	if (turn->rank)
-		TAILQ_REMOVE(turn->rank, turn, rivals);
-	turn->rank = NULL;
 }
 
 /* Also for a class whose terms have changed while it waits. */
@@ -168,6 +207,22 @@ static struct queue *queue_at(struct tp_scheduler *scheduler, const struct tp_pl
 	return queue;
 }
 
+/* Each gets about as much as it leaves free. So there is room for a quiet source beside busy ones,
+ * and for a quiet class, and for all others beside one tenant. */
+static bool make_room(struct tp_scheduler *scheduler, const struct tp_place *place,
+		      const struct class *class, const struct queue *queue)
+{
+	unsigned left = TP_SCHEDULER_ROOM - scheduler->count;
+
+	if (place->tenant != 0 && scheduler->of_tenant[place->tenant] >= left)
+		return false;
+	if (class->count >= SHORT_CLASS)
+		return class->count + queue->count < 2 * left;
+	if (left == 0)
+		give_first(scheduler, TAILQ_FIRST(&scheduler->by_age)->queue, false);
+	return true;
+}
+
 bool tp_scheduler_add(struct tp_scheduler *scheduler, struct rte_mbuf *mbuf,
 		      const struct tp_place *place,
 		      const struct rte_meter_srtcm_profile *link_terms,
@@ -176,11 +231,13 @@ bool tp_scheduler_add(struct tp_scheduler *scheduler, struct rte_mbuf *mbuf,
 	struct link *link = &scheduler->links[place->link];
 	struct class *class = class_at(scheduler, place, class_terms, now);
 	struct queue *queue = queue_at(scheduler, place, class_terms, now);
+
+	if (!make_room(scheduler, place, class, queue))
+		return false;
+
 	struct waiter *waiter = STAILQ_FIRST(&scheduler->free);
 
-	/* So there is room for a quiet class beside busy ones, and for a quiet source in those. */
-	if (class->count + queue->count >= 2 * (TP_SCHEDULER_ROOM - scheduler->count))
-		return false;
+	scheduler->of_tenant[place->tenant]++;
 	if (link->meter.time == 0)
 		link->meter = (struct rte_meter_srtcm){.time = now, .tc = link_terms->cbs};
 	link->terms = *link_terms;
@@ -192,43 +249,6 @@ bool tp_scheduler_add(struct tp_scheduler *scheduler, struct rte_mbuf *mbuf,
 	STAILQ_INSERT_TAIL(&queue->waiters, waiter, in_queue);
 	TAILQ_INSERT_TAIL(&scheduler->by_age, waiter, by_age);
 	return true;
-}
-
-/* Leaving */
-
-static void leave(struct tp_scheduler *scheduler, struct queue *queue)
-{
-	struct class *class = queue->class;
-
-	if (queue->is_held)
-		TAILQ_REMOVE(&class->held, queue, siblings);
-	else
-		TAILQ_REMOVE(&class->ready, queue, siblings);
-	queue->is_held = false;
-	if (--queue->count > 0)
-		TAILQ_INSERT_TAIL(&class->ready, queue, siblings);
-	else
-		tp_cache_rest(&scheduler->queues, &queue->entry);
-	if (--class->count == 0) {
-		leave_rank(&class->turns[GUARANTEED]);
-		leave_rank(&class->turns[LENT]);
-		tp_cache_rest(&scheduler->classes, &class->entry);
-	}
-	if (--class->link->count == 0)
-		LIST_REMOVE(class->link, busy);
-	scheduler->count--;
-}
-
-static void give_first(struct tp_scheduler *scheduler, struct queue *queue, bool is_due)
-{
-	struct waiter *waiter = STAILQ_FIRST(&queue->waiters);
-
-	STAILQ_REMOVE_HEAD(&queue->waiters, in_queue);
-	TAILQ_REMOVE(&scheduler->by_age, waiter, by_age);
-	leave(scheduler, queue);
-	scheduler->given++;
-	scheduler->sink.take(scheduler->sink.context, waiter->mbuf, &waiter->place, is_due);
-	STAILQ_INSERT_HEAD(&scheduler->free, waiter, in_queue);
 }
 
 /* Serving. A meter is tried on a copy, which is kept once all three have allowed the packet. */

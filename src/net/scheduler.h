@@ -14,7 +14,7 @@
 #include <rte_meter.h>
 
 enum {
-	TP_SCHEDULER_ROOM = 4096, /* Packets. No class gets more than would then be left. */
+	TP_SCHEDULER_ROOM = 4096, /* Packets. */
 	TP_LONGEST_QUEUEING_MS = 1000,
 };
 
@@ -34,6 +34,7 @@ struct tp_place {
 	uint32_t source, class;
 	uint16_t link; /* Below TP_INTERFACE_IDS. */
 	uint16_t port;
+	uint16_t tenant; /* As an interface has it. */
 	uint16_t size; /* The bytes that it is charged for. */
 };
 

@@ -27,7 +27,8 @@ static enum tp_drop apply_policy(const struct tp_snapshot *snapshot, const struc
 				   : tp_classify(&snapshot->policies, query));
 	decision->policy = tp_snapshot_policy(snapshot, decision->policy_index);
 	if (decision->policy->action != TP_ACTION_PERMIT)
-		return verdict_of(decision->policy);
+		return tp_could_sign_in(snapshot, query, decision) ? TP_DROP_SIGN_IN_NEEDED
+								   : verdict_of(decision->policy);
 
 	const struct tp_match_config *match = &decision->policy->rule.match;
 
@@ -268,10 +269,7 @@ static enum tp_drop decide(const struct tp_snapshot *snapshot, struct tp_decisio
 		return verdict;
 	query.to_zone = decision->egress->config->zone;
 	verdict = apply_policy(snapshot, &query, decision);
-	if (verdict != TP_PASS)
-		return tp_could_sign_in(snapshot, &query, decision) ? TP_DROP_SIGN_IN_NEEDED
-								    : verdict;
-	if (unlikely(snapshot->next_hops)) {
+	if (verdict == TP_PASS && unlikely(snapshot->next_hops)) {
 		verdict = apply_next_hop(snapshot, query, decision);
 		query.to_zone = decision->egress->config->zone;
 	}

@@ -57,9 +57,15 @@ bool tp_emit_begin(struct tp_slow *core, unsigned express_core, struct tp_packet
 	out->mbuf = may_make(core, express_core, 1)
 			    ? rte_pktmbuf_alloc(core->role.pipeline->buffers)
 			    : NULL;
-	if (!out->mbuf)
+	if (out->mbuf)
+		*tp_ticket_of(out->mbuf) = (struct tp_ticket){.origin = (uint8_t)express_core};
+	return out->mbuf != NULL;
+}
+
+bool tp_emit_begin_vital(struct tp_slow *core, unsigned express_core, struct tp_packet *out)
+{
+	if (!tp_emit_begin(core, express_core, out))
 		return false;
-	*tp_ticket_of(out->mbuf) = (struct tp_ticket){.origin = (uint8_t)express_core};
 	tp_mark_set(out->mbuf, (struct tp_mark){.class = TP_OWN_CLASS});
 	return true;
 }

@@ -30,3 +30,5 @@ void tp_emit_answer(struct tp_slow *core, const struct tp_packet *out,
 /* Gives `out` an empty buffer for a packet that this express core is to transmit, if there is one.
  */
 bool tp_emit_begin(struct tp_slow *core, unsigned express_core, struct tp_packet *out);
+/* The same for one that keeps the network up, and so has a share of a shaped interface. */
+bool tp_emit_begin_vital(struct tp_slow *core, unsigned express_core, struct tp_packet *out);

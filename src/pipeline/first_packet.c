@@ -86,6 +86,8 @@ TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *p
 
 	if (unlikely(decision->verdict == TP_DROP_SIGN_IN_NEEDED) &&
 	    (verdict == TP_PASS || verdict == TP_DROP_TCP_NO_SESSION)) {
+		if (verdict == TP_PASS)
+			tp_note_sessionless(core, packet, decision);
 		tp_redirect(core, packet);
 	} else if (verdict != TP_PASS) {
 		tp_emit_refusal(core, packet, verdict, 0);

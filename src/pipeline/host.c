@@ -15,7 +15,7 @@ static void send_discovery(struct tp_slow *core, unsigned express_core,
 
 	if (tp_is_tunnel(interface) ||
 	    (tp_is_internal(interface) && tp_is_standby(core->role.pipeline)) ||
-	    !tp_emit_begin(core, express_core, &out))
+	    !tp_emit_begin_vital(core, express_core, &out))
 		return;
 	tp_discovery_build(&out, message, &destination);
 	tp_emit_send(core, &out, interface, tp_mac_word(destination));

@@ -368,7 +368,7 @@ TP_RARE bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_
 	struct tp_wing *wings = &pipeline->table.wings[tp_wing_of(id, TP_TO_SERVER)];
 	struct tp_recheck recheck;
 	const struct tp_decision *decision = &recheck.decision;
-	enum tp_fate fate = reason == TP_END_ROUTE
+	enum tp_fate fate = reason != TP_END_COMMIT
 				    ? tp_recheck_route(pipeline, snapshot, id, &recheck)
 			    : tp_recheck(pipeline, snapshot, id, &recheck) == NULL ? TP_GOES_ON
 										   : TP_ENDS;

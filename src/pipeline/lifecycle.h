@@ -27,8 +27,8 @@ void tp_session_end(struct tp_slow *core, tp_session_id id, enum tp_end_reason r
 /* For when its next hop fails it. Or else a scan would fill the table of next hops. */
 void tp_session_end_if_unused(struct tp_slow *core, tp_session_id id);
 
-/* Decides on a session afresh. False means that this has ended it, for `reason`. With
- * TP_END_ROUTE, one that has lost its route waits for another. */
+/* Decides on a session afresh. False means that this has ended it, for `reason`. But for a
+ * commit, one that has lost its route or its tunnel waits for another. */
 bool tp_session_recheck(struct tp_slow *core, tp_session_id id, enum tp_end_reason reason);
 
 /* Counts and logs an up-to-date session under the policy that its application has turned out to be

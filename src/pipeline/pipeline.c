@@ -26,7 +26,8 @@ unsigned tp_pipeline_buffer_count(const struct tp_core_plan *plan)
 {
 	unsigned per_express = plan->slow_count * TP_RETURN_RING + TP_WAITING_ROOM +
 			       TP_REASSEMBLY_BUFFERS + TP_LOOP_ROOM + TP_ESP_ROOM +
-			       (plan->express_count - 1) * (TP_HANDOVER_RING + TP_SHAPER_RING) +
+			       (plan->express_count -
+				1) * (TP_HANDOVER_RING + tp_shaper_ring_size(plan->express_count)) +
 			       TP_SCHEDULER_ROOM + TP_BURST;
 
 	return plan->express_count * per_express + TP_FERRY_ROOM +

@@ -104,7 +104,7 @@ void tp_describe_session(const struct tp_pipeline *pipeline, const struct tp_sna
 	}
 	if (session->is_inspected)
 		name_application(event, tp_load(pipeline->inspection.sessions[id].application));
-	name_user(event, tp_session_person(table, snapshot, tp_observe(pipeline->people), id));
+	name_user(event, tp_session_person(pipeline, snapshot, tp_observe(pipeline->people), id));
 	name_places(event, tp_snapshot_policy(own, session->policy),
 		    &own->interfaces[session->ingress], tp_session_egress(pipeline, snapshot, id));
 }
@@ -121,7 +121,7 @@ TP_RARE void tp_report_session(const struct tp_role *role, tp_session_id id,
 	event.kind = kind;
 	event.end_reason = reason;
 	if (reason == TP_END_SIGN_IN)
-		name_user(&event, tp_session_person(&role->pipeline->table, role->snapshot,
+		name_user(&event, tp_session_person(role->pipeline, role->snapshot,
 						    tp_observe(role->pipeline->departing), id));
 	event.has_alerted = role->pipeline->table.sessions[id].is_inspected &&
 			    role->pipeline->inspection.sessions[id].has_alerted;

@@ -101,8 +101,7 @@ static void send_on(const struct passage *passage)
 {
 	unsigned weight = tp_ticket_weight(passage->packet->mbuf);
 
-	if (unlikely(passage->session->treated >> tp_direction_of(passage->id) & 1))
-		tp_treat(passage->packet, &passage->table->treatments[passage->id]);
+	tp_treat_as(passage->table, passage->id, passage->packet);
 	if (unlikely(passage->egress->mirror_hop)) {
 		/* It is not recorded, or no other drop would stay among the recent ones. */
 		passage->core->role.counters->drops[TP_DROP_MIRRORED] += weight;
@@ -202,6 +201,7 @@ static bool detain_and_probe(const struct passage *passage)
 	tp_turn_into_window_probe(&probe);
 	tp_step_rewrite(passage->table, passage->wing, passage->id, &probe,
 			tp_step_hops(passage->egress));
+	tp_treat_as(passage->table, passage->id, &probe);
 	tp_emit_send(passage->core, &probe, passage->egress, passage->hop);
 	return true;
 }

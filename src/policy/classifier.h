@@ -59,6 +59,15 @@ static inline size_t tp_classify(const struct tp_classifier *classifier,
 	return all.end > 0 ? tp_classify_among(classifier, query, all) : 0;
 }
 
+/* Adds a match's `from` or `to`. The set is then to be normalised. */
+static inline void tp_zones_add(struct tp_range_set *set, const struct tp_range_set *zones)
+{
+	if (!zones)
+		tp_range_set_add(set, 0, TP_MAX_ZONES);
+	for (size_t i = 0; zones && i < zones->count; i++)
+		tp_range_set_add(set, zones->ranges[i].first, zones->ranges[i].last);
+}
+
 /* The least value that one of a match's sets accepts, or 0. */
 static inline tp_u128 tp_match_lowest(const struct tp_range_set *set)
 {

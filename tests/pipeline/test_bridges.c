@@ -312,6 +312,31 @@ static void express_traffic_keeps_its_stations_known_and_silent_ones_age(UNUSED 
 	assert_int_equal(ports_reached(firewall), 1 << RIGHT | 1 << MIDDLE);
 }
 
+static void each_flooded_copy_gets_its_own_policys_treatment(UNUSED void **state)
+{
+	struct firewall *firewall = start((struct plan){
+		.more_interfaces = THIRD_MEMBER,
+		.policies = "{'name': 'tv', 'to': ['right'], 'action': 'permit', 'set-dscp': "
+			    "{'to-server': 'ef'},"
+			    " 'bandwidth': {'to-server': {'maximum': '8k'}}}," ANYTHING});
+	struct packet plain = udp(anns[0], end_at("239.1.1.1", 5000));
+
+	plain.size = 1400;
+
+	struct packet stamped = plain;
+
+	stamped.traffic_class = 46 << 2;
+	station_sends(firewall, ann, bob.mac, build(plain));
+	assert_int_equal(firewall->frame_count, 2);
+	assert_true(station_has_got(firewall, bob, ann.mac, build(stamped)));
+	for (unsigned i = 0; i < 10; i++) {
+		firewall_wait(firewall, 1);
+		station_sends(firewall, ann, eve.mac, build(plain));
+		assert_true(station_has_got(firewall, eve, ann.mac, build(plain)));
+	}
+	assert_int_equal(ports_reached(firewall), 1 << MIDDLE);
+}
+
 static void a_flood_of_addresses_displaces_none_that_is_in_use(UNUSED void **state)
 {
 	struct firewall *firewall = start((struct plan){.more_interfaces = THIRD_MEMBER});
@@ -526,6 +551,7 @@ int main(void)
 		FIREWALL_TEST(what_has_no_known_station_is_flooded_by_policy),
 		FIREWALL_TEST(a_session_never_carries_a_frame_into_another_zone),
 		FIREWALL_TEST(express_traffic_keeps_its_stations_known_and_silent_ones_age),
+		FIREWALL_TEST(each_flooded_copy_gets_its_own_policys_treatment),
 		FIREWALL_TEST(a_flood_of_addresses_displaces_none_that_is_in_use),
 		FIREWALL_TEST(a_bridges_routed_interface_leads_to_the_routed_ones),
 		FIREWALL_TEST(a_commit_ends_only_the_bridged_sessions_that_it_denies),

@@ -4,6 +4,8 @@
 
 #include "pipeline/shaping/shaper.h"
 
+#include <stdlib.h>
+
 #define LINK(rate) "'interfaces': {'outside': {'bandwidth': '" rate "'}}, "
 #define CLASS(port, keys) \
 	"{'name': 'p" #port "', 'service': ['udp/" #port "'], 'action': 'permit'," \
@@ -56,7 +58,7 @@ static void run(struct firewall *firewall, struct sender *senders, unsigned ms)
 			const struct datagram *datagram = &firewall->frames[i].datagram;
 			struct sender *sender = &senders[source_of(datagram).port - 40000];
 
-			assert_true(mark_of(datagram) > sender->last_mark);
+			assert_true(sender->port == 0 || mark_of(datagram) > sender->last_mark);
 			sender->last_mark = mark_of(datagram);
 			sender->bytes += datagram->size;
 		}
@@ -150,6 +152,32 @@ static void a_full_scheduler_still_takes_an_urgent_packet_at_once(UNUSED void **
 	assert_int_equal(rte_mempool_in_use_count(firewall->buffers), 0);
 }
 
+static void many_stuck_classes_leave_room_for_another(UNUSED void **state)
+{
+	char *policies = tp_format("%s", "");
+
+	for (unsigned port = 100; port < 300; port++) {
+		char *before = policies;
+
+		policies = tp_format("%s{'name': 'p%u', 'service': ['udp/%u'], 'action': 'permit',"
+				     " 'bandwidth': {'to-server': {'maximum': '8k'}}},",
+				     before, port, port);
+		free(before);
+	}
+
+	struct firewall *firewall = firewall_start_with(
+		(struct setup){.has_all_buffers = true},
+		LINK("1G") "'policies': [%s{'name': 'rest', 'action': 'permit'}]", policies);
+	struct sender senders[MOST_SENDERS] = {SENDER(9, 0, 256, 0)};
+
+	free(policies);
+	for (unsigned i = 0; i < 200 * 50; i++)
+		send_packet(firewall, packet_of(&(struct sender){.port = 100 + i % 200}, 1));
+	firewall_wait(firewall, 5);
+	run(firewall, senders, 10);
+	assert_int_equal(senders[0].bytes, 10 * 32 * SIZE);
+}
+
 static void fragments_count_for_their_policy(UNUSED void **state)
 {
 	struct firewall *firewall = start(1, POLICIES(CLASS(1, "'maximum': '8k'")));
@@ -206,6 +234,7 @@ int main(void)
 		FIREWALL_TEST(each_source_has_its_cap_within_the_maximum),
 		FIREWALL_TEST(a_commit_changes_the_rates_of_open_sessions),
 		FIREWALL_TEST(a_full_scheduler_still_takes_an_urgent_packet_at_once),
+		FIREWALL_TEST(many_stuck_classes_leave_room_for_another),
 		FIREWALL_TEST(fragments_count_for_their_policy),
 		FIREWALL_TEST(more_sources_than_are_remembered_all_pass),
 		FIREWALL_TEST(a_vlan_is_shaped_apart_from_its_port),

@@ -287,6 +287,15 @@ static void an_open_session_waits_when_its_route_leaves_the_tunnel(UNUSED void *
 		tp_routing_settle(pipeline, firewall_patience(firewall));
 		assert_fate(send_packet(firewall, packet), TP_DROP_NO_ROUTE);
 	}
+
+	/* Nor does a change of a feed, a schedule or a user let it out. */
+	uint64_t *all = tp_allocate(pipeline->table.capacity, 1);
+
+	memset(all, 0xff, pipeline->table.capacity);
+	assert_int_equal(
+		tp_sweep_suspects(pipeline, all, TP_END_SCHEDULE, firewall_patience(firewall)), 0);
+	assert_fate(send_packet(firewall, packet), TP_DROP_NO_ROUTE);
+	free(all);
 }
 
 static void a_tunnel_is_down_while_its_link_is(UNUSED void **state)

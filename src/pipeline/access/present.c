@@ -3,14 +3,79 @@
 #include "base/heap.h"
 #include "config/schedule.h"
 #include "pipeline/commit.h"
-#include "pipeline/decide.h"
+#include "pipeline/gateway/arrival.h"
 
 #include <stdlib.h>
 
-static size_t bitmap_words(const struct tp_pipeline *pipeline)
+/* Where a session's client is. One that a gateway has let in has its parent's. */
+struct client {
+	struct tp_address address;
+	const struct tp_interface *ingress; /* It has no zone if a commit has removed it. */
+};
+
+static struct client client_of(const struct tp_pipeline *pipeline,
+			       const struct tp_snapshot *snapshot, tp_session_id id)
 {
-	return pipeline->table.capacity / 64 + 1;
+	const struct tp_session *session = &pipeline->table.sessions[id];
+	const struct tp_interface *interfaces =
+		tp_snapshot_of_epoch(snapshot, session->epoch)->interfaces;
+	struct tp_expectation flow;
+	struct tp_endpoints ends;
+	struct tp_tuple tuple;
+
+	if (session->is_expected) {
+		tp_arrival_read(pipeline, id, &flow);
+		return (struct client){flow.parent.original.source,
+				       &interfaces[flow.parent.ingress]};
+	}
+	tp_wing_tuple(&pipeline->table, tp_wing_of(id, TP_TO_SERVER), &tuple);
+	tp_tuple_to_endpoints(&tuple, &ends);
+	return (struct client){ends.source, &interfaces[session->ingress]};
 }
+
+/* Which sessions a change concerns: those of these addresses, or from these zones. */
+struct search {
+	struct tp_pipeline *pipeline;
+	struct tp_people *addresses;
+	struct tp_range_set zones;
+	uint64_t *suspects; /* NULL until there is one. */
+};
+
+static bool note_suspect(tp_session_id id, void *context)
+{
+	struct search *search = context;
+	const struct tp_pipeline *pipeline = search->pipeline;
+	struct client client = client_of(pipeline, pipeline->snapshot, id);
+
+	if (client.ingress->config && !tp_people_find(search->addresses, client.address) &&
+	    !tp_range_set_contains(&search->zones, client.ingress->config->zone))
+		return true;
+	if (!search->suspects)
+		search->suspects = tp_allocate(pipeline->table.capacity / 64 + 1, sizeof(uint64_t));
+	search->suspects[id / 64] |= UINT64_C(1) << id % 64;
+	return true;
+}
+
+/* Clears the search. */
+static uint64_t settle(struct search *search, enum tp_end_reason reason,
+		       struct tp_patience patience)
+{
+	uint64_t ended = 0;
+
+	if (search->addresses || search->zones.count > 0) {
+		/* After this, every session that was let in before the change can be found. */
+		tp_wait_for_readers(search->pipeline, patience);
+		tp_walk_sessions(search->pipeline, 0, note_suspect, search);
+	}
+	if (search->suspects)
+		ended = tp_sweep_suspects(search->pipeline, search->suspects, reason, patience);
+	tp_people_free(search->addresses);
+	tp_range_set_clear(&search->zones);
+	free(search->suspects);
+	return ended;
+}
+
+/* Schedules */
 
 void tp_present_prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapshot)
 {
@@ -19,71 +84,68 @@ void tp_present_prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapsh
 	tp_schedules_look(snapshot, pipeline->calendar_s);
 }
 
-bool tp_schedules_look(struct tp_snapshot *snapshot, int64_t unix_s)
+void tp_schedules_look(struct tp_snapshot *snapshot, int64_t unix_s)
 {
-	bool has_changed = false;
+	for (size_t i = 0; i < snapshot->config->schedule_count; i++)
+		tp_store(snapshot->present.running[i],
+			 tp_schedule_runs_at(&snapshot->config->schedules[i], unix_s));
+}
 
-	for (size_t i = 0; i < snapshot->config->schedule_count; i++) {
-		bool runs = tp_schedule_runs_at(&snapshot->config->schedules[i], unix_s);
+static void add_zones_concerned(struct tp_range_set *zones, const struct tp_snapshot *snapshot,
+				const bool *ran)
+{
+	for (size_t i = 0; i < snapshot->config->policy_count; i++) {
+		const struct tp_rule_config *rule = &snapshot->config->policies[i].rule;
+		const struct tp_conditions *conditions = rule->match.conditions;
 
-		if (runs != snapshot->present.running[i]) {
-			tp_store(snapshot->present.running[i], runs);
-			has_changed = true;
-		}
+		if (!rule->disabled && conditions && conditions->schedule &&
+		    !conditions->lets_finish &&
+		    ran[conditions->schedule->index] !=
+			    snapshot->present.running[conditions->schedule->index])
+			tp_zones_add(zones, rule->match.from);
 	}
-	return has_changed;
+	tp_range_set_normalise(zones);
 }
 
 uint64_t tp_schedules_follow(struct tp_pipeline *pipeline, int64_t unix_s,
 			     struct tp_patience patience)
 {
+	struct tp_snapshot *snapshot = pipeline->snapshot;
+	size_t size = snapshot->config->schedule_count * sizeof(bool);
+	struct search search = {.pipeline = pipeline};
+	bool ran[TP_MAX_SCHEDULES];
+
 	if (unix_s == pipeline->calendar_s)
 		return 0;
 	pipeline->calendar_s = unix_s;
-	if (!tp_schedules_look(pipeline->snapshot, unix_s))
-		return 0;
-	tp_wait_for_readers(pipeline, patience);
-
-	uint64_t *all = tp_allocate(bitmap_words(pipeline), sizeof(uint64_t));
-
-	memset(all, 0xff, bitmap_words(pipeline) * sizeof(uint64_t));
-
-	uint64_t ended = tp_sweep_suspects(pipeline, all, TP_END_SCHEDULE, patience);
-
-	free(all);
-	return ended;
+	memcpy(ran, snapshot->present.running, size);
+	tp_schedules_look(snapshot, unix_s);
+	if (memcmp(ran, snapshot->present.running, size) != 0)
+		add_zones_concerned(&search.zones, snapshot, ran);
+	return settle(&search, TP_END_SCHEDULE, patience);
 }
 
-/* A session that a gateway has let in can run from its parent's server to its client. */
-const struct tp_sign_in *tp_session_person(const struct tp_table *table,
+/* People */
+
+const struct tp_sign_in *tp_session_person(const struct tp_pipeline *pipeline,
 					   const struct tp_snapshot *snapshot,
 					   const struct tp_people *people, tp_session_id id)
 {
-	const struct tp_session *session = &table->sessions[id];
-	struct tp_endpoints ends;
-	struct tp_tuple tuple;
-
 	if (!people)
 		return NULL;
-	tp_wing_tuple(table, tp_wing_of(id, TP_TO_SERVER), &tuple);
-	tp_tuple_to_endpoints(&tuple, &ends);
 
-	const struct tp_sign_in *person = tp_people_find(people, ends.source);
+	struct client client = client_of(pipeline, snapshot, id);
 
-	if (!person && session->is_expected) {
-		tp_wing_rewritten(table, tp_wing_of(id, TP_TO_SERVER), &tuple);
-		tp_tuple_to_endpoints(&tuple, &ends);
-		person = tp_people_find(people, ends.destination);
-	}
-	snapshot = tp_snapshot_of_epoch(snapshot, session->epoch);
-	return person && tp_has_users(&snapshot->interfaces[session->ingress]) ? person : NULL;
+	return client.ingress->zone && tp_has_users(client.ingress)
+		       ? tp_people_find(people, client.address)
+		       : NULL;
 }
 
 bool tp_session_has_lost_user(const struct tp_role *role, tp_session_id id)
 {
 	const struct tp_pipeline *pipeline = role->pipeline;
-	const struct tp_sign_in *before = tp_session_person(&pipeline->table, role->snapshot,
-							    tp_observe(pipeline->departing), id);
+	const struct tp_sign_in *before =
+		tp_session_person(pipeline, role->snapshot, tp_observe(pipeline->departing), id);
 
 	if (!before)
 		return false;
@@ -131,46 +193,19 @@ static struct tp_people *difference(const struct tp_pipeline *pipeline)
 	return people;
 }
 
-struct search {
-	const struct tp_pipeline *pipeline;
-	struct tp_people *changed;
-	uint64_t *suspects; /* NULL until there is one. */
-};
-
-static bool note_suspect(tp_session_id id, void *context)
-{
-	struct search *search = context;
-	const struct tp_pipeline *pipeline = search->pipeline;
-
-	if (!tp_session_person(&pipeline->table, pipeline->snapshot, search->changed, id))
-		return true;
-	if (!search->suspects)
-		search->suspects = tp_allocate(bitmap_words(pipeline), sizeof(uint64_t));
-	search->suspects[id / 64] |= UINT64_C(1) << id % 64;
-	return true;
-}
-
 uint64_t tp_people_change(struct tp_pipeline *pipeline, struct tp_people *people,
 			  struct tp_patience patience)
 {
 	struct tp_people *before = pipeline->people;
-	uint64_t ended = 0;
 
 	tp_publish(pipeline->departing, before);
 	tp_publish(pipeline->people, people);
-	/* By now, every session that those before let in can be found. */
-	tp_wait_for_readers(pipeline, patience);
 
-	struct search search = {pipeline, .changed = difference(pipeline)};
+	uint64_t ended = settle(&(struct search){pipeline, .addresses = difference(pipeline)},
+				TP_END_SIGN_IN, patience);
 
-	if (search.changed)
-		tp_walk_sessions(pipeline, 0, note_suspect, &search);
-	if (search.suspects)
-		ended = tp_sweep_suspects(pipeline, search.suspects, TP_END_SIGN_IN, patience);
 	tp_publish(pipeline->departing, NULL);
 	tp_wait_for_readers(pipeline, patience);
 	tp_people_free(before);
-	tp_people_free(search.changed);
-	free(search.suspects);
 	return ended;
 }

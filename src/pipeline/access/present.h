@@ -6,9 +6,8 @@
 
 /* Before a snapshot is published. */
 void tp_present_prepare(struct tp_pipeline *pipeline, struct tp_snapshot *snapshot);
-/* Sets a snapshot's schedules to this time, and leaves sessions alone. Returns whether any has
- * begun or ended. */
-bool tp_schedules_look(struct tp_snapshot *snapshot, int64_t unix_s);
+/* Sets a snapshot's schedules to this time, and leaves sessions alone. */
+void tp_schedules_look(struct tp_snapshot *snapshot, int64_t unix_s);
 
 /* These two return how many sessions have ended. */
 uint64_t tp_schedules_follow(struct tp_pipeline *pipeline, int64_t unix_s,
@@ -18,7 +17,7 @@ uint64_t tp_people_change(struct tp_pipeline *pipeline, struct tp_people *people
 			  struct tp_patience patience);
 
 /* For any reader of the table: who among `people` has the session's client, or NULL. */
-const struct tp_sign_in *tp_session_person(const struct tp_table *table,
+const struct tp_sign_in *tp_session_person(const struct tp_pipeline *pipeline,
 					   const struct tp_snapshot *snapshot,
 					   const struct tp_people *people, tp_session_id id);
 /* Whether its policy asks for a user, and the one that it had has left in the change under way.

@@ -20,6 +20,15 @@ enum {
 	WINDOW = 16384,
 };
 
+/* The client's way to the page. False if it has none. */
+static bool find_host(const struct tp_portal_config *portal, const struct tp_interface *ingress,
+		      struct tp_address client, struct tp_address *own)
+{
+	if (ingress->bridge)
+		ingress = ingress->bridge->gateway;
+	return portal->host || (ingress && tp_interface_shared_address_for(ingress, client, own));
+}
+
 static bool is_for_some_user(const struct tp_classifier_rule *rule, const void *context)
 {
 	const struct tp_decision *decision = context;
@@ -38,11 +47,14 @@ TP_RARE bool tp_has_policy_for_users(const struct tp_snapshot *snapshot,
 {
 	struct tp_rule_filter earlier = {decision->policy_index, is_for_some_user, decision};
 	struct tp_query for_anybody = *query;
+	struct tp_address own;
 
 	for_anybody.circumstances = NULL;
 	return decision->protocol == IPPROTO_TCP &&
 	       decision->original.destination_port == HTTP_PORT &&
 	       snapshot->config->portal.port != 0 && decision->circumstances.may_be_signed_in &&
+	       find_host(&snapshot->config->portal, decision->ingress, decision->original.source,
+			 &own) &&
 	       !tp_person_at(&decision->circumstances, decision->original.source) &&
 	       tp_classify_among(&snapshot->policies, &for_anybody, earlier) < earlier.end;
 }
@@ -92,7 +104,6 @@ static bool find_target(struct tp_bytes request, struct target *target)
 	       add_escaped(target, path);
 }
 
-/* 0 means that the client's interface has no address to send it to. */
 static size_t write_answer(char answer[LONGEST_ANSWER], const struct tp_portal_config *portal,
 			   const struct tp_packet *packet, unsigned size)
 {
@@ -102,9 +113,7 @@ static size_t write_answer(char answer[LONGEST_ANSWER], const struct tp_portal_c
 	struct target target = {0};
 	char port[sizeof(":65535")] = "";
 
-	if (!portal->host &&
-	    !tp_interface_shared_address_for(packet->ingress, tp_packet_source(packet), &own))
-		return 0;
+	find_host(portal, packet->ingress, tp_packet_source(packet), &own);
 	if (portal->port != HTTPS_PORT)
 		sprintf(port, ":%u", portal->port);
 	request.data =

@@ -6,10 +6,30 @@
 #include "pipeline/host.h"
 #include "pipeline/host/inbound.h"
 #include "pipeline/host/services.h"
+#include "pipeline/shaping/mark.h"
+#include "pipeline/shaping/treatment.h"
+#include "proto/rewrite.h"
 
 /* Whether a packet may go to one member. */
 typedef enum tp_drop check(struct tp_slow *core, const struct tp_packet *packet,
-			   const struct tp_interface *egress);
+			   const struct tp_interface *egress, union tp_treatment *treatment);
+
+/* The next member may have another policy, so the packet is left as it came. */
+static enum tp_drop send_copy(struct tp_slow *core, const struct tp_packet *packet,
+			      const struct tp_interface *member, union tp_treatment treatment)
+{
+	uint8_t dscp = treatment.stamps_dscp ? tp_packet_dscp(packet) : 0;
+
+	tp_treat(packet, &treatment);
+
+	enum tp_drop verdict = tp_emit_copy(
+		core, packet, member, tp_mac_word(tp_packet_frame_header(packet).destination));
+
+	if (treatment.stamps_dscp)
+		tp_rewrite_dscp(packet->network, tp_packet_family(packet), dscp);
+	tp_mark_clear(packet->mbuf);
+	return verdict;
+}
 
 /* Returns TP_PASS if any copy has left, or else why the last has not. */
 static enum tp_drop send_copies(struct tp_slow *core, const struct tp_packet *packet, check *may_go)
@@ -28,12 +48,12 @@ static enum tp_drop send_copies(struct tp_slow *core, const struct tp_packet *pa
 		if (member == ingress || (only && member != only))
 			continue;
 
-		enum tp_drop verdict = may_go(core, packet, member);
+		union tp_treatment treatment = {0};
+		enum tp_drop verdict = may_go(core, packet, member, &treatment);
 
 		if (verdict == TP_PASS)
-			verdict =
-				tp_emit_copy(core, packet, tp_bridge_guise(&guise, member, header),
-					     tp_mac_word(header.destination));
+			verdict = send_copy(core, packet, tp_bridge_guise(&guise, member, header),
+					    treatment);
 		outcome = outcome == TP_PASS ? TP_PASS : verdict;
 	}
 	return outcome;
@@ -63,9 +83,10 @@ static const struct tp_interface *listener_to(const struct tp_packet *packet)
 
 /* A hop limit of 255 shows that neighbour discovery was sent on this link (RFC 4861). */
 static enum tp_drop check_link_frame(struct tp_slow *core, const struct tp_packet *packet,
-				     const struct tp_interface *egress)
+				     const struct tp_interface *egress,
+				     union tp_treatment *treatment)
 {
-	(void)core;
+	(void)core, (void)treatment;
 	if (packet->traits & TP_TRAIT_ND &&
 	    (tp_packet_ttl(packet) != UINT8_MAX || packet->traits & TP_TRAIT_REASSEMBLED))
 		return TP_DROP_MALFORMED;
@@ -87,7 +108,7 @@ TP_RARE void tp_bridge_pass(struct tp_slow *core, struct tp_packet *packet)
 
 /* Inspection needs a session, so what would be inspected does not pass without one. */
 static enum tp_drop check_policy(struct tp_slow *core, const struct tp_packet *packet,
-				 const struct tp_interface *egress)
+				 const struct tp_interface *egress, union tp_treatment *treatment)
 {
 	struct tp_decision decision;
 
@@ -106,6 +127,8 @@ static enum tp_drop check_policy(struct tp_slow *core, const struct tp_packet *p
 	if (decision.unsettled.awaits_application || tp_decision_ips(&decision) ||
 	    tp_decision_filter(&decision))
 		return TP_DROP_UNKNOWN_STATION;
+	if (decision.policy->treatments)
+		*treatment = tp_treatment_for(&core->role, &decision, TP_TO_SERVER);
 	return tp_emit_check(packet, egress);
 }
 

@@ -21,7 +21,7 @@ static void announce(struct tp_slow *core, const struct tp_bridge *bridge, uint6
 		struct tp_interface guise;
 		struct tp_packet out = {0};
 
-		if (bridge->members[i] == home || !tp_emit_begin(core, 0, &out))
+		if (bridge->members[i] == home || !tp_emit_begin_vital(core, 0, &out))
 			continue;
 		tp_build_station_notice(&out, header.source);
 		tp_emit_send(core, &out, tp_bridge_guise(&guise, bridge->members[i], header),

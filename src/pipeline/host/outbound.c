@@ -126,7 +126,7 @@ TP_RARE bool tp_host_send(struct tp_slow *core)
 		const struct tp_tap_frame *frame = tp_frames_peek(&state->outbound);
 		struct tp_packet packet = {0};
 
-		if (!frame || !tp_emit_begin(core, 0, &packet))
+		if (!frame || !tp_emit_begin_vital(core, 0, &packet))
 			break;
 
 		enum tp_host_fate fate = send_frame(core, &packet, frame);

@@ -12,6 +12,7 @@
 #include "pipeline/gateway/segment.h"
 #include "pipeline/inspection/work.h"
 #include "pipeline/screen/syn_proxy.h"
+#include "pipeline/shaping/treatment.h"
 #include "proto/build.h"
 
 static struct tp_table *table_of(const struct tp_visit *visit)
@@ -38,6 +39,7 @@ static void send_to(const struct tp_visit *visit, enum tp_direction direction,
 {
 	struct tp_way way;
 
+	tp_treat_as(table_of(visit), tp_wing_of(visit->id, direction), out);
 	if (direction != visit->direction) {
 		tp_emit_answer(visit->core, out, visit->packet);
 		return;

@@ -3,6 +3,7 @@
 #include "pipeline/bridge/member.h"
 #include "pipeline/emit.h"
 #include "pipeline/host.h"
+#include "pipeline/shaping/treatment.h"
 #include "pipeline/steps.h"
 
 enum {
@@ -86,6 +87,7 @@ static void speak(struct tp_slow *core, tp_wing_id id, const struct tp_tcp_field
 		tp_step_track(&core->role, &core->keeper, &out, id, way.egress);
 	tp_step_translate(&pipeline->table, wing, id, &out, tp_step_hops(way.egress),
 			  core->role.now_ms);
+	tp_treat_as(&pipeline->table, id, &out);
 	tp_emit_send(core, &out, way.egress, way.hop);
 }
 

@@ -8,7 +8,7 @@
 
 enum {
 	TP_USUAL_CLASS, /* Of a packet without a mark. */
-	TP_OWN_CLASS, /* Of those that the firewall makes, or its host. */
+	TP_OWN_CLASS, /* Of ARP, ND, IKE and what the host sends. */
 	TP_FIRST_POLICY_CLASS,
 };
 

@@ -42,10 +42,7 @@ static void add_class(struct tp_snapshot *snapshot, size_t index, enum tp_direct
 	*terms = tp_class_terms_for(&policy->treatments[direction]);
 	shaping_of(snapshot)->classes[tp_class_of(snapshot->policy_numbers.ids[index], direction)] =
 		terms;
-	if (!egress)
-		tp_range_set_add(zones, 0, TP_MAX_ZONES);
-	for (size_t i = 0; egress && i < egress->count; i++)
-		tp_range_set_add(zones, egress->ranges[i].first, egress->ranges[i].last);
+	tp_zones_add(zones, egress);
 }
 
 static void add_link(struct tp_snapshot *snapshot, const struct tp_interface *interface)

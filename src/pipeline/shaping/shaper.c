@@ -43,8 +43,11 @@ static void take_from_scheduler(void *context, struct rte_mbuf *mbuf, const stru
 				bool is_due)
 {
 	struct tp_shaper *shaper = context;
+	const struct tp_role *role = &shaper->core->role;
 
-	if (!is_due) {
+	/* A bridged frame from a former master would draw its sender's traffic back here. */
+	if (!is_due ||
+	    (tp_is_standby(role->pipeline) && role->snapshot->interfaces[place->link].bridge)) {
 		drop(shaper, mbuf, place);
 		return;
 	}
@@ -97,8 +100,9 @@ static bool assign(const struct tp_snapshot *snapshot, unsigned port, const stru
 		out->terms = &shaping->usual;
 		mark.class = TP_USUAL_CLASS;
 	}
-	out->place = (struct tp_place){mark.source, mark.class, sender->id, (uint16_t)port,
-				       (uint16_t)(mbuf->pkt_len - header.size)};
+	out->place = (struct tp_place){mark.source,    mark.class,
+				       sender->id,     (uint16_t)port,
+				       sender->tenant, (uint16_t)(mbuf->pkt_len - header.size)};
 	return true;
 }
 
@@ -205,8 +209,8 @@ static bool equip(struct tp_express *core)
 	shaper->links = tp_allocate(TP_INTERFACE_IDS, sizeof(*shaper->links));
 	shaper->classes = tp_allocate(CLASSES, sizeof(*shaper->classes));
 	for (unsigned i = 0; i < core->peer_count; i++) {
-		if (i != core->role.index &&
-		    !(shaper->rings[i] = tp_pipe_create(TP_SHAPER_RING, 0))) {
+		if (i != core->role.index && !(shaper->rings[i] = tp_pipe_create(
+						       tp_shaper_ring_size(core->peer_count), 0))) {
 			tp_shaper_destroy(shaper);
 			return false;
 		}

@@ -9,8 +9,15 @@
 #include "pipeline/express.h"
 
 enum {
-	TP_SHAPER_RING = 1024
+	TP_SHAPER_RING = 1024, /* At most. */
 };
+
+/* A core's rings together stay at about twice that, as they hold on to buffers. */
+static inline unsigned tp_shaper_ring_size(unsigned express_count)
+{
+	return RTE_MAX(2 * TP_SHAPER_RING / rte_align32pow2(RTE_MAX(express_count, 2U)),
+		       2U * TP_BURST);
+}
 
 struct tp_shaped_use {
 	struct tp_traffic sent;

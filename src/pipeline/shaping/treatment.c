@@ -14,22 +14,29 @@ static uint32_t source_of(const struct tp_table *table, const struct tp_decision
 						   : tp_address_hash(&table->secret, client));
 }
 
+union tp_treatment tp_treatment_for(const struct tp_role *role, const struct tp_decision *decision,
+				    enum tp_direction wing)
+{
+	enum tp_direction direction = wing ^ decision->is_turned;
+	const struct tp_treatment_config *wanted = &decision->policy->treatments[direction];
+	uint32_t policy_id = role->snapshot->policy_numbers.ids[decision->policy_index];
+
+	return (union tp_treatment){{tp_class_of(policy_id, direction), wanted->dscp,
+				     wanted->is_shaped, wanted->stamps_dscp,
+				     source_of(&role->pipeline->table, decision)}};
+}
+
 TP_RARE unsigned tp_prescribe(const struct tp_role *role, tp_session_id id,
 			      const struct tp_decision *decision)
 {
-	const struct tp_table *table = &role->pipeline->table;
-	uint32_t policy_id = role->snapshot->policy_numbers.ids[decision->policy_index];
 	unsigned treated = 0;
 
 	for (enum tp_direction wing = 0; wing < TP_DIRECTIONS; wing++) {
-		enum tp_direction direction = wing ^ decision->is_turned;
-		const struct tp_treatment_config *wanted = &decision->policy->treatments[direction];
-		union tp_treatment treatment = {{tp_class_of(policy_id, direction), wanted->dscp,
-						 wanted->is_shaped, wanted->stamps_dscp,
-						 source_of(table, decision)}};
+		union tp_treatment treatment = tp_treatment_for(role, decision, wing);
 
-		tp_store(table->treatments[tp_wing_of(id, wing)].word, treatment.word);
-		treated |= (wanted->is_shaped || wanted->stamps_dscp) << wing;
+		tp_store(role->pipeline->table.treatments[tp_wing_of(id, wing)].word,
+			 treatment.word);
+		treated |= (treatment.is_shaped || treatment.stamps_dscp) << wing;
 	}
 	return treated;
 }

@@ -242,7 +242,7 @@ TP_RARE bool tp_post_deliver(struct tp_slow *core)
 		const struct tp_tap_frame *frame = tp_frames_peek(&vpn->outgoing);
 		struct tp_packet packet = {0};
 
-		if (!frame || !tp_emit_begin(core, 0, &packet))
+		if (!frame || !tp_emit_begin_vital(core, 0, &packet))
 			break;
 		send_frame(core, &packet, frame);
 		tp_frames_remove(&vpn->outgoing, frame);
