@@ -173,6 +173,43 @@ const struct tp_command tp_commands[] = {
 		.operands = {"BLOCK"},
 	},
 	{
+		.name = "user sign-in",
+		.summary = "Bind an address to a user, without a password.",
+		.run = tp_command_user_sign_in,
+		.operands = {"USER", "ADDRESS"},
+		.options = {tp_sign_in_options},
+	},
+	{
+		.name = "user sign-out",
+		.summary = "Sign out a user or an address, and end their sessions.",
+		.run = tp_command_user_sign_out,
+		.operands = {"[USER]"},
+		.options = {tp_sign_out_options},
+	},
+	{
+		.name = "account set",
+		.summary = "Add or change a local account.",
+		.details = "It asks for the password, or reads it as one line of standard input.",
+		.run = tp_command_account_set,
+		.operands = {"USER"},
+		.options = {tp_account_options},
+	},
+	{
+		.name = "account remove",
+		.summary = "Remove local accounts, and sign their users out.",
+		.run = tp_command_account_remove,
+		.operands = {"USER..."},
+	},
+	{
+		.name = "account import",
+		.summary = "Add or change the local accounts in a CSV file.",
+		.details = "Its header names the columns: user, password or password-hash, and "
+			   "groups. A file with any error changes nothing.",
+		.run = tp_command_account_import,
+		.operands = {"FILE"},
+		.options = {tp_import_options},
+	},
+	{
 		.name = "rules check",
 		.summary = "Count the rules that load, and say why others do not.",
 		.details = "It needs no running firewall, and fails only if a file cannot be read.",
@@ -240,6 +277,18 @@ const struct tp_command tp_commands[] = {
 		.name = "show blocks",
 		.summary = "List the blocked addresses.",
 		.run = tp_command_show_blocks,
+	},
+	{
+		.name = "show users",
+		.summary = "List who is signed in, and where.",
+		.run = tp_command_show_users,
+		.options = {tp_user_filters, tp_sign_in_filters},
+	},
+	{
+		.name = "show accounts",
+		.summary = "List the local accounts.",
+		.run = tp_command_show_accounts,
+		.options = {tp_user_filters},
 	},
 	{
 		.name = "show nat",

@@ -1,4 +1,4 @@
-cli_needs = [config, ipc, dependency('libedit')]
+cli_needs = [config, ipc, dependency('libedit'), meson.get_compiler('c').find_library('csv')]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
@@ -68,6 +68,9 @@ cli = declare_dependency(
     'supervisor.c',
     'table.c',
     'text.c',
+    'users/account_csv.c',
+    'users/accounts.c',
+    'users/sign_ins.c',
     'values.c',
     dependencies: cli_needs,
   ),

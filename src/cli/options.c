@@ -78,6 +78,43 @@ const struct tp_option tp_block_options[] = {
 	{0},
 };
 
+const struct tp_option tp_sign_in_options[] = {
+	{"--groups", "GROUPS", .summary = "The user's groups, with commas between them."},
+	{"--for", "DURATION", "How long it lasts, in place of users.lifetime: 30m, 8h.",
+	 .type = TP_OPTION_DURATION, .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_sign_out_options[] = {
+	{"--address", "ADDRESS", "Only at this address.", .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_user_filters[] = {
+	{"--user", "USER", "Only this user.", .is_parameter = true},
+	{"--group", "GROUP", "Only members of this group.", .is_parameter = true},
+	{"--limit", "N", "At most so many.", .type = TP_OPTION_COUNT, .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_sign_in_filters[] = {
+	{"--address", "PREFIX", "Only within this address or prefix.", .is_parameter = true},
+	{"--source", "local|radius|ldap|socket", "Only those that it vouched for.",
+	 .is_parameter = true},
+	{0},
+};
+
+const struct tp_option tp_account_options[] = {
+	{"--groups", "GROUPS", .summary = "Its groups from now on, with commas between them."},
+	{"--keep-password", .summary = "Ask for no password."},
+	{0},
+};
+
+const struct tp_option tp_import_options[] = {
+	{"--replace", NULL, "Remove the accounts that FILE lacks.", .is_parameter = true},
+	{0},
+};
+
 const struct tp_option tp_rules_options[] = {
 	{"--config", "CONFIG", .summary = "Take variables and choices from this configuration."},
 	{0},

@@ -8,6 +8,8 @@ extern const struct tp_option tp_common_options[], tp_doctor_options[], tp_repla
 extern const struct tp_option tp_change_options[], tp_position_options[], tp_rollback_options[];
 extern const struct tp_option tp_history_options[], tp_show_config_options[];
 extern const struct tp_option tp_refresh_options[], tp_block_options[], tp_rules_options[];
+extern const struct tp_option tp_sign_in_options[], tp_sign_out_options[], tp_sign_in_filters[];
+extern const struct tp_option tp_account_options[], tp_import_options[], tp_user_filters[];
 extern const struct tp_option tp_session_filters[], tp_listing_options[], tp_clear_options[];
 extern const struct tp_option tp_drops_options[], tp_explain_options[], tp_capture_options[];
 extern const struct tp_option tp_top_options[], tp_bundle_options[];

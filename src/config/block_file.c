@@ -133,14 +133,3 @@ bool tp_blocks_read(const char *state_dir, struct tp_blocks *blocks, struct tp_e
 	tp_blocks_clear(blocks);
 	return tp_state_file_fail(file_in(state_dir), fault, error);
 }
-
-bool tp_blocks_are_stored(const char *state_dir)
-{
-	struct tp_error ignored;
-	FILE *stream;
-
-	if (!tp_state_file_open(file_in(state_dir), &stream, &ignored) || stream == NULL)
-		return false;
-	fclose(stream);
-	return true;
-}

@@ -28,7 +28,6 @@ struct tp_blocks {
 bool tp_blocks_read(const char *state_dir, struct tp_blocks *blocks, struct tp_error *error);
 bool tp_blocks_write(const char *state_dir, const struct tp_blocks *blocks, struct tp_error *error);
 void tp_blocks_clear(struct tp_blocks *blocks);
-bool tp_blocks_are_stored(const char *state_dir);
 
 void tp_blocks_append(struct tp_blocks *blocks, struct tp_block block);
 /* Drops those that end at or before `now`. Returns when the next one ends, or 0 if none does. */

@@ -6,6 +6,7 @@ config_needs = [base, jansson, zlib, idn2, sodium, glib]
 config_library = static_library(
   'config',
   files(
+    'account.c',
     'addresses.c',
     'algorithms.c',
     'applications.c',
@@ -88,6 +89,8 @@ config_library = static_library(
     'tunnel_warnings.c',
     'tunnels.c',
     'user_name.c',
+    'user_settings.c',
+    'user_warnings.c',
     'users.c',
     'warnings.c',
     'xdp.c',

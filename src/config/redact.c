@@ -66,7 +66,8 @@ static json_t *redact_url(const char *url)
 
 static bool is_key(const char *parent, const char *name)
 {
-	static const char *const names[] = {"pre-shared-key", "encryption-key", "integrity-key"};
+	static const char *const names[] = {"pre-shared-key", "encryption-key", "integrity-key",
+					    "shared-secret", "bind-password"};
 
 	for (size_t i = 0; i < TP_COUNT(names); i++)
 		if (strcmp(name, names[i]) == 0)
@@ -74,11 +75,13 @@ static bool is_key(const char *parent, const char *name)
 	return strcmp(parent, "cluster") == 0 && strcmp(name, "key") == 0;
 }
 
-/* No key is inside a list. */
+/* The only list with keys inside is that of RADIUS servers. */
 static json_t *hide_keys(const char *parent, const char *name, json_t *value)
 {
 	if (json_is_string(value) && is_key(parent, name))
 		return json_string(TP_REDACTED);
+	if (json_is_array(value) && strcmp(name, "servers") == 0)
+		return tp_redact(value);
 	if (!json_is_object(value))
 		return json_incref(value);
 

@@ -1,5 +1,6 @@
 /* Hides secrets from readers and support bundles. They are `secret=` in a device string, a
- * URL's user, password and query, and the keys of the cluster and of tunnels. */
+ * URL's user, password and query, the keys of the cluster and of tunnels, and the
+ * secrets of RADIUS and LDAP. */
 #pragma once
 
 #include <jansson.h>

@@ -4,6 +4,7 @@
 #include "config/feed_use.h"
 #include "config/load.h"
 #include "config/tunnel_warnings.h"
+#include "config/user_warnings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -129,6 +130,7 @@ json_t *tp_config_warnings(json_t *document, const char *state_dir, bool is_comm
 
 	if (json_object_get(document, "ips") || has_tunnel(document) || has_shaping(document))
 		warn_of_model(document, state_dir, NULL, warnings);
+	tp_warn_of_users(document, state_dir, warnings);
 	if (json_object_get(document, "cluster"))
 		warn_of_cluster(document, state_dir, warnings);
 	return unless_empty(warnings);

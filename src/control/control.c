@@ -7,6 +7,7 @@
 #include "control/lists/courier.h"
 #include "control/lists/feeds.h"
 #include "control/tenants/journal.h"
+#include "control/users/users.h"
 #include "control/watch.h"
 #include "ipc/state_dir.h"
 
@@ -55,6 +56,7 @@ void tp_control_adopt(struct tp_control *control, const struct tp_head *head,
 	if (head->is_valid && head->document != previous) {
 		tp_outputs_configure(control->outputs, head->document);
 		tp_feeds_configure(control->feeds, head->document);
+		tp_users_configure(control->users, head->document);
 	}
 	tp_loop_worker_release(control->admin_worker, previous);
 }
@@ -85,8 +87,9 @@ static json_t *report_lists(void *context)
 {
 	struct tp_control *control = context;
 
-	return json_pack("{so sI so*}", "feeds", tp_feeds_report(control->feeds), "blocks",
-			 (json_int_t)tp_blocker_count(control->blocker), "replica",
+	return json_pack("{so sI so so*}", "feeds", tp_feeds_report(control->feeds), "blocks",
+			 (json_int_t)tp_blocker_count(control->blocker), "users",
+			 tp_users_report(control->users), "replica",
 			 tp_replica_report(control->replica));
 }
 
@@ -96,7 +99,11 @@ static bool start_lists(struct tp_control *control, struct event_base *loop, str
 	control->feeds = tp_feeds_create(loop, control, error);
 	control->blocker = tp_blocker_create(loop, control, error);
 	tp_outputs_add_reports(control->outputs, report_lists, control);
-	return control->feeds && control->blocker;
+	if (!control->feeds || !control->blocker)
+		return false;
+	control->sets[TP_BLOCK_SET] = tp_blocker_set(control->blocker);
+	control->users = tp_users_create(loop, control, error);
+	return control->users != NULL;
 }
 
 static bool start_serving(struct tp_control *control, struct event_base *loop,
@@ -151,12 +158,14 @@ void tp_control_destroy(struct tp_control *control)
 	tp_rpc_client_give_up(control->dataplane, "had not answered when turnpiked stopped");
 	tp_feeds_stop(control->feeds);
 	tp_blocker_stop(control->blocker);
+	tp_users_stop(control->users);
 	tp_loop_worker_destroy(control->reader_worker);
 	tp_loop_worker_destroy(control->admin_worker);
 	tp_replica_destroy(control->replica);
 	tp_watch_destroy(control->watch);
 	tp_outputs_destroy(control->outputs);
 	tp_rpc_client_destroy(control->dataplane);
+	tp_users_destroy(control->users);
 	tp_blocker_destroy(control->blocker);
 	tp_feeds_destroy(control->feeds);
 	tp_courier_destroy(control->courier);

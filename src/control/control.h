@@ -11,6 +11,13 @@
 #include "control/outputs.h"
 #include "control/tenants/roster.h"
 
+enum {
+	TP_BLOCK_SET,
+	TP_SIGN_IN_SET,
+	TP_ACCOUNT_SET,
+	TP_SHARED_SETS,
+};
+
 struct tp_control {
 	const char *state_dir;
 	struct tp_rpc_server *server;
@@ -24,6 +31,8 @@ struct tp_control {
 	struct tp_courier *courier;
 	struct tp_feeds *feeds;
 	struct tp_blocker *blocker;
+	struct tp_users *users;
+	struct tp_shared_set *sets[TP_SHARED_SETS];
 	struct tp_replica *replica;
 	struct tp_head head; /* Replaced only by the task that holds `changes`. */
 	struct tp_roster *roster; /* Of `head`. */

@@ -1,27 +1,29 @@
 subdir('outputs')
+subdir('users')
 
-control_needs = [config, ipc, outputs_needs, dependency('libcurl', version: '>= 7.87')]
+control_needs = [config, ipc, outputs_needs, users_needs, dependency('libcurl', version: '>= 7.87')]
 control = declare_dependency(
   link_with: static_library(
     'control',
     'access.c',
     'change.c',
-    'cluster/block_marks.c',
-    'cluster/block_topic.c',
     'cluster/config_topic.c',
     'cluster/exchange.c',
     'cluster/feed_lineage.c',
     'cluster/feed_topic.c',
     'cluster/ledger.c',
+    'cluster/marks.c',
     'cluster/membership.c',
     'cluster/outbox.c',
     'cluster/parcel.c',
     'cluster/replica.c',
+    'cluster/set_topic.c',
     'commit.c',
     'control.c',
     'dispatch.c',
     'head.c',
     'lane.c',
+    'lists/block_entries.c',
     'lists/blocks.c',
     'lists/courier.c',
     'lists/download.c',
@@ -43,6 +45,7 @@ control = declare_dependency(
     'tenants/roster.c',
     'watch.c',
     outputs_sources,
+    users_sources,
     dependencies: control_needs,
   ),
   dependencies: control_needs,

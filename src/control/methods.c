@@ -7,6 +7,8 @@
 #include "control/reports.h"
 #include "control/revisions.h"
 #include "control/tenants/reports.h"
+#include "control/users/accounts.h"
+#include "control/users/sign_in_methods.h"
 
 #define REQUIRED(name, type, summary) \
 	{ \
@@ -222,7 +224,53 @@ static const struct tp_parameter feed_refresh[] = {
 	{0},
 };
 
+static const struct tp_parameter sign_in[] = {
+	OPTIONAL("address", TEXT, "One address."),
+	OPTIONAL("user", TEXT, "A user's name."),
+	{0},
+};
+
+static const struct tp_parameter new_sign_in[] = {
+	OPTIONAL("groups", LIST, "The user's groups."),
+	OPTIONAL("for", TEXT, "Such as 30m or 8h. By default users.lifetime."),
+	OPTIONAL("sign-ins", LIST, "In place of the others: many objects that have them."),
+	{0},
+};
+
+static const struct tp_parameter user_filter[] = {
+	OPTIONAL("user", TEXT, "Only this user."),
+	OPTIONAL("group", TEXT, "Only members of this group."),
+	OPTIONAL("limit", ORDINAL, "The most to list."),
+	{0},
+};
+
+static const struct tp_parameter sign_in_filter[] = {
+	OPTIONAL("address", TEXT, "An address or a prefix."),
+	OPTIONAL("source", TEXT, "local, radius, ldap or socket."),
+	{0},
+};
+
+static const struct tp_parameter new_accounts[] = {
+	REQUIRED("accounts", LIST, "Objects with user, and password-hash or groups or both."),
+	OPTIONAL("replace", FLAG, "Remove all other accounts."),
+	{0},
+};
+
+static const struct tp_parameter old_accounts[] = {
+	REQUIRED("users", LIST, "Their names."),
+	{0},
+};
+
 const struct tp_method tp_methods[] = {
+	{"accounts.list", "The local accounts.", {.own = user_filter}, READ(tp_list_accounts)},
+	{"accounts.remove",
+	 "Removes local accounts, and signs their users out.",
+	 {.own = old_accounts},
+	 WRITE(tp_remove_accounts)},
+	{"accounts.set",
+	 "Adds or changes local accounts.",
+	 {.own = new_accounts},
+	 WRITE(tp_set_accounts)},
 	{"bandwidth.list", "Shaped interfaces and policies, with their traffic.",
 	 RELAY(READER, LOOKUP_MS), TENANTS(tp_relay)},
 	{"blocks.add",
@@ -381,6 +429,18 @@ const struct tp_method tp_methods[] = {
 	 {ranking, session_filter},
 	 RELAY(READER, WALK_MS),
 	 TENANTS(tp_relay)},
+	{"sign-ins.add",
+	 "Binds addresses to users.",
+	 {sign_in, new_sign_in},
+	 WRITE(tp_add_sign_ins)},
+	{"sign-ins.list",
+	 "Who is signed in, and where.",
+	 {sign_in_filter, user_filter},
+	 READ(tp_list_sign_ins)},
+	{"sign-ins.remove",
+	 "Signs out an address or a user, and ends their sessions.",
+	 {.own = sign_in},
+	 WRITE(tp_remove_sign_ins)},
 	{"stations.list", "The MAC addresses that bridges know.", RELAY(READER, LOOKUP_MS),
 	 TENANTS(tp_relay)},
 	{"status.get", "The state and counters of both daemons.", INSTANT(tp_report_status),

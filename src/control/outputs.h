@@ -2,6 +2,7 @@
  * on the daemon's loop, and none may ever block it. */
 #pragma once
 
+#include "control/outputs/syslog.h"
 #include "control/tenants/roster.h"
 #include "ipc/rpc_client.h"
 
@@ -22,6 +23,10 @@ void tp_outputs_follow_tenants(struct tp_outputs *outputs, const json_t *documen
 /* Gives the metrics a further source: one that returns a new object of reports. */
 void tp_outputs_add_reports(struct tp_outputs *outputs, json_t *(*source)(void *context),
 			    void *context);
+
+/* For turnpiked's own events. They wait for the next flush. */
+void tp_outputs_add_record(struct tp_outputs *outputs, struct tp_record record);
+void tp_outputs_flush(struct tp_outputs *outputs);
 
 /* The result of status.get, and those of drops.list and cores.list. None asks the data plane. */
 json_t *tp_outputs_status(struct tp_outputs *outputs);

@@ -1,4 +1,5 @@
 #include "base/heap.h"
+#include "control/cluster/shared_set.h"
 #include "control/cluster/topics.h"
 #include "ipc/clock.h"
 #include "ipc/json_text.h"
@@ -22,11 +23,6 @@ struct tp_replica_wait {
 static bool is_config(const char *item)
 {
 	return strcmp(item, TP_CONFIG_ITEM) == 0;
-}
-
-static bool is_blocks(const char *item)
-{
-	return strcmp(item, TP_BLOCKS_ITEM) == 0;
 }
 
 bool tp_replica_is_active(const struct tp_replica *replica)
@@ -64,7 +60,8 @@ json_t *tp_replica_report(const struct tp_replica *replica)
 static bool judge(const struct tp_replica *replica, const struct tp_replica_wait *wait,
 		  struct tp_error *warning)
 {
-	bool is_known = !is_blocks(wait->item) || replica->blocks.open_scans == 0;
+	const struct tp_shared_set *set = tp_set_topic_find(replica, wait->item);
+	bool is_known = !set || set->open_scans == 0;
 	const char *refusal = tp_exchange_refusal(replica->exchange, wait->item);
 	struct tp_error trouble;
 
@@ -172,16 +169,21 @@ static json_t *list_versions(void *argument)
 	if (replica->config.is_open)
 		json_object_set_new(versions, TP_CONFIG_ITEM,
 				    tp_version_to_json(replica->config.version));
-	if (replica->blocks.is_known)
-		json_object_set_new(versions, TP_BLOCKS_ITEM, json_integer(replica->blocks.digest));
+	for (size_t i = 0; i < TP_SHARED_SETS; i++) {
+		const struct tp_shared_set *set = replica->control->sets[i];
+
+		if (set->is_known)
+			json_object_set_new(versions, set->item, json_integer(set->digest));
+	}
 	tp_feed_topic_list(replica, versions);
 	return versions;
 }
 
-/* Blocks have no order as a whole: each member merges the other's. */
+/* A set has a digest for its version, and no order as a whole: each member merges the other's. */
 static bool wants(const char *item, const json_t *own, const json_t *peers)
 {
-	return is_blocks(item) ||
+	(void)item;
+	return json_is_integer(own) ||
 	       tp_version_is_newer(tp_version_from_json(peers), tp_version_from_json(own));
 }
 
@@ -189,8 +191,8 @@ static void pack(void *replica, struct tp_parcel *parcel)
 {
 	if (is_config(parcel->key))
 		tp_config_topic_pack(replica, parcel);
-	else if (is_blocks(parcel->key))
-		tp_block_topic_pack(replica, parcel);
+	else if (tp_set_topic_find(replica, parcel->key))
+		tp_set_topic_pack(replica, parcel);
 	else
 		tp_feed_topic_pack(replica, parcel);
 }
@@ -199,8 +201,8 @@ static void unpack(void *replica, struct tp_parcel *parcel)
 {
 	if (is_config(parcel->key))
 		tp_config_topic_unpack(replica, parcel);
-	else if (is_blocks(parcel->key))
-		tp_block_topic_unpack(replica, parcel);
+	else if (tp_set_topic_find(replica, parcel->key))
+		tp_set_topic_unpack(replica, parcel);
 	else
 		tp_feed_topic_unpack(replica, parcel);
 }
@@ -217,10 +219,14 @@ static void after_review(void *argument)
 		if (!evtimer_pending(replica->timer, NULL))
 			evtimer_add(replica->timer, &(struct timeval){.tv_usec = INTERVAL_US});
 		tp_config_topic_open(replica);
-		if (!replica->blocks.is_known && replica->blocks.open_scans == 0)
-			tp_replica_note_blocks(replica);
-	} else {
-		replica->blocks.is_known = false;
+	}
+	for (size_t i = 0; i < TP_SHARED_SETS; i++) {
+		struct tp_shared_set *set = replica->control->sets[i];
+
+		if (!tp_replica_is_active(replica))
+			set->is_known = false;
+		else if (!set->is_known && set->open_scans == 0)
+			tp_replica_note_set(replica, set);
 	}
 }
 

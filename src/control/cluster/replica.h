@@ -1,4 +1,4 @@
-/* Keeps the configuration, the blocks and the feeds the same on both members of a cluster.
+/* Keeps the configuration, the shared sets and the feeds the same on both members of a cluster.
  * docs/cluster-changes.md has the rules. Without a cluster it does nothing.
  *
  * Threads: the loop owns it. What takes long runs on the worker that owns the state in question. */
@@ -26,7 +26,7 @@ unsigned tp_replica_member(const struct tp_replica *replica);
 
 /* For the holder of the lane of changes, after each change of this member's own. */
 void tp_replica_note_change(struct tp_replica *replica, enum tp_change_kind kind);
-void tp_replica_note_blocks(struct tp_replica *replica);
+void tp_replica_note_set(struct tp_replica *replica, struct tp_shared_set *set);
 
 /* `warning` is NULL if the peer has the item as this member does. */
 typedef void tp_replica_callback(const char *warning, void *context);

@@ -37,13 +37,6 @@ struct tp_replica {
 		unsigned losses; /* Changes of this member's that the peer's have displaced. */
 		bool is_open;
 	} config;
-
-	/* block_topic.c's */
-	struct tp_shared_blocks {
-		json_int_t digest;
-		unsigned open_scans; /* While there are any, the digest may be out of date. */
-		bool is_known;
-	} blocks;
 };
 
 /* Makes, replaces or ends the link, as the newest revision asks. */
@@ -55,7 +48,9 @@ void tp_config_topic_open(struct tp_replica *replica);
 typedef void tp_topic_step(struct tp_replica *replica, struct tp_parcel *parcel);
 
 tp_topic_step tp_config_topic_pack, tp_config_topic_unpack;
-tp_topic_step tp_block_topic_pack, tp_block_topic_unpack;
+tp_topic_step tp_set_topic_pack, tp_set_topic_unpack;
 tp_topic_step tp_feed_topic_pack, tp_feed_topic_unpack;
 
 void tp_feed_topic_list(const struct tp_replica *replica, json_t *versions);
+/* NULL if the item is no shared set. */
+struct tp_shared_set *tp_set_topic_find(const struct tp_replica *replica, const char *item);

@@ -6,7 +6,8 @@
 #include "config/block_file.h"
 #include "config/list_line.h"
 #include "control/cluster/replica.h"
-#include "control/lists/courier.h"
+#include "control/cluster/shared_set.h"
+#include "control/lists/block_entries.h"
 #include "ipc/json_text.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct tp_blocker {
 	struct tp_control *control;
 	struct tp_loop_worker *worker;
 	struct tp_blocks blocks;
+	struct tp_shared_set set;
 };
 
 struct job;
@@ -230,13 +232,13 @@ static void after_work(void *argument)
 		job->blocks = (struct tp_blocks){0};
 	}
 	if (!job->outcome.code && job->summary) {
-		tp_replica_note_blocks(blocker->control->replica);
-		tp_courier_deliver(blocker->control->courier, NULL, after_delivery, job);
+		tp_replica_note_set(blocker->control->replica, &blocker->set);
+		tp_courier_deliver(blocker->control->courier, TP_BLOCKS_LIST, after_delivery, job);
 		return;
 	}
 	/* The last turnpiked may have ended between storing a change and telling the data plane. */
 	if (job->is_first && !job->outcome.code)
-		tp_courier_deliver(blocker->control->courier, NULL, NULL, NULL);
+		tp_courier_deliver(blocker->control->courier, TP_BLOCKS_LIST, NULL, NULL);
 	else if (job->is_first)
 		tp_log("%s", job->outcome.error.text);
 	tp_outcome_send(&job->outcome, job->call);
@@ -283,14 +285,33 @@ size_t tp_blocker_count(struct tp_blocker *blocker)
 	return blocker->blocks.count;
 }
 
-struct tp_loop_worker *tp_blocker_worker(struct tp_blocker *blocker)
+/* For a pair */
+
+static json_t *read_entries(void *keeper, struct tp_error *error)
 {
-	return blocker->worker;
+	const struct tp_blocker *blocker = keeper;
+
+	return tp_block_entries_read(blocker->control->state_dir, error);
 }
 
-void tp_blocker_recount(struct tp_blocker *blocker)
+static bool write_entries(void *keeper, json_t *entries, struct tp_error *error)
 {
+	const struct tp_blocker *blocker = keeper;
+
+	return tp_block_entries_write(blocker->control->state_dir, entries, error);
+}
+
+static void apply_entries(void *keeper, tp_delivery_callback *done, void *context)
+{
+	struct tp_blocker *blocker = keeper;
+
 	start_job((struct job){.blocker = blocker, .step = list});
+	tp_courier_deliver(blocker->control->courier, TP_BLOCKS_LIST, done, context);
+}
+
+struct tp_shared_set *tp_blocker_set(struct tp_blocker *blocker)
+{
+	return &blocker->set;
 }
 
 struct tp_blocker *tp_blocker_create(struct event_base *loop, struct tp_control *control,
@@ -304,6 +325,16 @@ struct tp_blocker *tp_blocker_create(struct event_base *loop, struct tp_control 
 	struct tp_blocker *blocker = tp_allocate(1, sizeof(*blocker));
 
 	*blocker = (struct tp_blocker){.control = control, .worker = worker};
+	blocker->set = (struct tp_shared_set){
+		.item = TP_BLOCKS_ITEM,
+		.file = "blocks.json",
+		.most = TP_MAX_BLOCKS,
+		.worker = worker,
+		.keeper = blocker,
+		.read = read_entries,
+		.write = write_entries,
+		.apply = apply_entries,
+	};
 	start_job((struct job){.blocker = blocker, .is_first = true, .step = list});
 	return blocker;
 }

@@ -14,8 +14,6 @@ void tp_blocker_destroy(struct tp_blocker *blocker);
 
 size_t tp_blocker_count(struct tp_blocker *blocker);
 
-/* For whoever else must change the stored blocks, and then has them counted again. */
-struct tp_loop_worker *tp_blocker_worker(struct tp_blocker *blocker);
-void tp_blocker_recount(struct tp_blocker *blocker);
+struct tp_shared_set *tp_blocker_set(struct tp_blocker *blocker);
 
 tp_handler tp_add_block, tp_remove_block, tp_list_blocks;

@@ -16,7 +16,7 @@ enum {
 struct tp_courier {
 	struct tp_control *control;
 	struct event *retry;
-	/* The keys of both are the names of feeds, and "" for the blocks. */
+	/* The keys of both name lists. */
 	json_t *owed;
 	json_t *refused; /* When the data plane last refused each that it has not taken since. */
 };
@@ -28,6 +28,11 @@ struct errand {
 	tp_delivery_callback *done;
 	void *context;
 };
+
+static bool is_feed(const char *list)
+{
+	return *list != '/';
+}
 
 static void owe(struct tp_courier *courier, const char *key)
 {
@@ -62,18 +67,19 @@ static void end_errand(const struct tp_rpc_answer *answer, void *argument)
 	free(errand);
 }
 
-void tp_courier_deliver(struct tp_courier *courier, const char *feed, tp_delivery_callback *done,
+void tp_courier_deliver(struct tp_courier *courier, const char *list, tp_delivery_callback *done,
 			void *context)
 {
 	struct tp_control *control = courier->control;
 	struct tp_dataplane_health health = tp_control_health(control);
 	struct errand *errand = tp_allocate(1, sizeof(*errand));
-	struct tp_rpc_request request = {feed ? "feeds.reload" : "blocks.reload",
+	const char *feed = is_feed(list) ? list : NULL;
+	struct tp_rpc_request request = {feed ? "feeds.reload" : list + 1,
 					 json_pack("{ss*}", "name", feed), DATAPLANE_TIMEOUT_MS};
 
 	*errand = (struct errand){
 		.courier = courier,
-		.key = tp_format("%s", feed ? feed : ""),
+		.key = tp_format("%s", list),
 		.is_early = feed && health.revision != control->head.revision,
 		.done = done,
 		.context = context,
@@ -110,10 +116,10 @@ static void retry(evutil_socket_t fd, short what, void *argument)
 	(void)fd, (void)what;
 	courier->owed = json_object();
 	json_object_foreach (owed, key, unused) {
-		if (*key && is_current && !is_declared(courier->control, key))
+		if (is_feed(key) && is_current && !is_declared(courier->control, key))
 			json_object_del(courier->refused, key);
-		else if (is_ready && (is_current || !*key) && !is_pausing(courier, key))
-			tp_courier_deliver(courier, *key ? key : NULL, NULL, NULL);
+		else if (is_ready && (is_current || !is_feed(key)) && !is_pausing(courier, key))
+			tp_courier_deliver(courier, key, NULL, NULL);
 		else
 			owe(courier, key);
 	}

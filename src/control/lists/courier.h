@@ -1,9 +1,13 @@
-/* Tells the data plane that a stored feed or the blocks have changed. What it cannot deliver now it
+/* Tells the data plane that a stored list has changed. What it cannot deliver now it
  * delivers once the data plane forwards again, and what is refused it offers again after a
  * pause, so the two never disagree for long. */
 #pragma once
 
 #include "control/control.h"
+
+/* The lists that are no feeds. No name of a feed begins as they do. */
+#define TP_BLOCKS_LIST "/blocks.reload"
+#define TP_SIGN_INS_LIST "/sign-ins.reload"
 
 struct tp_delivery {
 	bool is_applied;
@@ -17,8 +21,8 @@ struct tp_courier *tp_courier_create(struct event_base *loop, struct tp_control 
 /* No call to the data plane may be open. */
 void tp_courier_destroy(struct tp_courier *courier);
 
-/* `feed` is NULL for the blocks. Runs `done`, unless it is NULL, once and perhaps at once. */
-void tp_courier_deliver(struct tp_courier *courier, const char *feed, tp_delivery_callback *done,
+/* `list` is one of those, or a feed's name. Runs `done`, if any, once and perhaps at once. */
+void tp_courier_deliver(struct tp_courier *courier, const char *list, tp_delivery_callback *done,
 			void *context);
 
 /* Logs `change`, with what came of the delivery. */

@@ -202,7 +202,8 @@ void tp_event_log_flush(struct tp_event_log *log, const struct tp_event_mark *ma
 		log->lost += count_lines(&log->added, 0);
 	else if (log->path && log->added.size > 0)
 		append(&log->waiting, log->added.text, log->added.size);
-	log->waiting.mark = *mark;
+	if (mark)
+		log->waiting.mark = *mark;
 	pthread_cond_signal(&log->has_work);
 	pthread_mutex_unlock(&log->lock);
 	log->added.size = 0;

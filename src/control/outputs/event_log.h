@@ -20,7 +20,7 @@ void tp_event_log_move(struct tp_event_log *log, const char *path);
 
 /* Lines come without their end, and wait for the next flush. */
 void tp_event_log_add(struct tp_event_log *log, const char *line);
-/* Hands them to the thread, which releases `mark` after them. A full queue loses them. */
+/* Hands them to the thread, which releases `mark`, if any, after them. A full queue loses them. */
 void tp_event_log_flush(struct tp_event_log *log, const struct tp_event_mark *mark);
 /* Releases the marks now. After it, the log no longer refers to their memory. */
 void tp_event_log_let_go(struct tp_event_log *log);

@@ -106,6 +106,11 @@ static const struct family families[] = {
 	{"tunnels", "Tunnels in the configuration.", &status, ONLY("tunnels/configured")},
 	{"tunnels_up", "Those that have keys, and a way to their peer.", &status, ONLY("tunnels/up")},
 
+	{"sign_ins", "Addresses that have a user.", &all, ONLY("users/signed-in")},
+	{"accounts", "Accounts in the local database.", &all, ONLY("users/accounts")},
+	{"user_events_total", "Sign-ins, sign-outs and attempts that failed.", &all,
+	 {{.path = "users/events", .each = "event"}}},
+
 	{"cluster_role", "1 for the role that this member has.", &cluster,
 	 {ROLE("master"), ROLE("leaving"), ROLE("standby")}},
 	{"cluster_role_changes_total", "Times that it became the master or the standby.", &cluster,

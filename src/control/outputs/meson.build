@@ -3,7 +3,6 @@ outputs_sources = files(
   'event_file.c',
   'event_log.c',
   'exposition.c',
-  'http.c',
   'metrics.c',
   'monitor.c',
   'notify.c',
@@ -12,5 +11,7 @@ outputs_sources = files(
   'syslog.c',
   'tenant_file.c',
   'tenant_logs.c',
+  '../web/http.c',
+  '../web/tls.c',
 )
-outputs_needs = [dependency('libevent_extra'), dependency('threads')]
+outputs_needs = [dependency('libevent_extra'), dependency('libevent_openssl'), dependency('threads')]

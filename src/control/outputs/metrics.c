@@ -2,7 +2,7 @@
 
 #include "base/heap.h"
 #include "control/outputs/exposition.h"
-#include "control/outputs/http.h"
+#include "control/web/http.h"
 #include "ipc/clock.h"
 
 #include <stdlib.h>
@@ -11,6 +11,7 @@ enum {
 	DEADLINE_MS = 1000,
 	ROUND_INTERVAL_MS = 5000, /* Anyone may scrape, and must not keep the data plane busy. */
 	MAX_WAITING_SCRAPES = 16,
+	MAX_CONNECTIONS = 64,
 };
 
 /* The data plane answers one at a time, so the one that walks the sessions comes last. */
@@ -122,8 +123,10 @@ struct tp_metrics *tp_metrics_create(struct event_base *loop, struct tp_rpc_clie
 				     tp_metrics_source *source, void *context)
 {
 	struct tp_metrics *metrics = tp_allocate(1, sizeof(*metrics));
+	struct tp_http_terms terms = {"/metrics", on_scrape, metrics, MAX_CONNECTIONS,
+				      .most_per_address = MAX_CONNECTIONS};
 
-	metrics->http = tp_http_create(loop, "/metrics", on_scrape, metrics);
+	metrics->http = tp_http_create(loop, terms);
 	metrics->dataplane = dataplane;
 	metrics->source = source;
 	metrics->context = context;

@@ -103,6 +103,18 @@ void tp_outputs_add_reports(struct tp_outputs *outputs, tp_metrics_source *sourc
 	outputs->context = context;
 }
 
+void tp_outputs_add_record(struct tp_outputs *outputs, struct tp_record record)
+{
+	tp_event_log_add(outputs->event_log, record.line);
+	tp_syslog_add_record(outputs->syslog, record);
+}
+
+void tp_outputs_flush(struct tp_outputs *outputs)
+{
+	tp_syslog_flush(outputs->syslog);
+	tp_event_log_flush(outputs->event_log, NULL);
+}
+
 json_t *tp_outputs_status(struct tp_outputs *outputs)
 {
 	struct tp_shared *memory = tp_monitor_memory(outputs->monitor);

@@ -281,7 +281,7 @@ static unsigned severity_of(enum tp_event_kind kind)
 		       : SEVERITY_INFO;
 }
 
-void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const char *line)
+void tp_syslog_add_record(struct tp_syslog *sender, struct tp_record record)
 {
 	if (sender->collector.size == 0)
 		return;
@@ -290,14 +290,20 @@ void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const
 		return;
 	}
 
-	unsigned priority = sender->facility * 8 + severity_of(event->kind);
-	char *message = tp_format("<%u>1 %sZ %s turnpike - %s - %s", priority,
-				  tp_eve_time(event->time_ms).text, sender->host,
-				  tp_eve_kind_name(event->kind), line);
+	unsigned priority = sender->facility * 8 + record.severity;
+	char *message =
+		tp_format("<%u>1 %sZ %s turnpike - %s - %s", priority,
+			  tp_eve_time(record.time_ms).text, sender->host, record.kind, record.line);
 
 	evbuffer_add_printf(sender->queue, "%zu %s", strlen(message), message);
 	sender->waiting++;
 	free(message);
+}
+
+void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const char *line)
+{
+	tp_syslog_add_record(sender, (struct tp_record){tp_eve_kind_name(event->kind), line,
+							event->time_ms, severity_of(event->kind)});
 }
 
 json_t *tp_syslog_report(const struct tp_syslog *sender)

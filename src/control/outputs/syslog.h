@@ -9,6 +9,13 @@
 
 struct tp_syslog;
 
+/* An event that is written out already. */
+struct tp_record {
+	const char *kind, *line;
+	uint64_t time_ms;
+	unsigned severity; /* As in <syslog.h>. */
+};
+
 /* It is off until it is configured. */
 struct tp_syslog *tp_syslog_create(struct event_base *loop);
 void tp_syslog_destroy(struct tp_syslog *sender);
@@ -18,6 +25,7 @@ void tp_syslog_configure(struct tp_syslog *sender, const json_t *section);
 
 /* `line` is the event's record, in ASCII. Messages wait for the next flush. */
 void tp_syslog_add(struct tp_syslog *sender, const struct tp_event *event, const char *line);
+void tp_syslog_add_record(struct tp_syslog *sender, struct tp_record record);
 void tp_syslog_flush(struct tp_syslog *sender);
 
 /* {address, lost, error}, for status.get. */

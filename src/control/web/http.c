@@ -1,0 +1,310 @@
+/* libevent 2.1 neither limits connections nor says when one ends, and clients without number would
+ * take the descriptors that the control socket needs. So each connection's socket is
+ * remembered, and looked at to learn whether it is still open. */
+#include "control/web/http.h"
+
+#include "base/heap.h"
+#include "base/log.h"
+#include "ipc/clock.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/listener.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	MAX_HEADER_BYTES = 8192,
+	SILENCE_LIMIT_S = 10,
+	AGE_LIMIT_MS = 60000,
+	SWEEP_S = 5,
+	RETRY_S = 1,
+};
+
+struct connection {
+	int fd;
+	ino_t inode; /* Tells the socket from a later one with its descriptor. 0 if unused. */
+	struct tp_address peer;
+	uint64_t serial, since_ms;
+};
+
+struct tp_http {
+	struct event_base *loop;
+	struct tp_http_terms terms;
+	struct evhttp *server;
+	struct tp_endpoint endpoint;
+	struct evhttp_bound_socket *bound;
+	struct event *retry;
+	int failure; /* The errno value of the last attempt to bind. */
+
+	struct bufferevent *newcomer; /* A reference, until libevent has given it its socket. */
+	struct event *after_accept, *sweep;
+	struct connection *connections;
+	uint64_t accepted;
+};
+
+static ino_t socket_inode(int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) == 0 && S_ISSOCK(file.st_mode) ? file.st_ino : 0;
+}
+
+static bool read_peer(int fd, struct tp_address *address)
+{
+	struct tp_endpoint peer = {.size = sizeof(peer.address)};
+	const struct sockaddr_in *ipv4 = (void *)&peer.address;
+	const struct sockaddr_in6 *ipv6 = (void *)&peer.address;
+
+	*address = (struct tp_address){.family = TP_IPV4};
+	if (getpeername(fd, &peer.address.any, &peer.size) != 0)
+		return false;
+	if (peer.address.any.sa_family == AF_INET) {
+		address->value = ntohl(ipv4->sin_addr.s_addr);
+		return true;
+	}
+	for (size_t i = 0; i < sizeof(ipv6->sin6_addr); i++)
+		address->value = address->value << 8 | ipv6->sin6_addr.s6_addr[i];
+	if (IN6_IS_ADDR_V4MAPPED(&ipv6->sin6_addr))
+		address->value &= UINT32_MAX;
+	else
+		address->family = TP_IPV6;
+	return true;
+}
+
+static bool is_open(struct connection *connection)
+{
+	if (connection->inode != 0 && socket_inode(connection->fd) != connection->inode)
+		connection->inode = 0;
+	return connection->inode != 0;
+}
+
+/* libevent sees the end, and closes it. */
+static void end_connection(struct connection *connection)
+{
+	if (is_open(connection))
+		shutdown(connection->fd, SHUT_RDWR);
+	connection->inode = 0;
+}
+
+static struct connection *older(struct connection *best, struct connection *other)
+{
+	return !best || other->serial < best->serial ? other : best;
+}
+
+static struct connection *find_place(struct tp_http *http, struct tp_address peer)
+{
+	struct connection *unused = NULL, *oldest = http->connections, *oldest_own = NULL;
+	unsigned own_count = 0;
+
+	for (unsigned i = 0; i < http->terms.most_connections; i++) {
+		struct connection *each = &http->connections[i];
+
+		if (!is_open(each)) {
+			unused = each;
+			continue;
+		}
+		oldest = older(oldest, each);
+		if (tp_address_equal(each->peer, peer)) {
+			oldest_own = older(oldest_own, each);
+			own_count++;
+		}
+	}
+	if (oldest_own && own_count >= http->terms.most_per_address)
+		return oldest_own;
+	return unused ?: oldest;
+}
+
+static void admit_newcomer(struct tp_http *http)
+{
+	if (!http->newcomer)
+		return;
+
+	int fd = bufferevent_getfd(http->newcomer);
+	struct tp_address peer;
+
+	read_peer(fd, &peer);
+
+	struct connection *place = find_place(http, peer);
+
+	end_connection(place);
+	*place = (struct connection){fd, socket_inode(fd), peer, http->accepted++,
+				     tp_shared_clock_ms()};
+	bufferevent_decref(http->newcomer);
+	http->newcomer = NULL;
+	if (!evtimer_pending(http->sweep, NULL))
+		evtimer_add(http->sweep, &(struct timeval){.tv_sec = SWEEP_S});
+}
+
+static void on_sweep(evutil_socket_t fd, short what, void *argument)
+{
+	struct tp_http *http = argument;
+
+	(void)fd, (void)what;
+	for (unsigned i = 0; i < http->terms.most_connections; i++) {
+		struct connection *each = &http->connections[i];
+
+		if (tp_shared_clock_ms() - each->since_ms > AGE_LIMIT_MS)
+			end_connection(each);
+		else if (is_open(each))
+			evtimer_add(http->sweep, &(struct timeval){.tv_sec = SWEEP_S});
+	}
+}
+
+static void on_after_accept(evutil_socket_t fd, short what, void *http)
+{
+	(void)fd, (void)what;
+	admit_newcomer(http);
+}
+
+static struct bufferevent *on_accept(struct event_base *loop, void *argument)
+{
+	struct tp_http *http = argument;
+
+	admit_newcomer(http);
+	http->newcomer = http->terms.tls ? tp_tls_accept(http->terms.tls, loop)
+					 : bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_incref(http->newcomer);
+	bufferevent_setwatermark(http->newcomer, EV_READ, 0,
+				 (size_t)2 * MAX_HEADER_BYTES + http->terms.most_body_bytes);
+	event_active(http->after_accept, 0, 0);
+	return http->newcomer;
+}
+
+static void try_to_bind(struct tp_http *http)
+{
+	struct evconnlistener *listener = evconnlistener_new_bind(
+		http->loop, NULL, NULL,
+		LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
+		(int)http->terms.most_connections, &http->endpoint.address.any,
+		(int)http->endpoint.size);
+	int cause = listener ? 0 : errno;
+
+	if (listener)
+		http->bound = evhttp_bind_listener(http->server, listener);
+	else
+		evtimer_add(http->retry, &(struct timeval){.tv_sec = RETRY_S});
+	if (cause != 0 && cause != http->failure)
+		tp_log("cannot listen on %s, and will keep trying: %s", http->endpoint.text,
+		       strerror(cause));
+	http->failure = cause;
+}
+
+static void on_retry(evutil_socket_t fd, short what, void *http)
+{
+	(void)fd, (void)what;
+	try_to_bind(http);
+}
+
+struct tp_http *tp_http_create(struct event_base *loop, struct tp_http_terms terms)
+{
+	struct tp_http *http = tp_allocate(1, sizeof(*http));
+
+	http->loop = loop;
+	http->terms = terms;
+	http->connections = tp_allocate(terms.most_connections, sizeof(*http->connections));
+	http->sweep = evtimer_new(loop, on_sweep, http);
+	http->retry = evtimer_new(loop, on_retry, http);
+	http->after_accept = event_new(loop, -1, 0, on_after_accept, http);
+	http->server = evhttp_new(loop);
+	evhttp_set_allowed_methods(http->server,
+				   EVHTTP_REQ_GET | EVHTTP_REQ_HEAD |
+					   (terms.most_body_bytes > 0 ? EVHTTP_REQ_POST : 0));
+	evhttp_set_max_headers_size(http->server, MAX_HEADER_BYTES);
+	evhttp_set_max_body_size(http->server, (ev_ssize_t)terms.most_body_bytes);
+	evhttp_set_timeout(http->server, SILENCE_LIMIT_S);
+	evhttp_set_bevcb(http->server, on_accept, http);
+	if (terms.path)
+		evhttp_set_cb(http->server, terms.path, terms.handler, terms.context);
+	else
+		evhttp_set_gencb(http->server, terms.handler, terms.context);
+	return http;
+}
+
+void tp_http_destroy(struct tp_http *http)
+{
+	admit_newcomer(http);
+	evhttp_free(http->server);
+	event_free(http->after_accept);
+	event_free(http->retry);
+	event_free(http->sweep);
+	free(http->connections);
+	free(http);
+}
+
+bool tp_http_listen_on(struct tp_http *http, int socket)
+{
+	if (http->bound)
+		evhttp_del_accept_socket(http->server, http->bound);
+	http->bound = NULL;
+	if (socket < 0)
+		return false;
+
+	struct evconnlistener *listener = evconnlistener_new(
+		http->loop, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC,
+		(int)http->terms.most_connections, socket);
+
+	if (listener)
+		http->bound = evhttp_bind_listener(http->server, listener);
+	else
+		close(socket);
+	return listener != NULL;
+}
+
+void tp_http_listen(struct tp_http *http, const struct tp_endpoint *endpoint)
+{
+	if (tp_endpoint_equal(endpoint, &http->endpoint))
+		return;
+	tp_http_listen_on(http, -1);
+	evtimer_del(http->retry);
+	http->failure = 0;
+	http->endpoint = *endpoint;
+	if (endpoint->size > 0)
+		try_to_bind(http);
+}
+
+json_t *tp_http_report(const struct tp_http *http)
+{
+	return json_pack("{ss? ss?}", "address",
+			 http->endpoint.size > 0 ? http->endpoint.text : NULL, "error",
+			 http->failure != 0 ? strerror(http->failure) : NULL);
+}
+
+bool tp_http_peer(struct evhttp_request *request, struct tp_address *address)
+{
+	struct evhttp_connection *connection = evhttp_request_get_connection(request);
+
+	return read_peer(bufferevent_getfd(evhttp_connection_get_bufferevent(connection)), address);
+}
+
+bool tp_http_is_same_origin(struct evhttp_request *request)
+{
+	static const char scheme[] = "https://";
+	const struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
+	const char *origin = evhttp_find_header(headers, "Origin");
+	const char *host = evhttp_find_header(headers, "Host");
+
+	return origin && host && strncmp(origin, scheme, strlen(scheme)) == 0 &&
+	       strcasecmp(origin + strlen(scheme), host) == 0;
+}
+
+void tp_http_answer(struct evhttp_request *request, struct tp_http_reply reply)
+{
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+	char *policy = tp_format("default-src 'none'; base-uri 'none'; frame-ancestors 'none'; "
+				 "form-action 'self'; %s",
+				 reply.allowed ?: "");
+
+	evhttp_add_header(headers, "Content-Type", reply.type);
+	evhttp_add_header(headers, "Content-Security-Policy", policy);
+	evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+	evhttp_add_header(headers, "Cache-Control", "no-store");
+	/* With no-referrer, browsers would withhold the origin of the page's own posts. */
+	evhttp_add_header(headers, "Referrer-Policy", "same-origin");
+	if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+		evbuffer_add(evhttp_request_get_output_buffer(request), reply.body, reply.size);
+	evhttp_send_reply(request, reply.status, NULL, NULL);
+	free(policy);
+}
