@@ -10,6 +10,7 @@ foreach layer : layers
   subdir(layer)
 endforeach
 subdir('ike')
+subdir('users')
 if get_option('fuzz')
   subdir('fuzz')
 endif

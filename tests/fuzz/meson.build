@@ -1,5 +1,6 @@
 # The fuzzers that tools/fuzz runs.
 fuzzers = {
+  'accounts': {'needs': cli},
   'config': {'sources': 'json_mutator.c', 'needs': config},
   'domains': {'needs': config},
   'gateways': {'needs': pipeline, 'fixture': pipeline_fixture},

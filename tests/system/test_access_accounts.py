@@ -1,0 +1,125 @@
+"""Accounts and sign-ins through the socket and the commands, in large numbers and in a pair."""
+
+import ipaddress
+import json
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from daemons import INVALID_PARAMS, running
+from lab.directories import make_certificate
+from lab.network import CLIENT, SERVER, null_config
+from lab.pair import PairNetwork, pair_config
+from lab.portal import fetch, set_account, wait_for_page, with_portal
+from lab.programs import TURNPIKE, json_of, run
+from lab.waiting import wait_until
+
+HASH = "$argon2id$v=19$m=19456,t=2,p=1$c29tZXNhbHRzb21lc2FsdA$" + "A" * 43
+MOST = 65536
+
+
+@pytest.fixture(scope="module")
+def daemons(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("state"), null_config()) as started:
+        yield started
+
+
+def turnpike(daemons, *words):
+    return run(TURNPIKE, *words, "--json", "--state-dir", daemons.state_dir)
+
+
+def crowd(numbers):
+    first = ipaddress.ip_address("10.0.0.0")
+    return [{"address": str(first + n), "user": f"u{n}", "groups": ["staff"]} for n in numbers]
+
+
+def test_an_import_is_whole_or_nothing(daemons, tmp_path):
+    file = tmp_path / "people.csv"
+    rows = "".join(f'u{n};;"{HASH}";g{n % 10}\r\n' for n in range(15000))
+    text = f"User;Password;Password hash;Groups\r\n{rows}Zoë;hush;;\r\n"
+    file.write_text(text + "u7;hush;;\r\n", encoding="utf-16", newline="")
+    assert (
+        "line 15003: this user is on line 9" in turnpike(daemons, "account", "import", file).stderr
+    )
+    assert daemons.call("accounts.list")["total"] == 0
+
+    file.write_text(text, encoding="utf-16", newline="")
+    assert json_of(turnpike(daemons, "account", "import", file))["added"] == 15001
+    stored = daemons.state_dir / "accounts.json"
+    assert stat.S_IMODE(stored.stat().st_mode) == 0o600
+    assert "hush" not in stored.read_text()
+    daemons.kill("turnpiked")
+    daemons.start("turnpiked")
+    wait_until(lambda: daemons.call("accounts.list", limit=1)["total"] == 15001, "the accounts")
+    listed = daemons.call("accounts.list", group="G3", limit=2)
+    assert (listed["total"], [row["user"] for row in listed["accounts"]]) == (1500, ["u3", "u13"])
+    assert "argon" not in json.dumps(listed)
+
+    too_many = [{"user": f"v{n}", "password-hash": HASH} for n in range(MOST - 15000)]
+    assert "the limit" in daemons.answer("accounts.set", accounts=too_many)["error"]["message"]
+    file.write_text("user,password\nzoë,new\n")
+    result = json_of(turnpike(daemons, "account", "import", file, "--replace"))
+    assert (result["changed"], result["removed"]) == (1, 15000)
+
+
+def test_many_sign_ins_at_once(daemons):
+    assert daemons.call("sign-ins.add", sign_ins=crowd(range(15000)))["applied"]
+    with ThreadPoolExecutor(30) as threads:
+        more = crowd(range(15000, 15060))
+        assert all(threads.map(lambda one: daemons.call("sign-ins.add", **one)["applied"], more))
+    assert daemons.call("sign-ins.list", limit=1)["total"] == 15060
+    assert daemons.call("sign-ins.list", address="10.0.1.0/24")["total"] == 256
+    refusal = daemons.answer("sign-ins.add", sign_ins=crowd(range(MOST + 1)))["error"]
+    assert "the limit is 65536" in refusal["message"]
+    assert daemons.call("sign-ins.remove", address="::ffff:10.0.0.7")["signed-out"] == 1
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"address": "10.9.0.0/24"}, {"user": "a\nb"}, {"groups": [1]}, {"for": "0s"}, {"usr": "a"}],
+)
+def test_one_bad_sign_in_spoils_the_call(daemons, fault):
+    good = {"address": "10.9.0.1", "user": "new"}
+    assert daemons.refusal("sign-ins.add", sign_ins=[good, good | fault]) == INVALID_PARAMS
+    assert daemons.call("sign-ins.list", user="new")["total"] == 0
+
+
+def test_secrets_are_not_shown_in_changes(daemons):
+    def radius(secret):
+        return {"radius": {"servers": [{"address": "127.0.0.1", "shared-secret": secret}]}}
+
+    answers = [
+        daemons.call("config.set", path="users", value=radius("hush-1")),
+        daemons.call("config.set", path="users", value=radius("hush-2"), preview=True),
+        daemons.answer("config.set", path="users", value=radius("hush\x01")),
+        daemons.answer("config.set", path="users", value=radius(["hush"])),
+        daemons.call("config.delete", path="users"),
+        daemons.call("config.diff"),
+        daemons.call("config.history"),
+    ]
+    assert "hush" not in json.dumps(answers)
+
+
+@pytest.mark.usefixtures("root")
+def test_sign_ins_and_accounts_survive_a_failover(tmp_path):
+    config = with_portal(pair_config(), make_certificate(tmp_path / "page.pem", "page.lab"))
+    for name, member in config["cluster"]["members"].items():
+        member["host"] = {"namespaces": f"turnpike-{name}"}
+    form = {"user": "alice", "password": "alice-word"}
+    with PairNetwork() as network, network.member("a") as a, network.member("b") as b:
+        a.start(config)
+        b.start(config)
+        master, standby = network.settle(a, b)
+        set_account(master, "alice", "alice-word")
+        wait_for_page(network.client)
+        assert fetch(network.client, "/sign-in", form).status == 303
+        wait_until(lambda: standby.ask("show", "users")["total"] == 1, "the sign-in")
+
+        master.ask("cluster", "failover")
+        standby.wait_for_role("master")
+        assert network.client.ping(SERVER[4])
+        assert f"at {CLIENT[4]}" in wait_for_page(network.client).text
+        assert standby.ask("user", "sign-out", "alice")["peer"] == "applied"
+        assert master.ask("show", "users")["total"] == 0
+        assert fetch(network.client, "/sign-in", form).status == 303
