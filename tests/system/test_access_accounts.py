@@ -1,5 +1,6 @@
 """Accounts and sign-ins through the socket and the commands, in large numbers and in a pair."""
 
+import contextlib
 import ipaddress
 import json
 import stat
@@ -9,6 +10,7 @@ import pytest
 
 from daemons import INVALID_PARAMS, running
 from lab.directories import make_certificate
+from lab.host import Host
 from lab.network import CLIENT, SERVER, null_config
 from lab.pair import PairNetwork, pair_config
 from lab.portal import fetch, set_account, wait_for_page, with_portal
@@ -103,11 +105,14 @@ def test_secrets_are_not_shown_in_changes(daemons):
 
 @pytest.mark.usefixtures("root")
 def test_sign_ins_and_accounts_survive_a_failover(tmp_path):
-    config = with_portal(pair_config(), make_certificate(tmp_path / "page.pem", "page.lab"))
-    for name, member in config["cluster"]["members"].items():
-        member["host"] = {"namespaces": f"turnpike-{name}"}
+    page = make_certificate(tmp_path / "page.pem", "page.lab")
     form = {"user": "alice", "password": "alice-word"}
-    with PairNetwork() as network, network.member("a") as a, network.member("b") as b:
+    with contextlib.ExitStack() as stack:
+        network = stack.enter_context(PairNetwork())
+        taps = [stack.enter_context(contextlib.closing(Host("taps"))) for _ in "ab"]
+        config = with_portal(pair_config(), taps[0], page)
+        config["cluster"]["members"]["b"]["host"] = {"namespaces": taps[1].namespace}
+        a, b = (stack.enter_context(network.member(name)) for name in "ab")
         a.start(config)
         b.start(config)
         master, standby = network.settle(a, b)

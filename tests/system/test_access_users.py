@@ -15,6 +15,7 @@ import pytest
 
 from lab.browser import Browser
 from lab.directories import BIND_PASSWORD, RADIUS_SECRET, freeradius, make_certificate, slapd
+from lab.host import Host
 from lab.network import CLIENT, INSIDE, LAN, SERVER, lab_config
 from lab.portal import fetch, set_account, wait_for_page, with_portal
 from lab.programs import output_of, stop
@@ -50,10 +51,11 @@ def config(network, folder, tmp_path_factory):
     page = make_certificate(folder / "page.pem", "page.lab")
     network.chassis.ip("link set lo up")
     with (
+        contextlib.closing(Host("taps")) as taps,
         freeradius(network.chassis, tmp_path_factory.mktemp("radius")),
         slapd(network.chassis, tmp_path_factory.mktemp("ldap"), directory),
     ):
-        yield with_portal(lab_config(), page, radius=radius, ldap=ldap)
+        yield with_portal(lab_config(), taps, page, radius=radius, ldap=ldap)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -16,7 +16,7 @@ from lab.waiting import PATIENCE, wait_until
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --no-proxy-server --window-size=900,700"
-).split()
+)
 # It talks to the lab's addresses alone, so it never asks a name server.
 NO_NAMES = "--host-resolver-rules=MAP *.com ~NOTFOUND, MAP *.org ~NOTFOUND"
 
@@ -32,7 +32,7 @@ class Browser(contextlib.ExitStack):
         options.accept_insecure_certs = True
         profile = self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        for flag in (*FLAGS, NO_NAMES, *as_root, f"--user-data-dir={profile}"):
+        for flag in (*FLAGS.split(), NO_NAMES, *as_root, f"--user-data-dir={profile}"):
             options.add_argument(flag)
         with entered(self._namespace):
             service = Service(shutil.which("chromedriver"))

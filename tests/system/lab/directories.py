@@ -95,9 +95,9 @@ member: cn=Lena (Sales),dc=lab
 
 def make_certificate(file, name):
     """Writes a self-signed certificate and its key to one file."""
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj".split()
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj"
     names = ("-addext", f"subjectAltName=DNS:{name}")
-    output_of(run(*request, f"/CN={name}", *names, "-keyout", file, "-out", file))
+    output_of(run(*request.split(), f"/CN={name}", *names, "-keyout", file, "-out", file))
     return file
 
 

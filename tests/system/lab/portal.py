@@ -21,11 +21,12 @@ class Page(NamedTuple):
     certificate: bytes
 
 
-def with_portal(config, certificate, **users):
-    """Only the group staff gets out."""
+def with_portal(config, taps, certificate, **users):
+    """Only the group staff gets out. `taps` is the host whose namespace gets the tap."""
     config["interfaces"]["inside"]["tap"] = True
     config["zones"]["trust"]["host-inbound"].append("sign-in")
     return config | {
+        "host": {"namespaces": taps.namespace},
         "users": {"portal": {"certificate": str(certificate)}} | users,
         "policies": [OUTBOUND | {"user": ["group/staff"]}],
     }
