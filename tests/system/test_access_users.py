@@ -63,6 +63,7 @@ def _alice(network, firewall):
     set_account(firewall, "alice", "alice-wörd\n")
     wait_for_page(network.client)
     yield
+    print(firewall.log.read_text())  # DEBUG
     for file in (firewall.log, firewall.state_dir / "events.jsonl"):
         assert not any(word in file.read_text() for word in ("hush", "-word", "246810"))
 

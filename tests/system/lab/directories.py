@@ -28,6 +28,9 @@ server default {{
         port = 1812
     }}
     authorize {{
+        update reply {{
+            &Message-Authenticator := 0x00
+        }}
         if (&User-Name == "rita" && &State && &User-Password == "246810") {{
             update reply {{
                 &Filter-Id += "Staff"
@@ -43,9 +46,6 @@ server default {{
                 &Reply-Message := "Enter the <b>code</b> from your token"
             }}
             update control {{
-                &Response-Packet-Type := Access-Challenge
-            }}
-            update reply {{
                 &Response-Packet-Type := Access-Challenge
             }}
         }}
