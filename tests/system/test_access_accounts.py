@@ -112,6 +112,8 @@ def test_sign_ins_and_accounts_survive_a_failover(tmp_path):
         taps = [stack.enter_context(contextlib.closing(Host("taps"))) for _ in "ab"]
         config = with_portal(pair_config(), taps[0], page)
         config["cluster"]["members"]["b"]["host"] = {"namespaces": taps[1].namespace}
+        for member in config["cluster"]["members"].values():
+            del member["interfaces"]  # Or the tap would lack the shared address.
         a, b = (stack.enter_context(network.member(name)) for name in "ab")
         a.start(config)
         b.start(config)

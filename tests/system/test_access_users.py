@@ -17,7 +17,7 @@ from lab.browser import Browser
 from lab.directories import BIND_PASSWORD, RADIUS_SECRET, freeradius, make_certificate, slapd
 from lab.host import Host
 from lab.network import CLIENT, INSIDE, LAN, SERVER, lab_config
-from lab.portal import fetch, set_account, wait_for_page, with_portal
+from lab.portal import fetch, requesting, set_account, wait_for_page, with_portal
 from lab.programs import output_of, stop
 from lab.traffic import Tcp
 from lab.waiting import wait_until
@@ -62,10 +62,13 @@ def config(network, folder, tmp_path_factory):
 def _alice(network, firewall):
     set_account(firewall, "alice", "alice-wörd\n")
     wait_for_page(network.client)
+
+
+@pytest.fixture(autouse=True)
+def _no_secret_is_logged(firewall):
     yield
-    print(firewall.log.read_text())  # DEBUG
-    for file in (firewall.log, firewall.state_dir / "events.jsonl"):
-        assert not any(word in file.read_text() for word in ("hush", "-word", "246810"))
+    for file in (firewall.log, *firewall.state_dir.glob("events.jsonl")):
+        assert not any(word in file.read_text() for word in ("hush", "-word", "wörd"))
 
 
 @pytest.fixture
@@ -176,6 +179,16 @@ def test_a_browser_signs_in_and_traffic_passes(
         assert "needs to know who you are" in browser.text()
         assert not who(firewall, CLIENT[4])
         assert not firewall.ask("show", "sessions", "--policy", "outbound")["sessions"]
+
+
+@pytest.mark.xfail(strict=True, reason="the data plane drops its request, and sends no reset")
+def test_a_browsers_spare_connection_ends_after_the_sign_in(network, firewall, source):
+    with network.client.socket() as spare:
+        spare.bind((source, 0))
+        spare.connect((SERVER[4], 80))
+        firewall.ask("user", "sign-in", "tim", source, "--groups", "staff")
+        spare.sendall(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+        assert select.select([spare], [], [], 1)[0]
 
 
 def test_the_peer_is_signed_in_whatever_a_header_says(network, firewall):
@@ -323,14 +336,13 @@ def test_the_page_returns_with_the_data_plane(network, firewall, source, attempt
     assert network.client.ping(SERVER[4], "-I", source)
 
 
-def test_a_hung_server_holds_up_nothing_else(network, firewall, config, configure, attempt, silent):
+def test_a_hung_server_holds_up_nothing_else(network, firewall, config, configure, source, silent):
     configure("ldap", servers=[LDAP | SILENT], timeout=30)
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(attempt, "lind", "lena-word")
-        with silent[1].accept()[0]:
-            start = time.monotonic()
-            assert fetch(network.client).status == 200
-            assert firewall.stop() == 0
-            assert time.monotonic() - start < 10
+    form = {"user": "lind", "password": "lena-word"}
+    with requesting(network.client, "/sign-in", form, source), silent[1].accept()[0]:
+        start = time.monotonic()
+        assert fetch(network.client).status == 200
+        assert firewall.stop() == 0
+        assert time.monotonic() - start < 5
     firewall.start(config)
     network.wait_for_links()

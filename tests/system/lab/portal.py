@@ -38,7 +38,9 @@ def set_account(firewall, user, password, groups="staff"):
     output_of(subprocess.run(command, input=password, text=True, capture_output=True, check=False))
 
 
-def fetch(host, path="/", form=None, source="", headers=None):
+@contextlib.contextmanager
+def requesting(host, path="/", form=None, source="", headers=None):
+    """Sends a request, and yields its connection."""
     address = INSIDE[6 if ":" in source else 4]
     name = f"[{address}]" if ":" in address else address
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -48,12 +50,17 @@ def fetch(host, path="/", form=None, source="", headers=None):
         plain.connect((address, 443))
         with contextlib.closing(http.client.HTTPConnection(name)) as connection:
             connection.sock = context.wrap_socket(plain)
-            certificate = connection.sock.getpeercert(binary_form=True)
             sent = {"Host": name, "Origin": f"https://{name}"} | (headers or {})
             body = None if form is None else urlencode(form)
             connection.request("GET" if form is None else "POST", path, body, sent)
-            reply = connection.getresponse()
-            return Page(reply.status, reply.read().decode(), reply.headers, certificate)
+            yield connection
+
+
+def fetch(*arguments, **options):
+    with requesting(*arguments, **options) as connection:
+        certificate = connection.sock.getpeercert(binary_form=True)
+        reply = connection.getresponse()
+        return Page(reply.status, reply.read().decode(), reply.headers, certificate)
 
 
 def wait_for_page(host):
