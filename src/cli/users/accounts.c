@@ -19,6 +19,7 @@ enum {
 	MOST_CSV_BYTES = 64 << 20,
 	PROGRESS_US = 200000,
 	MOST_HASHERS = 16,
+	MANY_PASSWORDS = 1000,
 };
 
 static void print_change(const json_t *result)
@@ -62,6 +63,8 @@ static bool hash_passwords(json_t *accounts)
 		g_atomic_int_inc(&left);
 		g_thread_pool_push(pool, account, NULL);
 	}
+	if (total >= MANY_PASSWORDS && !isatty(STDERR_FILENO))
+		tp_log("hashing %d passwords, which takes a while", total);
 	for (int open = total; total > 1 && open > 0 && isatty(STDERR_FILENO);) {
 		g_usleep(PROGRESS_US);
 		open = g_atomic_int_get(&left);

@@ -124,9 +124,10 @@ static enum tp_verdict ask_servers(struct check *check)
 
 	if (challenge->is_open)
 		return challenge->server < count ? ask_server(check, challenge->server) : verdict;
-	for (unsigned turn = 0; turn < 2 * count && verdict == TP_VERDICT_UNAVAILABLE; turn++)
-		if (check->is_shunned[turn % count] == (turn >= count))
-			verdict = ask_server(check, turn % count);
+	for (int shunned = false; shunned <= true; shunned++)
+		for (unsigned i = 0; i < count && verdict == TP_VERDICT_UNAVAILABLE; i++)
+			if (check->is_shunned[i] == shunned)
+				verdict = ask_server(check, i);
 	return verdict;
 }
 

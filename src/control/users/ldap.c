@@ -36,25 +36,28 @@ static bool set_options(const struct tp_inquiry *inquiry, LDAP *ldap)
 	return is_set;
 }
 
-/* GnuTLS ignores the least version above, and takes it from a list that OpenSSL would refuse. */
-static void bar_old_tls(LDAP *ldap)
+/* With GnuTLS, libldap ignores the least version above, and leaks a list of versions if given one.
+ * The names are such as TLS1.2 and TLSv1.2. */
+static bool is_modern(const struct tp_inquiry *inquiry, LDAP *ldap)
 {
-	char *package = NULL;
+	char *version = NULL;
 
-	ldap_get_option(ldap, LDAP_OPT_X_TLS_PACKAGE, &package);
-	if (g_strcmp0(package, "GnuTLS") == 0)
-		ldap_set_option(ldap, LDAP_OPT_X_TLS_CIPHER_SUITE,
-				"NORMAL:-VERS-TLS1.0:-VERS-TLS1.1");
-	ldap_memfree(package);
+	ldap_get_option(ldap, LDAP_OPT_X_TLS_VERSION, &version);
+
+	bool is_fit = version && g_str_has_prefix(version, "TLS") &&
+		      strverscmp(version + strcspn(version, "123456789"), "1.2") >= 0;
+
+	ldap_memfree(version);
+	return is_fit || tp_fail(inquiry->trouble, "it does not offer TLS 1.2 or later");
 }
 
 static bool secure(const struct tp_inquiry *inquiry, LDAP *ldap)
 {
-	bar_old_tls(ldap);
 	return set_options(inquiry, ldap) &&
 	       succeeds(inquiry, "TLS, with the check of its certificate and name,",
 			inquiry->server->uses_starttls ? ldap_start_tls_s(ldap, NULL, NULL)
-						       : ldap_install_tls(ldap));
+						       : ldap_install_tls(ldap)) &&
+	       is_modern(inquiry, ldap);
 }
 
 static int bind_as(LDAP *ldap, const char *dn, char *password)
