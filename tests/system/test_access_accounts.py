@@ -91,16 +91,23 @@ def test_secrets_are_not_shown_in_changes(daemons):
     def radius(secret):
         return {"radius": {"servers": [{"address": "127.0.0.1", "shared-secret": secret}]}}
 
+    ldap = {"servers": [{"address": "::1"}], "user-base": "dc=a", "bind-dn": "cn=a"}
+    ldap["bind-password"] = "hush-3"
     answers = [
         daemons.call("config.set", path="users", value=radius("hush-1")),
         daemons.call("config.set", path="users", value=radius("hush-2"), preview=True),
         daemons.answer("config.set", path="users", value=radius("hush\x01")),
         daemons.answer("config.set", path="users", value=radius(["hush"])),
+        daemons.answer("config.set", path="users", value=radius(8675309)),
+        daemons.call("config.set", path="users/ldap", value=ldap),
+        daemons.call("config.set", path="users/ldap/bind-password", value="hush-4"),
+        daemons.answer("config.set", path="users/radius/servers/0/shared-secret", value="hush-5"),
         daemons.call("config.delete", path="users"),
         daemons.call("config.diff"),
         daemons.call("config.history"),
     ]
     assert "hush" not in json.dumps(answers)
+    assert "8675309" not in json.dumps(answers)
 
 
 @pytest.mark.usefixtures("root")

@@ -55,7 +55,7 @@ def config(network, folder, tmp_path_factory):
         freeradius(network.chassis, tmp_path_factory.mktemp("radius")),
         slapd(network.chassis, tmp_path_factory.mktemp("ldap"), directory),
     ):
-        yield with_portal(lab_config(), taps, page, radius=radius, ldap=ldap)
+        yield with_portal(lab_config(metrics={"port": 9273}), taps, page, radius=radius, ldap=ldap)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -99,7 +99,8 @@ def configure(network, firewall, config):
         wait_for_page(network.client)
 
     def only(name, **keys):
-        commit(config["users"] | {"sources": [name], name: config["users"][name] | keys})
+        changed = {name: config["users"][name] | keys} if keys else {}
+        commit(config["users"] | {"sources": [name]} | changed)
 
     yield only
     commit(config["users"])
@@ -217,6 +218,31 @@ def test_hostile_names_stay_text(firewall, source, attempt):
     assert attempt("lind", "").status == REFUSED
     assert not who(firewall, source)
     wait_until(lambda: events(firewall, source) == [("sign-in-failed", "refused")] * 9, "events")
+
+
+def test_an_unknown_name_takes_as_long_as_a_wrong_password(firewall, configure, attempt):
+    def quickest(name):
+        times = []
+        for _ in range(4):
+            start = time.monotonic()
+            assert attempt(name, "guess").status == REFUSED
+            times.append(time.monotonic() - start)
+        return min(times)
+
+    set_account(firewall, "carol", "carol-word")
+    configure("local")
+    known, unknown = quickest("carol"), quickest("nobody")
+    assert unknown > known / 3
+
+
+def test_events_are_counted(network, attempt):
+    def failures():
+        page = output_of(network.chassis.run("curl", "-sS", "http://127.0.0.1:9273/metrics"))
+        return int(page.partition('_user_events_total{event="sign-in-failed"} ')[2].split()[0])
+
+    before = failures()
+    assert attempt("dave", "guess").status == REFUSED
+    assert failures() == before + 1
 
 
 def test_parallel_guesses_are_slowed(attempt):
