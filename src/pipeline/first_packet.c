@@ -90,6 +90,9 @@ TP_INLINE_CALLEES void tp_first_packet(struct tp_slow *core, struct tp_packet *p
 			tp_note_sessionless(core, packet, decision);
 		tp_redirect(core, packet);
 	} else if (verdict != TP_PASS) {
+		if (verdict == TP_DROP_TCP_NO_SESSION && decision->verdict == TP_PASS &&
+		    packet->ingress->zone->host_inbound & TP_HOST_SIGN_IN)
+			tp_reset_spare_connection(core, packet);
 		tp_emit_refusal(core, packet, verdict, 0);
 	} else if (decision->verdict == TP_PASS && decision->is_for_host) {
 		tp_note_sessionless(core, packet, decision);

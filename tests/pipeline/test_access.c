@@ -12,9 +12,8 @@
 	"'schedules': {'office': {'time-zone': 'UTC'," \
 	"                         'weekly': [{'start': '08:00', 'end': '17:00'}]}}, "
 #define PORTAL(keys) \
-	"'users': {'portal': {" PORTAL_FILES keys "}}," \
+	"'users': {'portal': {" keys "}}," \
 	"'zones': {'inside': {'host-inbound': ['sign-in']}}, 'policies': [" STAFF "]"
-#define PORTAL_FILES ""
 
 /* Makes this the only person, at the client's addresses. NULL is nobody. */
 static uint64_t sign_in(struct firewall *firewall, const char *user, const char *group)

@@ -182,7 +182,6 @@ def test_a_browser_signs_in_and_traffic_passes(
         assert not firewall.ask("show", "sessions", "--policy", "outbound")["sessions"]
 
 
-@pytest.mark.xfail(strict=True, reason="the data plane drops its request, and sends no reset")
 def test_a_browsers_spare_connection_ends_after_the_sign_in(network, firewall, source):
     with network.client.socket() as spare:
         spare.bind((source, 0))

@@ -20,13 +20,15 @@ enum {
 	WINDOW = 16384,
 };
 
-/* The client's way to the page. False if it has none. */
+/* The client's way to the page. False if it has none. In a pair, a tap has the member's own address
+ * in place of the shared one. */
 static bool find_host(const struct tp_portal_config *portal, const struct tp_interface *ingress,
 		      struct tp_address client, struct tp_address *own)
 {
 	if (ingress->bridge)
 		ingress = ingress->bridge->gateway;
-	return portal->host || (ingress && tp_interface_shared_address_for(ingress, client, own));
+	return portal->host || (ingress && (tp_interface_own_address_for(ingress, client, own) ||
+					    tp_interface_shared_address_for(ingress, client, own)));
 }
 
 static bool is_for_some_user(const struct tp_classifier_rule *rule, const void *context)
@@ -165,6 +167,12 @@ static struct tp_cookie_key key_of(const struct tp_pipeline *pipeline)
 	return key;
 }
 
+static void reset(struct tp_slow *core, const struct tp_packet *packet, struct tp_segment segment)
+{
+	send_back(core, packet, (struct tp_tcp_fields){segment.acknowledged, .flags = TP_TCP_RST},
+		  TP_BYTES(""));
+}
+
 /* Whatever else would be sent again and again, such as the client's FIN, gets a reset. So does a
  * connection whose sign-in has ended, and its browser then asks anew. */
 static void converse(struct tp_slow *core, const struct tp_packet *packet)
@@ -190,9 +198,7 @@ static void converse(struct tp_slow *core, const struct tp_packet *packet)
 		 tp_cookie_holds(&key, &packet->tuple, 0, segment.acknowledged - 1, now_ms))
 		answer_request(core, packet, segment, size);
 	else
-		send_back(core, packet,
-			  (struct tp_tcp_fields){segment.acknowledged, .flags = TP_TCP_RST},
-			  TP_BYTES(""));
+		reset(core, packet, segment);
 }
 
 /* A client that has had the cookie of a screen counts on other numbers, and is owed a reset. */
@@ -201,4 +207,14 @@ TP_RARE void tp_redirect(struct tp_slow *core, const struct tp_packet *packet)
 	if (!tp_ticket_of(packet->mbuf)->has_cookie && tp_step_checksum_holds(&core->role, packet))
 		converse(core, packet);
 	tp_emit_refusal(core, packet, TP_DROP_SIGN_IN_NEEDED, 0);
+}
+
+TP_RARE void tp_reset_spare_connection(struct tp_slow *core, const struct tp_packet *packet)
+{
+	struct tp_segment segment = tp_segment_read(packet);
+
+	if (packet->tuple.key.ends.destination_port == RTE_BE16(HTTP_PORT) &&
+	    segment.flags == TP_TCP_ACK && segment.end != segment.sequence &&
+	    tp_step_checksum_holds(&core->role, packet))
+		reset(core, packet, segment);
 }

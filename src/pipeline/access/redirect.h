@@ -20,3 +20,6 @@ static inline bool tp_could_sign_in(const struct tp_snapshot *snapshot,
 
 /* Takes any segment of such a flow. */
 void tp_redirect(struct tp_slow *core, const struct tp_packet *packet);
+/* A browser may keep a connection that the firewall has answered, and use it after the sign-in. For
+ * a segment from such a zone that is permitted, but has no session. It does not take it. */
+void tp_reset_spare_connection(struct tp_slow *core, const struct tp_packet *packet);

@@ -30,8 +30,6 @@ class Browser(contextlib.ExitStack):
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         options.accept_insecure_certs = True
-        # No spare connections: see the test of those in test_access_users.py.
-        options.add_experimental_option("prefs", {"net.network_prediction_options": 2})
         profile = self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
         for flag in (*FLAGS.split(), NO_NAMES, *as_root, f"--user-data-dir={profile}"):
