@@ -23,6 +23,7 @@ enum tier {
 	GUARANTEED,
 	LENT,
 	TIERS,
+	URGENT, /* It has no ranks of its own, and serves the first that is lent to. */
 };
 
 struct waiter {
@@ -70,8 +71,8 @@ struct link {
 	LIST_ENTRY(link) busy;
 	struct turns ranks[TIERS][TP_PRIORITIES];
 	unsigned count;
-	struct rte_meter_srtcm meter;
-	struct rte_meter_srtcm_profile terms;
+	struct rte_meter_srtcm meter, urgent_meter;
+	struct tp_link_terms terms;
 };
 
 struct tp_scheduler {
@@ -224,8 +225,7 @@ static bool make_room(struct tp_scheduler *scheduler, const struct tp_place *pla
 }
 
 bool tp_scheduler_add(struct tp_scheduler *scheduler, struct rte_mbuf *mbuf,
-		      const struct tp_place *place,
-		      const struct rte_meter_srtcm_profile *link_terms,
+		      const struct tp_place *place, const struct tp_link_terms *link_terms,
 		      const struct tp_class_terms *class_terms, uint64_t now)
 {
 	struct link *link = &scheduler->links[place->link];
@@ -239,7 +239,8 @@ bool tp_scheduler_add(struct tp_scheduler *scheduler, struct rte_mbuf *mbuf,
 
 	scheduler->of_tenant[place->tenant]++;
 	if (link->meter.time == 0)
-		link->meter = (struct rte_meter_srtcm){.time = now, .tc = link_terms->cbs};
+		link->meter = link->urgent_meter =
+			(struct rte_meter_srtcm){.time = now, .tc = link_terms->rate.cbs};
 	link->terms = *link_terms;
 	if (scheduler->count == 0)
 		scheduler->next_round = 0;
@@ -251,7 +252,7 @@ bool tp_scheduler_add(struct tp_scheduler *scheduler, struct rte_mbuf *mbuf,
 	return true;
 }
 
-/* Serving. A meter is tried on a copy, which is kept once all three have allowed the packet. */
+/* Serving. A meter is tried on a copy, which is kept once all have allowed the packet. */
 
 static bool allows(struct rte_meter_srtcm *meter, struct rte_meter_srtcm_profile *terms,
 		   const struct waiter *waiter, uint64_t now)
@@ -302,6 +303,7 @@ static enum outcome serve_one(struct tp_scheduler *scheduler, struct turn *turn,
 {
 	struct class *class = turn->class;
 	struct rte_meter_srtcm source_meter, link_meter = class->link->meter;
+	struct rte_meter_srtcm urgent_meter = class->link->urgent_meter;
 	struct rte_meter_trtcm class_meter = class->meter;
 	struct queue *queue = next_queue(class, scheduler->now, &source_meter);
 
@@ -315,7 +317,10 @@ static enum outcome serve_one(struct tp_scheduler *scheduler, struct turn *turn,
 
 	if (color == RTE_COLOR_RED || (tier == GUARANTEED && color != RTE_COLOR_GREEN))
 		return CLASS_MUST_WAIT;
-	if (!allows(&link_meter, &class->link->terms, waiter, scheduler->now))
+	if (tier == URGENT &&
+	    !allows(&urgent_meter, &class->link->terms.urgent, waiter, scheduler->now))
+		return CLASS_MUST_WAIT;
+	if (!allows(&link_meter, &class->link->terms.rate, waiter, scheduler->now))
 		return LINK_MUST_WAIT;
 
 	bool is_due = !drops_early(scheduler, queue);
@@ -324,6 +329,7 @@ static enum outcome serve_one(struct tp_scheduler *scheduler, struct turn *turn,
 		queue->meter = source_meter;
 		class->meter = class_meter;
 		class->link->meter = link_meter;
+		class->link->urgent_meter = urgent_meter;
 		turn->credit -= waiter->place.size;
 	}
 	give_first(scheduler, queue, is_due);
@@ -354,6 +360,8 @@ static bool serve_rank(struct tp_scheduler *scheduler, struct turns *rank, enum 
 
 static void serve_link(struct tp_scheduler *scheduler, struct link *link)
 {
+	if (!serve_rank(scheduler, &link->ranks[LENT][0], URGENT))
+		return;
 	for (enum tier tier = 0; tier < TIERS; tier++)
 		for (unsigned priority = 0; priority < TP_PRIORITIES; priority++)
 			if (!TAILQ_EMPTY(&link->ranks[tier][priority]) &&

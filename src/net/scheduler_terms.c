@@ -8,6 +8,7 @@
 enum {
 	LINK_BURST_MS = 4,
 	CLASS_BURST_MS = 20,
+	URGENT_SHARE = 50, /* One part in so many of a link. */
 };
 
 static uint64_t bytes_of(uint64_t rate)
@@ -30,9 +31,10 @@ static struct rte_meter_srtcm_profile limit_of(uint64_t rate, unsigned burst_ms,
 	return profile;
 }
 
-struct rte_meter_srtcm_profile tp_link_terms_for(uint64_t bandwidth, unsigned mtu)
+struct tp_link_terms tp_link_terms_for(uint64_t bandwidth, unsigned mtu)
 {
-	return limit_of(bandwidth, LINK_BURST_MS, mtu);
+	return (struct tp_link_terms){limit_of(bandwidth, LINK_BURST_MS, mtu),
+				      limit_of(bandwidth / URGENT_SHARE, CLASS_BURST_MS, mtu)};
 }
 
 struct tp_class_terms tp_class_terms_for(const struct tp_treatment_config *treatment)

@@ -152,6 +152,20 @@ static void a_full_scheduler_still_takes_an_urgent_packet_at_once(UNUSED void **
 	assert_int_equal(rte_mempool_in_use_count(firewall->buffers), 0);
 }
 
+static void a_guaranteed_burst_does_not_delay_the_first_priority(UNUSED void **state)
+{
+	struct firewall *firewall = start(
+		1, LINK("40M") POLICIES(CLASS(1, "'priority': 0") CLASS(2, "'guaranteed': '30M'")));
+	struct sender senders[MOST_SENDERS] = {SENDER(2, 0, 800, 0), SENDER(1, 0, 0, 0)};
+
+	run(firewall, senders, 1);
+	senders[0].per_ms = 0;
+	senders[1].per_ms = 1;
+	run(firewall, senders, 1);
+	assert_int_equal(senders[1].bytes, SIZE);
+	assert_in_range(senders[0].bytes, SIZE, 10 * SIZE);
+}
+
 static void many_stuck_classes_leave_room_for_another(UNUSED void **state)
 {
 	char *policies = tp_format("%s", "");
@@ -234,6 +248,7 @@ int main(void)
 		FIREWALL_TEST(each_source_has_its_cap_within_the_maximum),
 		FIREWALL_TEST(a_commit_changes_the_rates_of_open_sessions),
 		FIREWALL_TEST(a_full_scheduler_still_takes_an_urgent_packet_at_once),
+		FIREWALL_TEST(a_guaranteed_burst_does_not_delay_the_first_priority),
 		FIREWALL_TEST(many_stuck_classes_leave_room_for_another),
 		FIREWALL_TEST(fragments_count_for_their_policy),
 		FIREWALL_TEST(more_sources_than_are_remembered_all_pass),

@@ -6,7 +6,7 @@
 #include "pipeline/snapshot.h"
 
 struct tp_shaped_link {
-	struct rte_meter_srtcm_profile terms;
+	struct tp_link_terms terms;
 	struct tp_class_terms own; /* So that no load starves ARP, or a routing protocol. */
 	bool is_limited; /* Otherwise only the packets of policies with rates are queued. */
 };

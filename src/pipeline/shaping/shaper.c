@@ -172,7 +172,7 @@ static void transmit_due(struct tp_shaper *shaper)
 	shaper->due_count = 0;
 }
 
-bool tp_shaper_turn(struct tp_express *core)
+__rte_noinline bool tp_shaper_turn(struct tp_express *core)
 {
 	struct tp_shaper *shaper = core->shaper;
 	bool busy = false;
