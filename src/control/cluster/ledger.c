@@ -1,7 +1,14 @@
 #include "control/cluster/ledger.h"
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "config/state_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
 	VERSION = 1
@@ -53,4 +60,28 @@ void tp_ledger_write(const char *state_dir, const char *name, json_t *contents)
 	if (!tp_state_file_replace(file_of(state_dir, name), write_json, file, &error))
 		tp_log("%s", error.text);
 	json_decref(file);
+}
+
+static bool drop(struct tp_state_file file, struct tp_error *error)
+{
+	char *path = tp_format("%s/%s", file.state_dir, file.folder);
+	int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	bool is_gone =
+		(folder >= 0 && unlinkat(folder, file.name, 0) == 0 && fsync(folder) == 0) ||
+		errno == ENOENT ||
+		tp_fail(error, "%s/%s cannot be deleted: %s", path, file.name, strerror(errno));
+
+	if (folder >= 0)
+		close(folder);
+	free(path);
+	return is_gone;
+}
+
+bool tp_ledger_drop_if_stale(const char *state_dir, const char *name, struct tp_error *error)
+{
+	char *path = tp_format("%s/%s", state_dir, name);
+	bool is_stored = access(path, F_OK) == 0;
+
+	free(path);
+	return is_stored || drop(file_of(state_dir, name), error);
 }

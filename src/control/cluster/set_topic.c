@@ -7,7 +7,6 @@
 #include "control/cluster/topics.h"
 
 #include <string.h>
-#include <unistd.h>
 
 struct job {
 	struct tp_replica *replica;
@@ -67,16 +66,6 @@ static void merge(struct job *job, json_t *marks)
 	json_decref(peers);
 }
 
-/* To delete a damaged file is not to remove the peer's entries. */
-static json_t *read_marks(const struct job *job)
-{
-	char *path = tp_format("%s/%s", job->state_dir, job->set->file);
-	bool is_stored = access(path, F_OK) == 0;
-
-	free(path);
-	return is_stored ? tp_ledger_read(job->state_dir, job->set->file) : json_object();
-}
-
 static void work(void *argument)
 {
 	struct job *job = argument;
@@ -87,7 +76,7 @@ static void work(void *argument)
 	if (!entries)
 		return;
 
-	json_t *marks = read_marks(job);
+	json_t *marks = tp_ledger_read(job->state_dir, job->set->file);
 	json_int_t recorded = tp_set_marks_digest(marks);
 
 	follow(job, marks, entries, time(NULL));

@@ -1,6 +1,9 @@
 /* A stored set that either member of a pair may change, and that they merge key by key. Its entries
  * are a JSON object with [since, until, ...] for each key, where an `until` of 0 means never.
  *
+ * To delete a damaged file is not to remove the peer's entries. So whenever its keeper reads the
+ * file, also for a change, it calls tp_ledger_drop_if_stale.
+ *
  * Ownership: whoever keeps the set has this too, until the replica is gone. */
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "config/block_file.h"
 #include "config/list_line.h"
+#include "control/cluster/ledger.h"
 #include "control/cluster/replica.h"
 #include "control/cluster/shared_set.h"
 #include "control/lists/block_entries.h"
@@ -194,7 +195,8 @@ static void work(void *argument)
 	struct job *job = argument;
 	const char *state_dir = job->blocker->control->state_dir;
 	struct tp_error *error = &job->outcome.error;
-	bool is_read = tp_blocks_read(state_dir, &job->blocks, error);
+	bool is_read = tp_blocks_read(state_dir, &job->blocks, error) &&
+		       tp_ledger_drop_if_stale(state_dir, job->blocker->set.file, error);
 
 	job->now = time(NULL);
 	tp_blocks_lapse(&job->blocks, job->now);
@@ -290,8 +292,12 @@ size_t tp_blocker_count(struct tp_blocker *blocker)
 static json_t *read_entries(void *keeper, struct tp_error *error)
 {
 	const struct tp_blocker *blocker = keeper;
+	const char *state_dir = blocker->control->state_dir;
+	json_auto_t *entries = tp_block_entries_read(state_dir, error);
 
-	return tp_block_entries_read(blocker->control->state_dir, error);
+	return entries && tp_ledger_drop_if_stale(state_dir, blocker->set.file, error)
+		       ? json_incref(entries)
+		       : NULL;
 }
 
 static bool write_entries(void *keeper, json_t *entries, struct tp_error *error)

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "control/cluster/ledger.h"
 #include "control/cluster/replica.h"
 
 #include <pthread.h>
@@ -42,12 +43,21 @@ static void publish(struct tp_book *book, json_t *entries)
 	json_decref(previous);
 }
 
+static void load(struct tp_book *book, struct tp_error *error)
+{
+	const char *state_dir = book->control->state_dir;
+	json_auto_t *entries = book->kind->load(state_dir, error);
+
+	if (entries && tp_ledger_drop_if_stale(state_dir, book->kind->file, error))
+		publish(book, json_incref(entries));
+}
+
 static json_t *read_entries(void *keeper, struct tp_error *error)
 {
 	struct tp_book *book = keeper;
 
 	if (!book->entries)
-		publish(book, book->kind->load(book->control->state_dir, error));
+		load(book, error);
 	return json_incref(book->entries);
 }
 
