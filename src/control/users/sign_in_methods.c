@@ -46,8 +46,8 @@ void tp_add_sign_ins(const struct tp_request *request)
 			"with \"sign-ins\", the other parameters go into each of its objects");
 	else
 		tp_sign_in(request->control->users,
-			   many ? json_incref(many) : json_pack("[O]", request->params), "socket",
-			   answer, caller_of(request, "signed-in"));
+			   many ? json_incref(many) : json_pack("[O]", request->params),
+			   TP_SOCKET_SOURCE, answer, caller_of(request, "signed-in"));
 }
 
 void tp_remove_sign_ins(const struct tp_request *request)

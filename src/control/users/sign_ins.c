@@ -6,17 +6,24 @@
 #include "config/list_line.h"
 #include "config/sign_in_file.h"
 #include "config/user_name.h"
+#include "control/cluster/replica.h"
 #include "control/parameters.h"
 #include "control/users/entry.h"
+#include "ipc/clock.h"
 
 #include <string.h>
+
+enum {
+	MOST_PAGE_SIGN_INS = 32, /* For one user, who may have a whole IPv6 network. */
+	PEER_PATIENCE_MS = 10000,
+};
 
 struct change {
 	struct tp_book_task task;
 	struct tp_users *users;
 	json_t *given, *accounts;
 	const char *word; /* The source of sign-ins, or the reason for sign-outs. */
-	unsigned lifetime_s;
+	unsigned lifetime_s, patience_ms;
 	json_t *ended, *made; /* Entries, by address. */
 	tp_sign_in_callback *done;
 	void *context;
@@ -146,6 +153,53 @@ static bool read_request(struct change *change, json_t *request, struct tp_error
 	return true;
 }
 
+static bool drop_ended(struct change *change, json_t *entries)
+{
+	const char *key;
+	json_t *entry;
+
+	json_object_foreach (change->ended, key, entry)
+		json_object_del(entries, key);
+	return json_object_size(change->ended) > 0;
+}
+
+static bool is_from_page(const json_t *entry)
+{
+	return strcmp(tp_entry_source(entry), TP_SOCKET_SOURCE) != 0;
+}
+
+static const char *oldest_of(json_t *entries)
+{
+	const char *key, *oldest = NULL;
+	json_t *entry;
+
+	json_object_foreach (entries, key, entry)
+		if (!oldest ||
+		    tp_entry_since(entry) < tp_entry_since(json_object_get(entries, oldest)))
+			oldest = key;
+	return oldest;
+}
+
+/* Leaves room for one more sign-in of `user` on the page. Returns how many it ends. */
+static size_t make_room(struct change *change, json_t *entries, const char *user)
+{
+	json_auto_t *own = json_object();
+	size_t count = 0;
+	const char *key;
+	json_t *entry;
+
+	json_object_foreach (entries, key, entry)
+		if (strcmp(tp_entry_user(entry), user) == 0 && is_from_page(entry) &&
+		    !json_object_get(change->made, key))
+			json_object_set(own, key, entry);
+	for (; json_object_size(own) >= MOST_PAGE_SIGN_INS; count++) {
+		key = oldest_of(own);
+		json_object_set(change->ended, key, json_object_get(own, key));
+		json_object_del(own, key);
+	}
+	return count;
+}
+
 static bool add(struct tp_book_task *task, json_t *entries)
 {
 	struct change *change = (void *)task;
@@ -170,23 +224,16 @@ static bool add(struct tp_book_task *task, json_t *entries)
 			total++;
 		else if (strcmp(tp_entry_user(old), tp_entry_user(entry)) != 0)
 			json_object_set(change->ended, key, old);
+		if (is_from_page(entry))
+			total -= make_room(change, entries, tp_entry_user(entry));
 	}
 	if (total > TP_MAX_SIGN_INS)
 		return tp_outcome_refuse(&task->outcome, TP_RPC_FAILED,
 					 "that would make %zu sign-ins, and the limit is %d", total,
 					 TP_MAX_SIGN_INS);
+	drop_ended(change, entries);
 	json_object_update(entries, change->made);
 	return count > 0;
-}
-
-static bool drop_ended(struct change *change, json_t *entries)
-{
-	const char *key;
-	json_t *entry;
-
-	json_object_foreach (change->ended, key, entry)
-		json_object_del(entries, key);
-	return json_object_size(change->ended) > 0;
 }
 
 static bool take_out(struct tp_book_task *task, json_t *entries)
@@ -211,6 +258,30 @@ static bool take_out(struct tp_book_task *task, json_t *entries)
 	return drop_ended(change, entries);
 }
 
+/* Whether it is a local sign-in whose account is missing, or has other groups. */
+static bool is_at_odds(const struct change *change, const json_t *entry)
+{
+	const json_t *account = json_object_get(change->accounts, tp_entry_user(entry));
+
+	return change->accounts &&
+	       strcmp(tp_entry_source(entry), tp_account_source_name(TP_SOURCE_LOCAL)) == 0 &&
+	       !json_equal(tp_entry_groups(account), tp_entry_groups(entry));
+}
+
+/* Returns false if there is no account. */
+static bool regroup(const struct change *change, json_t *entries, const char *key)
+{
+	const json_t *entry = json_object_get(entries, key);
+	const char *user = tp_entry_user(entry);
+	json_t *groups = tp_entry_groups(json_object_get(change->accounts, user));
+
+	if (groups)
+		json_object_set_new(entries, key,
+				    new_entry(tp_entry_since(entry), tp_entry_until(entry), groups,
+					      user, tp_entry_source(entry)));
+	return groups != NULL;
+}
+
 static bool follow_accounts(struct tp_book_task *task, json_t *entries)
 {
 	struct change *change = (void *)task;
@@ -219,18 +290,43 @@ static bool follow_accounts(struct tp_book_task *task, json_t *entries)
 	json_t *entry;
 
 	json_object_foreach (entries, key, entry) {
-		const char *user = tp_entry_user(entry), *source = tp_entry_source(entry);
-		json_t *groups = tp_entry_groups(json_object_get(change->accounts, user));
-
-		if (json_object_get(change->given, user)) {
+		if (json_object_get(change->given, tp_entry_user(entry)))
 			json_object_set(change->ended, key, entry);
-		} else if (groups && strcmp(source, tp_account_source_name(TP_SOURCE_LOCAL)) == 0 &&
-			   !json_equal(groups, tp_entry_groups(entry))) {
-			json_object_set_new(entries, key,
-					    new_entry(tp_entry_since(entry), tp_entry_until(entry),
-						      groups, user, source));
+		else if (is_at_odds(change, entry))
+			has_regrouped |= regroup(change, entries, key);
+	}
+	return drop_ended(change, entries) || has_regrouped;
+}
+
+/* The peer's sets come one by one, so a sign-in may be ahead of its account, or about to be ended.
+ * To change it at once would undo what the peer did. Until patience ends it is a doubt, which is
+ * address: [entry, when it was first seen]. */
+static bool settle_doubts(struct tp_book_task *task, json_t *entries)
+{
+	struct change *change = (void *)task;
+	json_auto_t *earlier = change->users->doubts;
+	json_int_t now_ms = (json_int_t)tp_shared_clock_ms();
+	bool has_regrouped = false;
+	const char *key;
+	json_t *entry;
+
+	change->users->doubts = json_object();
+	json_object_foreach (entries, key, entry) {
+		if (!is_at_odds(change, entry))
+			continue;
+
+		const json_t *doubt = json_object_get(earlier, key);
+		json_int_t seen_ms = json_equal(json_array_get(doubt, 0), entry)
+					     ? json_integer_value(json_array_get(doubt, 1))
+					     : now_ms;
+
+		if (now_ms - seen_ms < change->patience_ms)
+			json_object_set_new(change->users->doubts, key,
+					    json_pack("[OI]", entry, seen_ms));
+		else if (regroup(change, entries, key))
 			has_regrouped = true;
-		}
+		else
+			json_object_set(change->ended, key, entry);
 	}
 	return drop_ended(change, entries) || has_regrouped;
 }
@@ -324,7 +420,14 @@ void tp_sign_ins_follow_accounts(struct tp_users *users, json_t *removed, tp_sig
 	submit(users, change, done, context);
 }
 
-void tp_sign_ins_expire(struct tp_users *users)
+void tp_sign_ins_review(struct tp_users *users)
 {
+	bool has_peer = tp_replica_is_active(users->control->replica);
+	struct change doubts = {.task.step = settle_doubts,
+				.accounts = tp_book_entries(users->accounts),
+				.word = "account-removed",
+				.patience_ms = has_peer ? PEER_PATIENCE_MS : 0};
+
 	submit(users, (struct change){.task.step = expire, .word = "expired"}, NULL, NULL);
+	submit(users, doubts, NULL, NULL);
 }

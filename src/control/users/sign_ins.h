@@ -4,6 +4,9 @@
 #include "control/users/book.h"
 #include "control/users/users.h"
 
+/* The source of a program's sign-ins. All others are from the page. */
+#define TP_SOCKET_SOURCE "socket"
+
 extern const struct tp_book_kind tp_sign_in_book;
 
 /* The outcome has a code if it failed. `count` is of the sign-ins that were made or ended. */
@@ -23,5 +26,6 @@ void tp_sign_out(struct tp_users *users, json_t *filter, const char *reason,
  */
 void tp_sign_ins_follow_accounts(struct tp_users *users, json_t *removed, tp_sign_in_callback *done,
 				 void *context);
-/* The data plane needs no telling; this is for the log and the file. */
-void tp_sign_ins_expire(struct tp_users *users);
+/* To be called often. Drops those that have lapsed, and has local ones follow accounts that changed
+ * with no call of the above: by a merge, or before the start. */
+void tp_sign_ins_review(struct tp_users *users);

@@ -8,7 +8,7 @@
 #include <sodium.h>
 
 enum {
-	EXPIRY_INTERVAL_S = 2
+	REVIEW_INTERVAL_S = 2
 };
 
 static json_int_t size_of(struct tp_book *book)
@@ -18,13 +18,13 @@ static json_int_t size_of(struct tp_book *book)
 	return (json_int_t)json_object_size(entries);
 }
 
-static void on_expiry(evutil_socket_t fd, short what, void *argument)
+static void on_review(evutil_socket_t fd, short what, void *argument)
 {
 	struct tp_users *users = argument;
 
 	(void)fd, (void)what;
 	if (size_of(users->sign_ins) > 0)
-		tp_sign_ins_expire(users);
+		tp_sign_ins_review(users);
 }
 
 struct tp_users *tp_users_create(struct event_base *loop, struct tp_control *control,
@@ -35,7 +35,7 @@ struct tp_users *tp_users_create(struct event_base *loop, struct tp_control *con
 	users->control = control;
 	users->log.outputs = control->outputs;
 	users->settings = tp_user_settings_read(NULL);
-	users->expiry = event_new(loop, -1, EV_PERSIST, on_expiry, users);
+	users->review = event_new(loop, -1, EV_PERSIST, on_review, users);
 	if (sodium_init() < 0) {
 		tp_fail(error, "cannot start libsodium");
 	} else {
@@ -50,7 +50,7 @@ struct tp_users *tp_users_create(struct event_base *loop, struct tp_control *con
 	control->sets[TP_SIGN_IN_SET] = tp_book_set(users->sign_ins);
 	control->sets[TP_ACCOUNT_SET] = tp_book_set(users->accounts);
 	users->portal = tp_portal_create(loop, users);
-	evtimer_add(users->expiry, &(struct timeval){.tv_sec = EXPIRY_INTERVAL_S});
+	evtimer_add(users->review, &(struct timeval){.tv_sec = REVIEW_INTERVAL_S});
 	return users;
 }
 
@@ -71,7 +71,8 @@ void tp_users_destroy(struct tp_users *users)
 	tp_portal_destroy(users->portal);
 	tp_book_destroy(users->accounts);
 	tp_book_destroy(users->sign_ins);
-	event_free(users->expiry);
+	event_free(users->review);
+	json_decref(users->doubts);
 	json_decref(users->section);
 	free(users);
 }

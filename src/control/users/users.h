@@ -14,7 +14,8 @@ struct tp_users {
 	struct tp_book *sign_ins, *accounts;
 	struct tp_user_log log;
 	struct tp_portal *portal;
-	struct event *expiry;
+	struct event *review;
+	json_t *doubts; /* Only the sign-ins' worker uses it. See sign_ins.c. */
 };
 
 /* It enters its shared sets in `control`. */
