@@ -13,10 +13,16 @@ enum tp_verdict {
 	TP_VERDICT_ACCEPTED,
 };
 
+/* Unlike its place in the settings, this outlasts a commit. */
+struct tp_server_id {
+	struct tp_address address;
+	uint16_t port;
+};
+
 /* A RADIUS server's question, which only that server can judge the answer to. */
 struct tp_challenge {
 	bool is_open;
-	unsigned server;
+	struct tp_server_id server;
 	char state[UINT8_MAX], prompt[2 * UINT8_MAX];
 	size_t state_size;
 };
@@ -38,6 +44,7 @@ struct tp_inquiry {
 	const struct tp_account_server *server;
 	struct tp_tether *tether; /* It is open. */
 	struct tp_error *trouble; /* Why the verdict is TP_VERDICT_UNAVAILABLE. */
+	bool *is_alive; /* Set once the server works, so that any trouble is this user's alone. */
 };
 
 enum tp_verdict tp_ask_radius(const struct tp_inquiry *inquiry);

@@ -15,6 +15,26 @@ enum {
 	TICK_US = 100000,
 	QUEUE_LIMIT_MS = 10000,
 	SHUN_MS = 60000, /* For so long, a server that has failed is tried last. */
+	FATAL_SILENCES = 3,
+};
+
+/* What a check has found out about a server. */
+struct finding {
+	enum {
+		UNASKED,
+		ALIVE,
+		SILENT, /* A RADIUS server is, too, while it waits for its user to approve. */
+		DEAD,
+	} state;
+	struct tp_error trouble;
+};
+
+struct health {
+	struct tp_server_id server;
+	uint64_t shunned_until_ms, quiet_until_ms;
+	unsigned silences; /* In a row, and each for another name than the one before. */
+	char silent_for[TP_USER_SIZE];
+	bool is_dead;
 };
 
 struct check {
@@ -26,12 +46,13 @@ struct check {
 	json_t *section; /* Keeps the settings' texts. */
 	struct tp_user_settings settings;
 	unsigned next_source;
+	unsigned challenger; /* The place of the server whose challenge is open. */
 	bool has_missed_source;
 	uint64_t queued_ms;
 
 	json_t *accounts;
-	bool is_shunned[TP_MAX_ACCOUNT_SERVERS], was_asked[TP_MAX_ACCOUNT_SERVERS];
-	struct tp_error troubles[TP_MAX_ACCOUNT_SERVERS];
+	bool is_shunned[TP_MAX_ACCOUNT_SERVERS];
+	struct finding findings[TP_MAX_ACCOUNT_SERVERS];
 	struct tp_tether tether;
 	enum tp_verdict verdict;
 };
@@ -43,7 +64,7 @@ struct lane {
 	struct check *running[SERVER_WORKERS];
 	unsigned running_count;
 	bool is_dead;
-	uint64_t shunned_until_ms[TP_MAX_ACCOUNT_SERVERS];
+	struct health healths[TP_MAX_ACCOUNT_SERVERS];
 };
 
 struct tp_checker {
@@ -54,6 +75,19 @@ struct tp_checker {
 	unsigned open_count;
 	bool is_stopping;
 };
+
+static struct tp_server_id id_of(const struct tp_account_server *server)
+{
+	struct tp_server_id id = {.port = server->port};
+
+	tp_address_parse(server->address, &id.address);
+	return id;
+}
+
+static bool is_same_server(struct tp_server_id a, struct tp_server_id b)
+{
+	return tp_address_equal(a.address, b.address) && a.port == b.port;
+}
 
 /* On a worker */
 
@@ -92,38 +126,43 @@ static enum tp_verdict ask_server(struct check *check, unsigned index)
 {
 	bool is_radius = check->lane->source == TP_SOURCE_RADIUS;
 	const struct tp_account_servers *servers = &check->settings.servers[check->lane->source];
+	struct finding *finding = &check->findings[index];
+	bool is_alive = false;
 	struct tp_inquiry inquiry = {
 		.attempt = check->attempt,
 		.state_dir = check->checker->users->control->state_dir,
 		.settings = &check->settings,
 		.server = &servers->items[index],
 		.tether = &check->tether,
-		.trouble = &check->troubles[index],
+		.trouble = &finding->trouble,
+		.is_alive = &is_alive,
 	};
 	enum tp_verdict verdict = TP_VERDICT_UNAVAILABLE;
 
-	check->was_asked[index] = true;
 	if (tp_tether_open(inquiry.tether, inquiry.server, is_radius ? SOCK_DGRAM : SOCK_STREAM,
 			   servers->timeout_s, inquiry.trouble))
 		verdict = is_radius ? tp_ask_radius(&inquiry) : tp_ask_ldap(&inquiry);
 	tp_tether_close(inquiry.tether);
+	if (is_alive)
+		finding->state = ALIVE;
+	else
+		finding->state = is_radius && tp_tether_is_over(inquiry.tether) ? SILENT : DEAD;
 	if (verdict != TP_VERDICT_UNAVAILABLE)
 		inquiry.trouble->text[0] = '\0';
 	if (verdict != TP_VERDICT_ACCEPTED)
 		forget_identity(check->attempt);
 	if (verdict == TP_VERDICT_CHALLENGED)
-		check->attempt->challenge.server = index;
+		check->attempt->challenge.server = id_of(inquiry.server);
 	return verdict;
 }
 
 static enum tp_verdict ask_servers(struct check *check)
 {
-	const struct tp_challenge *challenge = &check->attempt->challenge;
 	unsigned count = check->settings.servers[check->lane->source].count;
 	enum tp_verdict verdict = TP_VERDICT_UNAVAILABLE;
 
-	if (challenge->is_open)
-		return challenge->server < count ? ask_server(check, challenge->server) : verdict;
+	if (check->attempt->challenge.is_open)
+		return ask_server(check, check->challenger);
 	for (int shunned = false; shunned <= true; shunned++)
 		for (unsigned i = 0; i < count && verdict == TP_VERDICT_UNAVAILABLE; i++)
 			if (check->is_shunned[i] == shunned)
@@ -166,24 +205,53 @@ static void try_next_source(struct check *check)
 	}
 }
 
-/* So that a server that stays dead is worth one message a minute. */
+/* It starts afresh if a commit has put another server in that place. */
+static struct health *health_of(const struct check *check, unsigned index)
+{
+	struct tp_server_id server =
+		id_of(&check->settings.servers[check->lane->source].items[index]);
+	struct health *health = &check->lane->healths[index];
+
+	if (!is_same_server(health->server, server))
+		*health = (struct health){.server = server};
+	return health;
+}
+
+/* Returns whether there is trouble to log. What lasts is worth one message a minute. */
+static bool note_finding(struct health *health, const struct finding *finding, const char *name)
+{
+	uint64_t now_ms = tp_shared_clock_ms();
+	uint64_t *until_ms =
+		finding->state == ALIVE ? &health->quiet_until_ms : &health->shunned_until_ms;
+
+	if (finding->state == ALIVE)
+		*health = (struct health){health->server, .quiet_until_ms = health->quiet_until_ms};
+	if (finding->state == SILENT && strcmp(health->silent_for, name) != 0) {
+		g_strlcpy(health->silent_for, name, sizeof(health->silent_for));
+		health->silences++;
+	}
+	health->is_dead |= finding->state == DEAD || health->silences >= FATAL_SILENCES;
+	if (!finding->trouble.text[0] || now_ms < *until_ms)
+		return false;
+	*until_ms = now_ms + SHUN_MS;
+	return true;
+}
+
 static void note_servers(const struct check *check)
 {
 	struct lane *lane = check->lane;
 	const struct tp_account_servers *servers = &check->settings.servers[lane->source];
-	uint64_t now_ms = tp_shared_clock_ms();
 
+	lane->is_dead = servers->count > 0;
 	for (unsigned i = 0; i < servers->count && !check->checker->is_stopping; i++) {
-		if (check->was_asked[i] && !check->troubles[i].text[0]) {
-			lane->shunned_until_ms[i] = 0;
-		} else if (check->was_asked[i] && now_ms >= lane->shunned_until_ms[i]) {
-			lane->shunned_until_ms[i] = now_ms + SHUN_MS;
+		struct health *health = health_of(check, i);
+
+		if (note_finding(health, &check->findings[i], check->attempt->name))
 			tp_log("%s server %s, port %u: %s", tp_account_source_name(lane->source),
 			       servers->items[i].address, servers->items[i].port,
-			       check->troubles[i].text);
-		}
+			       check->findings[i].trouble.text);
+		lane->is_dead &= health->is_dead;
 	}
-	lane->is_dead = servers->count > 0 && check->verdict == TP_VERDICT_UNAVAILABLE;
 }
 
 /* An account may have been changed or removed while its password was being checked. */
@@ -233,9 +301,9 @@ static bool run(struct lane *lane, struct check *check)
 		tp_log("%s", error.text);
 		return false;
 	}
-	for (size_t i = 0; i < TP_MAX_ACCOUNT_SERVERS; i++) {
-		check->is_shunned[i] = tp_shared_clock_ms() < lane->shunned_until_ms[i];
-		check->was_asked[i] = false;
+	for (unsigned i = 0; i < check->settings.servers[lane->source].count; i++) {
+		check->is_shunned[i] = tp_shared_clock_ms() < health_of(check, i)->shunned_until_ms;
+		check->findings[i] = (struct finding){UNASKED};
 	}
 	check->accounts = tp_book_entries(check->checker->users->accounts);
 	lane->running[place] = check;
@@ -289,6 +357,23 @@ bool tp_checker_is_full(const struct tp_checker *checker)
 	return checker->open_count >= TP_MOST_CHECKS;
 }
 
+/* Leaves no source, and so a refusal, if a commit has taken that server out of use. */
+static void turn_to_challenger(struct check *check)
+{
+	struct tp_user_settings *settings = &check->settings;
+	const struct tp_account_servers *servers = &settings->servers[TP_SOURCE_RADIUS];
+	bool is_source = false;
+
+	for (unsigned i = 0; i < settings->source_count; i++)
+		is_source |= settings->sources[i] == TP_SOURCE_RADIUS;
+	while (check->challenger < servers->count &&
+	       !is_same_server(id_of(&servers->items[check->challenger]),
+			       check->attempt->challenge.server))
+		check->challenger++;
+	settings->sources[0] = TP_SOURCE_RADIUS;
+	settings->source_count = is_source && check->challenger < servers->count ? 1 : 0;
+}
+
 void tp_checker_start(struct tp_checker *checker, struct tp_attempt *attempt,
 		      tp_check_callback *done, void *context)
 {
@@ -303,10 +388,8 @@ void tp_checker_start(struct tp_checker *checker, struct tp_attempt *attempt,
 		.settings = checker->users->settings,
 		.tether.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	if (attempt->challenge.is_open) {
-		check->settings.sources[0] = TP_SOURCE_RADIUS;
-		check->settings.source_count = 1;
-	}
+	if (attempt->challenge.is_open)
+		turn_to_challenger(check);
 	checker->open_count++;
 	if (!evtimer_pending(checker->tick, NULL))
 		evtimer_add(checker->tick, &(struct timeval){.tv_usec = TICK_US});

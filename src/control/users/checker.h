@@ -1,8 +1,9 @@
 /* Checks a password with each account source in turn, until one accepts or challenges.
  *
  * Threads: the loop makes the calls. Each source has a few workers and a queue of its own.
- * Invariants: no check waits over 10 s for a worker. While none of a source's servers answers, only
- * one check at a time tries it, and the others pass it by. */
+ * Invariants: no check waits over 10 s for a worker. While all of a source's servers are dead, only
+ * one check at a time tries it, and the others pass it by. No one user can make a server seem dead.
+ */
 #pragma once
 
 #include "control/users/back_end.h"

@@ -81,17 +81,18 @@ static bool bind_searcher(const struct tp_inquiry *inquiry, LDAP *ldap)
 	return is_bound;
 }
 
-/* For a filter. It is from GLib's heap. */
-static char *escape(const char *text)
+static void add_term(GString *filter, const char *attribute, struct berval *value)
 {
-	struct berval plain = {strlen(text), (char *)text}, escaped = {0};
+	struct berval escaped = {0};
 
-	ldap_bv2escaped_filter_value(&plain, &escaped);
-
-	char *copy = g_strdup(escaped.bv_val ?: "");
-
+	ldap_bv2escaped_filter_value(value, &escaped);
+	g_string_append_printf(filter, "(%s=%s)", attribute, escaped.bv_val ?: "");
 	ber_memfree(escaped.bv_val);
-	return copy;
+}
+
+static void add_text_term(GString *filter, const char *attribute, const char *text)
+{
+	add_term(filter, attribute, &(struct berval){strlen(text), (char *)text});
 }
 
 static int search(LDAP *ldap, const char *base, const char *filter, const char *attribute, int most,
@@ -117,26 +118,32 @@ static json_t *names_in(LDAP *ldap, LDAPMessage *entry, const char *attribute)
 
 /* A partial list fails, as the group that it lacks may be one that a policy denies. */
 static json_t *find_groups(const struct tp_inquiry *inquiry, LDAP *ldap, const char *dn,
-			   const char *user)
+			   struct berval **names)
 {
 	const char *base = inquiry->settings->ldap.group_base;
 
 	if (!base)
 		return json_array();
 
-	g_autofree char *member = escape(dn), *name = escape(user);
-	g_autofree char *filter = g_strdup_printf("(|(member=%s)(uniqueMember=%s)(memberUid=%s))",
-						  member, member, name);
+	g_autoptr(GString) filter = g_string_new("(|");
+
+	add_text_term(filter, "member", dn);
+	add_text_term(filter, "uniqueMember", dn);
+	/* memberUid minds case, so it is searched for as the entry spells it. */
+	for (size_t i = 0; names[i]; i++)
+		add_term(filter, "memberUid", names[i]);
+	g_string_append_c(filter, ')');
+
 	json_auto_t *groups = json_array();
 	LDAPMessage *found = NULL;
 	bool is_whole = succeeds(inquiry, "the search for groups",
-				 search(ldap, base, filter, "cn", TP_MAX_USER_GROUPS, &found));
+				 search(ldap, base, filter->str, "cn", TP_MAX_USER_GROUPS, &found));
 
 	for (LDAPMessage *entry = is_whole ? ldap_first_entry(ldap, found) : NULL; entry;
 	     entry = ldap_next_entry(ldap, entry)) {
-		json_auto_t *names = names_in(ldap, entry, "cn");
+		json_auto_t *more = names_in(ldap, entry, "cn");
 
-		json_array_extend(groups, names);
+		json_array_extend(groups, more);
 	}
 	ldap_msgfree(found);
 	return is_whole ? tp_groups_fold(groups, inquiry->trouble) : NULL;
@@ -151,28 +158,51 @@ static json_t *name_of(const struct tp_inquiry *inquiry, LDAP *ldap, LDAPMessage
 	return json_incref(json_array_get(sorted, 0));
 }
 
-/* memberUid minds case, so it is searched for as the entry spells it. */
-static json_t *groups_of(const struct tp_inquiry *inquiry, LDAP *ldap, LDAPMessage *entry,
-			 const char *dn)
+/* Searches for the name that was typed, and for any `others`, both as they are and folded. It
+ * accepts if just one entry has any of them. The caller frees `found` in any case. */
+static enum tp_verdict find_sole_entry(const struct tp_inquiry *inquiry, LDAP *ldap,
+				       struct berval **others, LDAPMessage **found)
 {
-	struct berval **values =
-		ldap_get_values_len(ldap, entry, inquiry->settings->ldap.user_attribute);
-	g_autofree char *spelt = g_strndup(values[0]->bv_val, values[0]->bv_len);
+	const struct tp_ldap_settings *settings = &inquiry->settings->ldap;
+	const char *attribute = settings->user_attribute;
+	g_autoptr(GString) filter = g_string_new("(&(|");
 
-	ldap_value_free_len(values);
-	return find_groups(inquiry, ldap, dn, spelt);
+	add_text_term(filter, attribute, inquiry->attempt->name);
+	for (size_t i = 0; others && others[i]; i++) {
+		json_auto_t *folded = tp_name_from_server(others[i]->bv_val, others[i]->bv_len);
+
+		add_term(filter, attribute, others[i]);
+		if (folded)
+			add_text_term(filter, attribute, json_string_value(folded));
+	}
+	g_string_append_printf(filter, ")%s)", settings->user_filter);
+
+	int code = search(ldap, settings->user_base, filter->str, attribute, 2, found);
+
+	if (code == LDAP_SIZELIMIT_EXCEEDED)
+		return TP_VERDICT_REFUSED;
+	if (!succeeds(inquiry, "the search for the user", code))
+		return TP_VERDICT_UNAVAILABLE;
+	return ldap_count_entries(ldap, *found) == 1 ? TP_VERDICT_ACCEPTED : TP_VERDICT_REFUSED;
 }
 
-static enum tp_verdict judge(const struct tp_inquiry *inquiry, LDAP *ldap, LDAPMessage *entry,
-			     const char *dn)
+/* Any of an entry's names may give it its identity or a group, so it must share none of them. */
+static enum tp_verdict judge(const struct tp_inquiry *inquiry, LDAP *ldap, const char *dn,
+			     struct berval **names)
 {
 	struct tp_attempt *attempt = inquiry->attempt;
+	LDAPMessage *found = NULL;
 
-	attempt->user = name_of(inquiry, ldap, entry);
 	/* An empty name or password would make it an anonymous bind, which succeeds. */
-	if (!attempt->user || !dn || !*dn || !*attempt->password)
+	if (!attempt->user || !names || !dn || !*dn || !*attempt->password)
 		return TP_VERDICT_REFUSED;
-	attempt->groups = groups_of(inquiry, ldap, entry, dn);
+
+	enum tp_verdict verdict = find_sole_entry(inquiry, ldap, names, &found);
+
+	ldap_msgfree(found);
+	if (verdict != TP_VERDICT_ACCEPTED)
+		return verdict;
+	attempt->groups = find_groups(inquiry, ldap, dn, names);
 	if (!attempt->groups)
 		return TP_VERDICT_UNAVAILABLE;
 
@@ -185,26 +215,21 @@ static enum tp_verdict judge(const struct tp_inquiry *inquiry, LDAP *ldap, LDAPM
 		       : TP_VERDICT_REFUSED;
 }
 
-/* A name that fits several entries is nobody's. */
 static enum tp_verdict find_user(const struct tp_inquiry *inquiry, LDAP *ldap)
 {
-	const struct tp_ldap_settings *settings = &inquiry->settings->ldap;
-	g_autofree char *name = escape(inquiry->attempt->name);
-	g_autofree char *filter = g_strdup_printf("(&(%s=%s)%s)", settings->user_attribute, name,
-						  settings->user_filter);
-	enum tp_verdict verdict = TP_VERDICT_REFUSED;
 	LDAPMessage *found = NULL;
-	int code = search(ldap, settings->user_base, filter, settings->user_attribute, 2, &found);
+	enum tp_verdict verdict = find_sole_entry(inquiry, ldap, NULL, &found);
 
-	if (code == LDAP_SUCCESS && ldap_count_entries(ldap, found) == 1) {
+	if (verdict == TP_VERDICT_ACCEPTED) {
 		LDAPMessage *entry = ldap_first_entry(ldap, found);
 		char *dn = ldap_get_dn(ldap, entry);
+		struct berval **names =
+			ldap_get_values_len(ldap, entry, inquiry->settings->ldap.user_attribute);
 
-		verdict = judge(inquiry, ldap, entry, dn);
+		inquiry->attempt->user = name_of(inquiry, ldap, entry);
+		verdict = judge(inquiry, ldap, dn, names);
+		ldap_value_free_len(names);
 		ldap_memfree(dn);
-	} else if (code != LDAP_SIZELIMIT_EXCEEDED &&
-		   !succeeds(inquiry, "the search for the user", code)) {
-		verdict = TP_VERDICT_UNAVAILABLE;
 	}
 	ldap_msgfree(found);
 	return verdict;
@@ -234,7 +259,8 @@ enum tp_verdict tp_ask_ldap(const struct tp_inquiry *inquiry)
 			close(socket);
 		return verdict;
 	}
-	if (secure(inquiry, ldap) && bind_searcher(inquiry, ldap))
+	*inquiry->is_alive = secure(inquiry, ldap) && bind_searcher(inquiry, ldap);
+	if (*inquiry->is_alive)
 		verdict = find_user(inquiry, ldap);
 	ldap_unbind_ext_s(ldap, NULL, NULL);
 	return verdict;

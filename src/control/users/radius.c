@@ -237,6 +237,7 @@ enum tp_verdict tp_ask_radius(const struct tp_inquiry *inquiry)
 			 exchange(inquiry, secret.text, &reply);
 
 	explicit_bzero(&secret, sizeof(secret));
+	*inquiry->is_alive = has_reply;
 	if (!has_reply)
 		return TP_VERDICT_UNAVAILABLE;
 	if (reply.bytes[0] == ACCESS_CHALLENGE)
