@@ -59,6 +59,16 @@ static void a_stranger_delays_a_user_briefly_and_not_at_home(UNUSED void **state
 	assert_int_equal(attempt("10.0.0.2", "bob", 5), 0);
 }
 
+static void a_realm_gives_no_more_attempts(UNUSED void **state)
+{
+	static const char *const names[] = {"bob@x", "bob@y.example", "x\\bob", "y\\bob@z", "bob@"};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		assert_int_equal(attempt("10.0.0.66", names[i], 0), 0);
+	assert_int_equal(attempt("10.0.0.2", "bob", 0), 5);
+	assert_int_equal(attempt("10.0.0.2", "x\\carol@x", 0), 0);
+}
+
 static void success_costs_nothing_and_forgives_nothing(UNUSED void **state)
 {
 	for (int i = 0; i < 4; i++)
@@ -110,6 +120,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		THROTTLED(a_network_has_ten_attempts_and_then_few),
 		THROTTLED(a_stranger_delays_a_user_briefly_and_not_at_home),
+		THROTTLED(a_realm_gives_no_more_attempts),
 		THROTTLED(success_costs_nothing_and_forgives_nothing),
 		cmocka_unit_test(texts_stay_text),
 		cmocka_unit_test(only_web_addresses_are_linked),

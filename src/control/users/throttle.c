@@ -42,13 +42,16 @@ static uint64_t hash(const struct tp_throttle *throttle, const char *address, co
 	return value;
 }
 
-/* Directories overlook blanks and invisible characters, so only letters and digits count. */
+/* Servers overlook a realm, as in bob@x and x\bob, and also blanks and invisible characters. So
+ * only the letters and digits of the bare name count. */
 static uint64_t hash_of_name(const struct tp_throttle *throttle, const char *name)
 {
 	g_autoptr(GString) letters = g_string_new("");
 
-	for (; *name != '\0'; name = g_utf8_next_char(name))
-		if (g_unichar_isalnum(g_utf8_get_char(name)))
+	for (; *name != '\0' && *name != '@'; name = g_utf8_next_char(name))
+		if (*name == '\\')
+			g_string_truncate(letters, 0);
+		else if (g_unichar_isalnum(g_utf8_get_char(name)))
 			g_string_append_unichar(letters, g_utf8_get_char(name));
 	return hash(throttle, "", letters->str);
 }

@@ -1,9 +1,10 @@
 /* Slows guessing, by address and by name. An attempt is charged before it is checked, so parallel
  * ones gain nothing, and is refunded if it succeeds.
  *
- * An address (for IPv6, its /64) has 10 failures and then one every 20 s. A name has 5 and then one
- * every 5 s, so one stranger keeps its owner waiting 5 s at most. An address from which the name
- * has signed in before is charged for the two together, and no stranger can use that up.
+ * An address (for IPv6, its /64) has 10 failures and then one every 20 s. A name, in all its
+ * realms, has 5 and then one every 5 s. Strangers who keep guessing can keep its owner out, except
+ * at an address from which the name has signed in before. That is charged for the two together, and
+ * no stranger can use it up.
  *
  * Ownership: the loop. Its 1.5 MiB are cells that a keyed hash picks, so a flood makes it forget
  * nothing; keys that meet in a cell share their allowance. */
