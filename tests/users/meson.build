@@ -1,4 +1,4 @@
-foreach topic : ['settings', 'csv', 'portal']
+foreach topic : ['settings', 'csv', 'portal', 'http']
   test(
     'users_' + topic,
     executable(

@@ -12,6 +12,7 @@
 #include <event2/listener.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +22,10 @@ enum {
 	AGE_LIMIT_MS = 60000,
 	SWEEP_S = 5,
 	RETRY_S = 1,
+	ACCEPTS_PER_ROUND = 16,
+	ROUND_US = 50000,
+	BACKLOG = 512,
+	SHARES_PER_NETWORK = 4,
 };
 
 struct connection {
@@ -43,6 +48,21 @@ struct tp_http {
 	struct event *after_accept, *sweep;
 	struct connection *connections;
 	uint64_t accepted;
+
+	struct event *next_round;
+	unsigned round_accepts;
+	bool has_pruned; /* In this round. */
+	bool cannot_accept;
+	LIST_ENTRY(tp_http) link;
+};
+
+/* A listener's error callback gets libevent's server, and no argument of ours. */
+static LIST_HEAD(, tp_http) servers;
+
+/* Some of the connections. */
+struct crowd {
+	unsigned count;
+	struct connection *oldest;
 };
 
 static ino_t socket_inode(int fd)
@@ -89,32 +109,45 @@ static void end_connection(struct connection *connection)
 	connection->inode = 0;
 }
 
-static struct connection *older(struct connection *best, struct connection *other)
+static void join(struct crowd *crowd, struct connection *connection)
 {
-	return !best || other->serial < best->serial ? other : best;
+	if (crowd->count++ == 0 || connection->serial < crowd->oldest->serial)
+		crowd->oldest = connection;
 }
 
+static bool is_same_network(struct tp_address a, struct tp_address b)
+{
+	return a.family == b.family &&
+	       (a.family == TP_IPV6 ? a.value >> 64 == b.value >> 64 : a.value == b.value);
+}
+
+/* Of strangers' sockets, it looks at all in a round's first call, and at none in the others. */
 static struct connection *find_place(struct tp_http *http, struct tp_address peer)
 {
-	struct connection *unused = NULL, *oldest = http->connections, *oldest_own = NULL;
-	unsigned own_count = 0;
+	struct crowd all = {0}, network = {0}, own = {0};
+	unsigned share = http->terms.most_per_address;
+	struct connection *unused = NULL;
 
 	for (unsigned i = 0; i < http->terms.most_connections; i++) {
 		struct connection *each = &http->connections[i];
+		bool is_near = is_same_network(each->peer, peer);
 
-		if (!is_open(each)) {
+		if (each->inode == 0 || ((is_near || !http->has_pruned) && !is_open(each))) {
 			unused = each;
 			continue;
 		}
-		oldest = older(oldest, each);
-		if (tp_address_equal(each->peer, peer)) {
-			oldest_own = older(oldest_own, each);
-			own_count++;
-		}
+		join(&all, each);
+		if (is_near)
+			join(&network, each);
+		if (tp_address_equal(each->peer, peer))
+			join(&own, each);
 	}
-	if (oldest_own && own_count >= http->terms.most_per_address)
-		return oldest_own;
-	return unused ?: oldest;
+	http->has_pruned = true;
+	if (own.count >= share)
+		return own.oldest;
+	if (network.count >= SHARES_PER_NETWORK * share)
+		return network.oldest;
+	return unused ?: all.oldest;
 }
 
 static void admit_newcomer(struct tp_http *http)
@@ -159,11 +192,53 @@ static void on_after_accept(evutil_socket_t fd, short what, void *http)
 	admit_newcomer(http);
 }
 
+static void on_next_round(evutil_socket_t fd, short what, void *argument)
+{
+	struct tp_http *http = argument;
+
+	(void)fd, (void)what;
+	http->round_accepts = 0;
+	http->has_pruned = false;
+	if (http->bound)
+		evconnlistener_enable(evhttp_bound_socket_get_listener(http->bound));
+}
+
+/* libevent would accept for as long as clients come, and meanwhile close nothing. */
+static void count_accept(struct tp_http *http)
+{
+	http->cannot_accept = false;
+	if (http->round_accepts++ == 0)
+		evtimer_add(http->next_round, &(struct timeval){.tv_usec = ROUND_US});
+	if (http->round_accepts >= ACCEPTS_PER_ROUND)
+		evconnlistener_disable(evhttp_bound_socket_get_listener(http->bound));
+}
+
+/* Without descriptors the listener stays readable, and the loop would spin. */
+static void on_accept_error(struct evconnlistener *listener, void *server)
+{
+	struct tp_http *http = LIST_FIRST(&servers);
+
+	while (http->server != server)
+		http = LIST_NEXT(http, link);
+	if (!http->cannot_accept)
+		tp_log("cannot accept a web client, and will keep trying: %s", strerror(errno));
+	http->cannot_accept = true;
+	evconnlistener_disable(listener);
+	evtimer_add(http->next_round, &(struct timeval){.tv_sec = RETRY_S});
+}
+
+static void serve(struct tp_http *http, struct evconnlistener *listener)
+{
+	http->bound = evhttp_bind_listener(http->server, listener);
+	evconnlistener_set_error_cb(listener, on_accept_error);
+}
+
 static struct bufferevent *on_accept(struct event_base *loop, void *argument)
 {
 	struct tp_http *http = argument;
 
 	admit_newcomer(http);
+	count_accept(http);
 	http->newcomer = http->terms.tls ? tp_tls_accept(http->terms.tls, loop)
 					 : bufferevent_socket_new(loop, -1, BEV_OPT_CLOSE_ON_FREE);
 	bufferevent_incref(http->newcomer);
@@ -177,13 +252,12 @@ static void try_to_bind(struct tp_http *http)
 {
 	struct evconnlistener *listener = evconnlistener_new_bind(
 		http->loop, NULL, NULL,
-		LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-		(int)http->terms.most_connections, &http->endpoint.address.any,
-		(int)http->endpoint.size);
+		LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, BACKLOG,
+		&http->endpoint.address.any, (int)http->endpoint.size);
 	int cause = listener ? 0 : errno;
 
 	if (listener)
-		http->bound = evhttp_bind_listener(http->server, listener);
+		serve(http, listener);
 	else
 		evtimer_add(http->retry, &(struct timeval){.tv_sec = RETRY_S});
 	if (cause != 0 && cause != http->failure)
@@ -208,7 +282,9 @@ struct tp_http *tp_http_create(struct event_base *loop, struct tp_http_terms ter
 	http->sweep = evtimer_new(loop, on_sweep, http);
 	http->retry = evtimer_new(loop, on_retry, http);
 	http->after_accept = event_new(loop, -1, 0, on_after_accept, http);
+	http->next_round = evtimer_new(loop, on_next_round, http);
 	http->server = evhttp_new(loop);
+	LIST_INSERT_HEAD(&servers, http, link);
 	evhttp_set_allowed_methods(http->server,
 				   EVHTTP_REQ_GET | EVHTTP_REQ_HEAD |
 					   (terms.most_body_bytes > 0 ? EVHTTP_REQ_POST : 0));
@@ -226,7 +302,9 @@ struct tp_http *tp_http_create(struct event_base *loop, struct tp_http_terms ter
 void tp_http_destroy(struct tp_http *http)
 {
 	admit_newcomer(http);
+	LIST_REMOVE(http, link);
 	evhttp_free(http->server);
+	event_free(http->next_round);
 	event_free(http->after_accept);
 	event_free(http->retry);
 	event_free(http->sweep);
@@ -242,12 +320,12 @@ bool tp_http_listen_on(struct tp_http *http, int socket)
 	if (socket < 0)
 		return false;
 
-	struct evconnlistener *listener = evconnlistener_new(
-		http->loop, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC,
-		(int)http->terms.most_connections, socket);
+	struct evconnlistener *listener =
+		evconnlistener_new(http->loop, NULL, NULL,
+				   LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, BACKLOG, socket);
 
 	if (listener)
-		http->bound = evhttp_bind_listener(http->server, listener);
+		serve(http, listener);
 	else
 		close(socket);
 	return listener != NULL;

@@ -2,7 +2,9 @@
  *
  * Ownership: the daemon's loop. The process must ignore SIGPIPE.
  * Invariants: a connection ends after 10 s of silence, and after a minute in any case. One too many
- * ends the oldest: of its own address if that has its share, and otherwise of all. */
+ * ends the oldest: of its own address or IPv6 /64 if that has its share, and otherwise of all. A
+ * /64 has four addresses' shares, as it may be a whole LAN. At most 16 are accepted in 50 ms, which
+ * also bounds the handshakes; the rest wait in the kernel. */
 #pragma once
 
 #include "base/address.h"
