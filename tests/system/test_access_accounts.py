@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import json
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,7 +13,7 @@ from daemons import INVALID_PARAMS, running
 from lab.directories import make_certificate
 from lab.host import Host
 from lab.network import CLIENT, SERVER, null_config
-from lab.pair import PairNetwork, pair_config
+from lab.pair import PairNetwork, own_address, pair_config
 from lab.portal import fetch, set_account, wait_for_page, with_portal
 from lab.programs import TURNPIKE, json_of, run
 from lab.waiting import wait_until
@@ -110,30 +111,110 @@ def test_secrets_are_not_shown_in_changes(daemons):
     assert "8675309" not in json.dumps(answers)
 
 
-@pytest.mark.usefixtures("root")
-def test_sign_ins_and_accounts_survive_a_failover(tmp_path):
+def make_local(state_dir):
+    """As if the stored sign-ins had come through the page."""
+    file = state_dir / "sign-ins.json"
+    file.write_text(file.read_text().replace('"socket"', '"local"'))
+
+
+def groups_by_user(listed):
+    return {row["user"]: row["groups"] for row in listed["sign-ins"]}
+
+
+def test_sign_ins_follow_their_accounts_at_the_start(tmp_path):
+    with running(tmp_path, null_config()) as daemons:
+        account = {"user": "u1", "password-hash": HASH, "groups": ["ops"]}
+        daemons.call("accounts.set", accounts=[account])
+        daemons.call("sign-ins.add", sign_ins=crowd([1, 2]))
+        daemons.kill("turnpiked")
+        make_local(tmp_path)
+        daemons.start("turnpiked")
+        daemons.call("sign-ins.add", sign_ins=crowd([3]))
+        expected = {"u1": ["ops"], "u3": ["staff"]}
+        wait_until(lambda: groups_by_user(daemons.call("sign-ins.list")) == expected, "a review")
+
+
+@pytest.fixture
+def pair(root, tmp_path):
+    """The network, the master and the standby."""
     page = make_certificate(tmp_path / "page.pem", "page.lab")
-    form = {"user": "alice", "password": "alice-word"}
     with contextlib.ExitStack() as stack:
         network = stack.enter_context(PairNetwork())
         taps = [stack.enter_context(contextlib.closing(Host("taps"))) for _ in "ab"]
         config = with_portal(pair_config(), taps[0], page)
         config["cluster"]["members"]["b"]["host"] = {"namespaces": taps[1].namespace}
-        for member in config["cluster"]["members"].values():
-            del member["interfaces"]  # Or the tap would lack the shared address.
         a, b = (stack.enter_context(network.member(name)) for name in "ab")
         a.start(config)
         b.start(config)
-        master, standby = network.settle(a, b)
-        set_account(master, "alice", "alice-word")
-        wait_for_page(network.client)
-        assert fetch(network.client, "/sign-in", form).status == 303
-        wait_until(lambda: standby.ask("show", "users")["total"] == 1, "the sign-in")
+        yield network, *network.settle(a, b)
 
-        master.ask("cluster", "failover")
-        standby.wait_for_role("master")
-        assert network.client.ping(SERVER[4])
-        assert f"at {CLIENT[4]}" in wait_for_page(network.client).text
-        assert standby.ask("user", "sign-out", "alice")["peer"] == "applied"
-        assert master.ask("show", "users")["total"] == 0
-        assert fetch(network.client, "/sign-in", form).status == 303
+
+def redirect_of(client):
+    with client.socket() as connection:
+        connection.connect((SERVER[4], 80))
+        connection.sendall(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+        return connection.recv(4096).decode()
+
+
+def test_sign_ins_and_accounts_survive_a_failover(pair):
+    network, master, standby = pair
+    first, second = (own_address(4, member.name) for member in (master, standby))
+    form = {"user": "alice", "password": "alice-word"}
+    set_account(master, "alice", "alice-word")
+    wait_for_page(network.client, first)
+    assert f"https://{first}/" in redirect_of(network.client)
+    assert fetch(network.client, "/sign-in", form, at=first).status == 303
+    wait_until(lambda: standby.ask("show", "users")["total"] == 1, "the sign-in")
+
+    master.ask("cluster", "failover")
+    standby.wait_for_role("master")
+    assert network.client.ping(SERVER[4])
+    assert f"at {CLIENT[4]}" in wait_for_page(network.client, second).text
+    assert standby.ask("user", "sign-out", "alice")["peer"] == "applied"
+    assert master.ask("show", "users")["total"] == 0
+    assert f"https://{second}/" in redirect_of(network.client)
+    assert fetch(network.client, "/sign-in", form, at=second).status == 303
+
+
+def test_a_change_after_a_deleted_file_removes_nothing(pair):
+    _, a, b = pair
+
+    def add_one_of_each(member, number):
+        set_account(member, f"u{number}", "any-word")
+        member.ask("user", "sign-in", f"u{number}", f"10.0.0.{number}")
+        member.ask("block", f"203.0.113.{number}")
+
+    def counts(member):
+        totals = [member.ask("show", name)["total"] for name in ("accounts", "users")]
+        return [*totals, len(member.ask("show", "blocks")["blocks"])]
+
+    add_one_of_each(a, 1)
+    assert counts(b) == [1, 1, 1]
+    assert (a.stop(), b.stop()) == (0, 0)
+    for name in ("accounts", "sign-ins", "blocks"):
+        (b.state_dir / f"{name}.json").unlink()
+    b.start()
+    add_one_of_each(b, 2)
+    a.start()
+    wait_until(lambda: counts(a) == counts(b) == [2, 2, 2], "both members' entries")
+
+
+def test_sign_ins_follow_the_peers_accounts(pair):
+    _, a, b = pair
+    for name in ("gone", "moved"):
+        set_account(a, name, "any-word")
+    assert b.stop() == 0
+    a.ask("account", "remove", "gone")
+    set_account(a, "moved", "any-word", groups="ops")
+    assert a.stop() == 0
+    b.start()
+    for number, name in enumerate(("gone", "moved", "early"), 1):
+        b.ask("user", "sign-in", name, f"10.0.0.{number}", "--groups", "staff")
+    assert b.stop() == 0
+    make_local(b.state_dir)
+    a.start()
+    b.start()
+    time.sleep(3)  # A review finds a sign-in that is ahead of its account.
+    set_account(b, "early", "any-word")
+    expected = [{"moved": ["ops"], "early": ["staff"]}] * 2
+    wait_until(lambda: [groups_by_user(m.ask("show", "users")) for m in (a, b)] == expected, "both")

@@ -27,7 +27,7 @@ LOCAL = {"address": "127.0.0.1"}
 RADIUS = LOCAL | {"shared-secret": RADIUS_SECRET}
 LDAP = LOCAL | {"certificate-name": "directory.lab"}
 SILENT = {"port": 999}
-host_numbers = itertools.count(50)
+host_numbers, ipv6_numbers = itertools.count(50), itertools.count()
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +77,21 @@ def source(network):
     address = LAN.address(4, next(host_numbers))
     network.client.ip(f"address add {address}/24 dev eth0")
     return address
+
+
+@pytest.fixture
+def add_ipv6(network):
+    """Gives the client more addresses in its /64, until the test ends."""
+    with contextlib.ExitStack() as stack:
+
+        def add(count):
+            addresses = [LAN.address(6, 1000 + next(ipv6_numbers)) for _ in range(count)]
+            for address in addresses:
+                network.client.ip(f"address add {address}/64 dev eth0 nodad")
+                stack.callback(network.client.ip, f"address del {address}/64 dev eth0")
+            return addresses
+
+        yield add
 
 
 @pytest.fixture
@@ -262,6 +277,68 @@ def test_a_challenge_is_answered_once_and_from_its_address(network, source, atte
     assert "too long" in answer("246810", source).text
 
 
+@pytest.mark.parametrize(
+    ("source_name", "keys", "status"),
+    [
+        ("radius", {"servers": [RADIUS | {"port": 1}, RADIUS]}, SIGNED_IN),
+        ("radius", {"servers": [RADIUS | {"port": 1}]}, REFUSED),
+        ("local", {}, REFUSED),
+    ],
+    ids=["moved", "replaced", "no-source"],
+)
+def test_a_challenge_follows_its_server(network, configure, source, source_name, keys, status):
+    page = fetch(
+        network.client, "/sign-in", {"user": f"rita{source}", "password": "rita-word"}, source
+    )
+    form = {"challenge": page.text.partition('"challenge" value="')[2][:32], "password": "246810"}
+    configure(source_name, **keys)
+    page = fetch(network.client, "/sign-in", form, source)
+    assert (page.status, "too long" in page.text) == (status, False)
+
+
+def test_a_user_has_only_so_many_addresses(network, firewall, source, add_ipv6):
+    set_account(firewall, "erin", "erin-word")
+    firewall.ask("user", "sign-in", "erin", source)
+    addresses = add_ipv6(33)
+    for address in [*addresses, addresses[-1]]:
+        page = fetch(network.client, "/sign-in", {"user": "erin", "password": "erin-word"}, address)
+        assert page.status == SIGNED_IN
+    rows = firewall.ask("show", "users", "--user", "erin")["sign-ins"]
+    assert {row["address"] for row in rows} == {source, *addresses[1:]}
+    wait_until(lambda: ("sign-out", "replaced") in events(firewall, addresses[0]), "the event")
+
+
+def test_every_name_of_an_entry_counts(firewall, source, attempt):
+    for name in ("zed", "abe"):
+        assert attempt(name, f"{name}-word").status == REFUSED
+    assert attempt("pat", "pat-word").status == SIGNED_IN
+    assert who(firewall, source) == [("pat", "ldap", ["ops"])]
+
+
+def test_one_users_groups_do_not_shut_the_directory(configure, attempt):
+    configure("ldap")
+    assert attempt("max", "max-word").status == UNAVAILABLE
+    with ThreadPoolExecutor(4) as threads:
+        pages = list(threads.map(attempt, ["pat"] * 4, ["pat-word"] * 4))
+    assert [page.status for page in pages] == [SIGNED_IN] * 4
+
+
+def test_radius_is_dead_only_after_silence_for_several_users(configure, attempt, silent):
+    def count_asked(*names):
+        with ThreadPoolExecutor(len(names)) as threads:
+            pages = list(threads.map(attempt, names, ["any"] * len(names)))
+        assert {page.status for page in pages} == {UNAVAILABLE}
+        senders = set()
+        while select.select([silent[0]], [], [], 0)[0]:
+            senders.add(silent[0].recvfrom(4096)[1])
+        return len(senders)
+
+    configure("radius", servers=[RADIUS | SILENT])
+    assert count_asked("ann", "ann", "ann") == 3
+    assert count_asked("ben", "cid") == 2
+    assert count_asked("dan", "eve") == 1
+
+
 def test_a_sign_in_expires(network, firewall, source):
     firewall.ask("user", "sign-in", "tim", source, "--groups", "staff", "--for", "1s")
     assert network.client.ping(SERVER[4], "-I", source)
@@ -351,6 +428,22 @@ def test_idle_connections_displace_only_their_own(network, source):
         assert crowd[0].recv(1) == b""
         assert fetch(network.client, source=source).status == 200
         assert not select.select([other], [], [], 0)[0]
+
+
+def test_an_ipv6_network_displaces_only_its_own(network, add_ipv6):
+    with contextlib.ExitStack() as stack:
+
+        def connect(family, address, page):
+            made = stack.enter_context(network.client.socket(family))
+            made.bind((address, 0))
+            made.connect((page, 443))
+            return made
+
+        other = connect(socket.AF_INET, CLIENT[4], INSIDE[4])
+        crowd = [connect(socket.AF_INET6, address, INSIDE[6]) for address in add_ipv6(20) * 15]
+        assert fetch(network.client, source=CLIENT[6]).status == 200
+        assert select.select([crowd[200]], [], [], 1)[0]
+        assert not select.select([other, *crowd[-60:]], [], [], 0)[0]
 
 
 def test_the_page_returns_with_the_data_plane(network, firewall, source, attempt):

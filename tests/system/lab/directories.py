@@ -31,7 +31,7 @@ server default {{
         update reply {{
             &Message-Authenticator := 0x00
         }}
-        if (&User-Name == "rita" && &State && &User-Password == "246810") {{
+        if (&User-Name =~ /^rita/ && &State && &User-Password == "246810") {{
             update reply {{
                 &Filter-Id += "Staff"
                 &Filter-Id += "tokens"
@@ -40,7 +40,7 @@ server default {{
                 &Auth-Type := Accept
             }}
         }}
-        elsif (&User-Name == "rita" && !&State && &User-Password == "rita-word") {{
+        elsif (&User-Name =~ /^rita/ && !&State && &User-Password == "rita-word") {{
             update reply {{
                 &State := 0x7a00ff
                 &Reply-Message := "Enter the <b>code</b> from your token"
@@ -59,6 +59,8 @@ SLAPD_CONFIG = """
 include /etc/ldap/schema/core.schema
 include /etc/ldap/schema/cosine.schema
 include /etc/ldap/schema/inetorgperson.schema
+include /etc/ldap/schema/nis.schema
+sizelimit 3
 modulepath /usr/lib/ldap
 moduleload back_mdb
 TLSCertificateFile {certificate}
@@ -91,6 +93,27 @@ dn: cn=Staff,dc=lab
 objectClass: groupOfNames
 member: cn=Lena (Sales),dc=lab
 """
+NAMESAKES = {
+    "admin": ["admin"],
+    "zed": ["zed", "admin"],
+    "abe": ["abe", "admin"],
+    "pat": ["pat", "Patricia"],
+    "max": ["max"],
+}
+POSIX_GROUPS = {"ops": "Patricia"} | {f"club{number}": "max" for number in range(4)}
+
+
+def ldif():
+    entries = [PEOPLE.strip()]
+    for name, uids in NAMESAKES.items():
+        lines = [f"dn: cn={name},dc=lab", "objectClass: inetOrgPerson", f"sn: {name}"]
+        lines += [f"userPassword: {name}-word", *(f"uid: {uid}" for uid in uids)]
+        entries.append("\n".join(lines))
+    entries += [
+        f"dn: cn={name},dc=lab\nobjectClass: posixGroup\ngidNumber: 1\nmemberUid: {member}"
+        for name, member in POSIX_GROUPS.items()
+    ]
+    return "\n\n".join(entries) + "\n"
 
 
 def make_certificate(file, name):
@@ -117,17 +140,17 @@ def serving(host, command, log, words):
 
 
 def freeradius(host, folder):
-    """rita has rita-word, and is then asked for the code 246810."""
+    """Any name that starts with rita has rita-word, and is then asked for the code 246810."""
     (folder / "radiusd.conf").write_text(RADIUS_CONFIG.format(folder=folder, secret=RADIUS_SECRET))
     command = ("/usr/sbin/freeradius", "-X", "-d", folder)
     return serving(host, command, folder / "log", "Ready to process requests")
 
 
 def slapd(host, folder, certificate):
-    """Lena Lind has lena-word, and is in Staff."""
+    """Lena Lind has lena-word, and is in Staff. max has more groups than a search may return."""
     config, people = folder / "slapd.conf", folder / "people.ldif"
     config.write_text(SLAPD_CONFIG.format(folder=folder, certificate=certificate))
-    people.write_text(PEOPLE.lstrip())
+    people.write_text(ldif())
     output_of(run("/usr/sbin/slapadd", "-f", config, "-l", people))
     urls = "ldap://127.0.0.1 ldaps://127.0.0.1"
     command = ("/usr/sbin/slapd", "-d", "stats", "-f", config, "-h", urls)

@@ -39,9 +39,9 @@ def set_account(firewall, user, password, groups="staff"):
 
 
 @contextlib.contextmanager
-def requesting(host, path="/", form=None, source="", headers=None):
-    """Sends a request, and yields its connection."""
-    address = INSIDE[6 if ":" in source else 4]
+def requesting(host, path="/", form=None, source="", headers=None, at=None):
+    """Sends a request, by default to the inside address, and yields its connection."""
+    address = at or INSIDE[6 if ":" in source else 4]
     name = f"[{address}]" if ":" in address else address
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -63,10 +63,10 @@ def fetch(*arguments, **options):
         return Page(reply.status, reply.read().decode(), reply.headers, certificate)
 
 
-def wait_for_page(host):
+def wait_for_page(host, at=None):
     def answers():
         with contextlib.suppress(OSError):
-            return fetch(host)
+            return fetch(host, at=at)
         return None
 
     return wait_until(answers, "the sign-in page")
