@@ -21,6 +21,7 @@ LAYERS = (
     Layer("src/config", dpdk=False),
     Layer("src/ipc", dpdk=False),
     Layer("src/control", dpdk=False, private=True),
+    Layer("src/junos", dpdk=False),
     Layer("src/cli", dpdk=False, private=True),
     Layer("src/proto", dpdk=True),
     Layer("src/runtime", dpdk=True),

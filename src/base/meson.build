@@ -1,3 +1,4 @@
+glib = dependency('glib-2.0', include_type: 'system')
 base_library = static_library(
   'base',
   files(
@@ -17,8 +18,10 @@ base_library = static_library(
     'range_set.c',
     'rate.c',
     'sysfs_text.c',
+    'text_file.c',
     'url.c',
   ),
   include_directories: includes,
+  dependencies: glib,
 )
-base = declare_dependency(link_with: base_library, include_directories: includes)
+base = declare_dependency(link_with: base_library, include_directories: includes, dependencies: glib)

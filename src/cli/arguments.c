@@ -110,6 +110,19 @@ static bool fail_as_unknown_option(const struct tp_command *command, const char 
 	return fail_as_unknown("option", word, names, error);
 }
 
+static bool add_repeat(struct tp_invocation *invocation, const char *name, const char *value,
+		       struct tp_error *error)
+{
+	size_t count = 0;
+
+	while (invocation->repeats[count])
+		count++;
+	if (count == TP_MAX_REPEATS)
+		return tp_fail(error, "%s is given more than %zu times", name, count);
+	invocation->repeats[count] = value;
+	return true;
+}
+
 /* Moves `*cursor` to the last word that it used. */
 static bool parse_option(char *const **cursor, struct tp_invocation *invocation,
 			 struct tp_error *error)
@@ -133,7 +146,8 @@ static bool parse_option(char *const **cursor, struct tp_invocation *invocation,
 	if (option->is_parameter && invocation->option_values[index])
 		return tp_fail(error, "%s is given twice", option->name);
 	invocation->option_values[index] = value;
-	return tp_option_check(option, value, error);
+	return tp_option_check(option, value, error) &&
+	       (!option->is_repeated || add_repeat(invocation, option->name, value, error));
 }
 
 static bool parse_after_name(char *const *words, struct tp_invocation *invocation,

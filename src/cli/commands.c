@@ -19,6 +19,17 @@ const struct tp_command tp_commands[] = {
 		.operands = {"CONFIG"},
 	},
 	{
+		.name = "import junos",
+		.summary = "Translate a Juniper SRX's configuration.",
+		.details = "It prints the configuration on standard output, and a report on "
+			   "standard error. "
+			   "The exit status is 3 if something that affects security was not "
+			   "carried over.",
+		.run = tp_command_import_junos,
+		.operands = {"FILE"},
+		.options = {tp_junos_options},
+	},
+	{
 		.name = "doctor",
 		.summary = "Check the host, and say how to mend what is wrong.",
 		.details =

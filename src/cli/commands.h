@@ -9,11 +9,13 @@ enum tp_exit {
 	TP_EXIT_SUCCESS,
 	TP_EXIT_FAILURE,
 	TP_EXIT_USAGE,
+	TP_EXIT_INCOMPLETE, /* An import has not carried over all that affects security. */
 };
 
 enum {
 	TP_MAX_OPERAND_NAMES = 3,
 	TP_MAX_OPERANDS = 4096,
+	TP_MAX_REPEATS = 256,
 	TP_MAX_OPTION_LISTS = 2,
 	TP_MAX_OPTIONS = 24, /* Of one command, with the common ones. */
 };
@@ -32,6 +34,7 @@ struct tp_option {
 	const char *summary;
 	enum tp_option_type type;
 	bool is_parameter; /* Of the command's method, under the same name. */
+	bool is_repeated; /* Every value counts. A command has at most one such option. */
 	const char *alias;
 };
 
@@ -42,6 +45,7 @@ struct tp_invocation {
 	bool json;
 	const char *operands[TP_MAX_OPERANDS + 1]; /* NULL after the last. */
 	const char *option_values[TP_MAX_OPTIONS]; /* Read them with tp_option_value. */
+	const char *repeats[TP_MAX_REPEATS + 1]; /* Those of the repeated option, and NULL. */
 };
 
 typedef enum tp_exit tp_command_function(const struct tp_invocation *invocation);
@@ -92,4 +96,4 @@ tp_command_function tp_command_show_inspection, tp_command_show_applications;
 tp_command_function tp_command_show_cluster, tp_command_cluster_failover;
 tp_command_function tp_command_cluster_verify, tp_command_restart;
 tp_command_function tp_command_explain, tp_command_capture, tp_command_doctor;
-tp_command_function tp_command_help, tp_command_complete;
+tp_command_function tp_command_help, tp_command_complete, tp_command_import_junos;

@@ -19,7 +19,8 @@ static const char opening[] =
 
 static const char closing[] =
 	".SH EXIT STATUS\n"
-	"0 on success, 1 on failure and 2 on wrong usage.\n"
+	"0 on success, 1 on failure and 2 on wrong usage. An import that has not carried over all\n"
+	"that affects security gives 3.\n"
 	".SH ENVIRONMENT\n"
 	".TP\n.BR VISUAL \", \" EDITOR\nThe editor that\n.B edit\nopens.\n"
 	".SH FILES\n"

@@ -1,4 +1,4 @@
-cli_needs = [config, ipc, dependency('libedit'), meson.get_compiler('c').find_library('csv')]
+cli_needs = [config, ipc, junos, dependency('libedit'), meson.get_compiler('c').find_library('csv')]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
@@ -33,6 +33,7 @@ cli = declare_dependency(
     'doctor/topology.c',
     'doctor/vfio.c',
     'help.c',
+    'import.c',
     'manual.c',
     'options.c',
     'private_file.c',

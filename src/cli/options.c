@@ -214,3 +214,10 @@ const struct tp_option tp_clear_tunnel_options[] = {
 	 .is_parameter = true},
 	{0},
 };
+
+const struct tp_option tp_junos_options[] = {
+	{"--port", "NAME=DEVICE",
+	 .summary = "The device for one of the SRX's ports. Others become taps.",
+	 .is_repeated = true},
+	{0},
+};

@@ -1,8 +1,7 @@
 zlib = dependency('zlib')
-glib = dependency('glib-2.0', include_type: 'system')
 subdir('application')
 subdir('domains')
-config_needs = [base, jansson, zlib, idn2, sodium, glib]
+config_needs = [base, jansson, zlib, idn2, sodium]
 config_library = static_library(
   'config',
   files(

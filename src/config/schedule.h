@@ -9,4 +9,5 @@
 bool tp_schedule_runs_at(const struct tp_schedule_config *schedule, int64_t unix_s);
 /* When that next changes. 0 means never, or only after dozens of periods that change nothing. */
 int64_t tp_schedule_next_change(const struct tp_schedule_config *schedule, int64_t unix_s);
+bool tp_time_zone_exists(const char *name);
 const char *tp_schedule_zone_name(const struct tp_schedule_config *schedule);

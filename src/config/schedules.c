@@ -1,6 +1,7 @@
 /* The `schedules` key. */
 #include "base/calendar.h"
 #include "config/loader.h"
+#include "config/schedule.h"
 
 #include <glib.h>
 
@@ -11,14 +12,17 @@ enum {
 };
 
 /* GLib would also take any path, and rules such as "UTC+2", which means two hours behind. */
-static GTimeZone *open_zone(const char *name)
+bool tp_time_zone_exists(const char *name)
 {
 	g_autofree char *path = g_build_filename(ZONE_FOLDER, name, NULL);
 
 	return g_ascii_isupper(*name) && !strchr(name, '.') &&
-			       g_file_test(path, G_FILE_TEST_IS_REGULAR)
-		       ? g_time_zone_new_identifier(name)
-		       : NULL;
+	       g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+static GTimeZone *open_zone(const char *name)
+{
+	return tp_time_zone_exists(name) ? g_time_zone_new_identifier(name) : NULL;
 }
 
 static bool read_time_of_day(const struct tp_node *period, const char *key, int64_t *seconds)

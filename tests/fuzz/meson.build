@@ -5,6 +5,7 @@ fuzzers = {
   'domains': {'needs': config},
   'gateways': {'needs': pipeline, 'fixture': pipeline_fixture},
   'inspection': {'needs': pipeline, 'fixture': pipeline_fixture},
+  'junos': {'needs': junos},
   'lists': {'needs': policy},
   'packets': {'sources': 'capture.c', 'needs': [cli, pipeline], 'fixture': pipeline_fixture},
   'pipeline': {'sources': 'twins.c', 'needs': pipeline, 'fixture': pipeline_fixture},

@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("lab")
 
+from lab.junos import Import  # noqa: E402
 from lab.network import Network, lab_config  # noqa: E402
 from lab.programs import output_of, run  # noqa: E402
 from lab.visitor import Visitor  # noqa: E402
@@ -55,3 +56,9 @@ def visitor():
 @pytest.fixture(params=[4, 6], ids=["ipv4", "ipv6"])
 def version(request):
     return request.param
+
+
+@pytest.fixture
+def srx(tmp_path):
+    """Imports the text of an SRX's configuration."""
+    return lambda text, *options: Import(tmp_path, text, *options)

@@ -1,6 +1,7 @@
 #include "cli/users/account_csv.h"
 
 #include "base/heap.h"
+#include "base/text_file.h"
 #include "config/account.h"
 #include "config/user_name.h"
 
@@ -203,16 +204,12 @@ static bool parse(struct reader *reader, const char *text, char separator)
 /* From GLib's heap. */
 static char *decode(const char *bytes, size_t size, struct tp_error *error)
 {
-	bool is_wide = size >= 2 &&
-		       (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
-	g_autofree char *narrow =
-		is_wide ? g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL)
-			: NULL;
-	const char *text = narrow ?: bytes, *end = text;
+	g_autofree char *whole = tp_text_without_mark(bytes, &size);
+	const char *text = whole, *end = text;
 	size_t line = 1;
 
-	if ((narrow || !is_wide) && g_utf8_validate_len(text, size, &end))
-		return g_strndup(text, size);
+	if (whole && g_utf8_validate_len(whole, size, &end))
+		return g_steal_pointer(&whole);
 	for (; text < end; text++)
 		line += *text == '\n';
 	tp_fail(error, "line %zu: this is not UTF-8; save the file as \"CSV UTF-8\"", line);
@@ -221,8 +218,7 @@ static char *decode(const char *bytes, size_t size, struct tp_error *error)
 
 json_t *tp_account_csv_read(const char *bytes, size_t size, struct tp_error *error)
 {
-	static const char mark[] = "\xef\xbb\xbf";
-	g_autofree char *whole = decode(bytes, size, error);
+	g_autofree char *text = decode(bytes, size, error);
 	json_auto_t *cells = json_array(), *accounts = json_array(), *ignored = json_array();
 	json_auto_t *lines = json_object();
 	struct reader reader = {.cells = cells,
@@ -231,11 +227,8 @@ json_t *tp_account_csv_read(const char *bytes, size_t size, struct tp_error *err
 				.lines = lines,
 				.error = error};
 
-	if (!whole)
+	if (!text)
 		return NULL;
-
-	const char *text = whole + (g_str_has_prefix(whole, mark) ? strlen(mark) : 0);
-
 	if (!parse(&reader, text, ',') && !parse(&reader, text, ';') && !parse(&reader, text, '\t'))
 		tp_fail(error, "line 1: there is no header, such as user,password,groups");
 	else if (!reader.has_failed && json_array_size(accounts) == 0)

@@ -2,6 +2,7 @@
  */
 #include "base/heap.h"
 #include "base/log.h"
+#include "base/text_file.h"
 #include "cli/query.h"
 #include "cli/show/rows.h"
 #include "cli/text.h"
@@ -149,21 +150,11 @@ enum tp_exit tp_command_account_remove(const struct tp_invocation *invocation)
 
 static json_t *read_file(const char *path, struct tp_error *error)
 {
-	FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-	char *bytes = tp_allocate(MOST_CSV_BYTES, 1);
-	size_t size = stream ? fread(bytes, 1, MOST_CSV_BYTES, stream) : 0;
-	json_t *file = NULL;
+	size_t size;
+	char *bytes = tp_file_contents(path, MOST_CSV_BYTES, &size, error);
+	json_t *file = bytes ? tp_account_csv_read(bytes, size, error) : NULL;
 
-	if (!stream || ferror(stream))
-		tp_fail(error, "cannot read it: %s", strerror(errno));
-	else if (size == MOST_CSV_BYTES)
-		tp_fail(error, "it is longer than %d MiB", MOST_CSV_BYTES >> 20);
-	else
-		file = tp_account_csv_read(bytes, size, error);
-	if (stream && stream != stdin)
-		fclose(stream);
-	explicit_bzero(bytes, size);
-	free(bytes);
+	tp_free_wiped(bytes);
 	return file;
 }
 
