@@ -43,6 +43,8 @@ jemalloc = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : declare
 # The data plane's layers are libraries only for the tests, so the package's build skips them.
 on_demand = {'build_by_default': false}
 
+subdir('console')
+
 # One library for each layer, in the order in which they may include each other.
 subdir('src/base')
 subdir('src/config')

@@ -18,7 +18,7 @@ BUILD_PACKAGES=(
 	libcurl4-openssl-dev zlib1g-dev libidn2-dev libglib2.0-dev
 	libnuma-dev libmnl-dev libmaxminddb-dev libsodium-dev libcmocka-dev
 	libhyperscan-dev libpcre2-dev libndpi-dev libssl-dev
-	libldap-dev libkrad-dev libkrb5-dev libcsv-dev
+	libldap-dev libkrad-dev libkrb5-dev libcsv-dev libjs-dygraphs
 	clang-14 libbpf-dev
 )
 # llvm-14 puts names and lines in a report.

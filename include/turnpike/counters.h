@@ -71,6 +71,7 @@ struct tp_counters {
 	uint64_t buffers, buffers_in_use; /* For packets. Some drivers keep their rings filled. */
 	bool hugepages;
 	uint32_t core_count;
+	uint32_t interface_ids; /* No interface has had this id, or a higher one. */
 	uint64_t management_cpus[TP_CPU_WORDS]; /* A bit for each. */
 	struct tp_core_roles roles[TP_MAX_CORES];
 	struct tp_core_load loads[TP_MAX_CORES];

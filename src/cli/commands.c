@@ -221,6 +221,19 @@ const struct tp_command tp_commands[] = {
 		.options = {tp_import_options},
 	},
 	{
+		.name = "token add",
+		.summary = "Make a token for the methods over HTTPS, and print it once.",
+		.run = tp_command_token_add,
+		.operands = {"NAME"},
+		.options = {tp_token_options},
+	},
+	{
+		.name = "token remove",
+		.summary = "Revoke a token.",
+		.run = tp_command_token_remove,
+		.operands = {"NAME"},
+	},
+	{
 		.name = "rules check",
 		.summary = "Count the rules that load, and say why others do not.",
 		.details = "It needs no running firewall, and fails only if a file cannot be read.",
@@ -300,6 +313,11 @@ const struct tp_command tp_commands[] = {
 		.summary = "List the local accounts.",
 		.run = tp_command_show_accounts,
 		.options = {tp_user_filters},
+	},
+	{
+		.name = "show tokens",
+		.summary = "List the tokens for the methods over HTTPS.",
+		.run = tp_command_show_tokens,
 	},
 	{
 		.name = "show nat",

@@ -72,6 +72,7 @@ cli = declare_dependency(
     'users/account_csv.c',
     'users/accounts.c',
     'users/sign_ins.c',
+    'users/tokens.c',
     'values.c',
     dependencies: cli_needs,
   ),

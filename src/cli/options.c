@@ -141,7 +141,8 @@ const struct tp_option tp_session_filters[] = {
 
 const struct tp_option tp_listing_options[] = {
 	{"--limit", "N", "List at most N.", .type = TP_OPTION_COUNT, .is_parameter = true},
-	{"--by", "source|destination|service|policy", "Rank totals by this.", .is_parameter = true},
+	{"--by", "source|destination|service|policy|application", "Rank totals by this.",
+	 .is_parameter = true},
 	{"--sort", "bytes|packets|sessions", "What --by ranks; bytes unless given.",
 	 .is_parameter = true},
 	{0},
@@ -219,5 +220,12 @@ const struct tp_option tp_junos_options[] = {
 	{"--port", "NAME=DEVICE",
 	 .summary = "The device for one of the SRX's ports. Others become taps.",
 	 .is_repeated = true},
+	{0},
+};
+
+const struct tp_option tp_token_options[] = {
+	{"--role", "reader|admin", "What it may do; reader unless given.", .is_parameter = true},
+	{"--for", "DURATION", "How long it lasts, if not until it is removed: 12h, 90d.",
+	 .type = TP_OPTION_DURATION, .is_parameter = true},
 	{0},
 };

@@ -16,4 +16,4 @@ extern const struct tp_option tp_top_options[], tp_bundle_options[];
 extern const struct tp_option tp_routes_options[];
 extern const struct tp_option tp_view_options[];
 extern const struct tp_option tp_clear_tunnel_options[];
-extern const struct tp_option tp_junos_options[];
+extern const struct tp_option tp_junos_options[], tp_token_options[];

@@ -133,6 +133,18 @@ static const struct tp_field metrics[] = {
 	{0},
 };
 
+static const struct tp_field console[] = {
+	OPTIONAL("address", TEXT("127.0.0.1"), "The IP address to listen on. Any but loopback needs a certificate."),
+	OPTIONAL("port", INTEGER(1, UINT16_MAX, 7480), "The TCP port to listen on."),
+	OPTIONAL("certificate", ANY_TEXT, "A PEM file with the certificate and its chain."),
+	OPTIONAL("private-key", RECORD(tp_secret_file_keys),
+		 "The certificate's key. By default it is in the certificate's file."),
+	OPTIONAL("admin-group", TEXT("console-admins"), "Local accounts in this group may change the firewall."),
+	OPTIONAL("reader-group", TEXT("console-readers"), "Local accounts in this group may look at it."),
+	OPTIONAL("lifetime", INTEGER(1, TP_MAX_TIMEOUT_S, 8 * 3600), "Seconds that a sign-in lasts."),
+	{0},
+};
+
 static const struct tp_field management[] = {
 	OPTIONAL("admin-group", TEXT("turnpike-admin"), "The group that may change the firewall."),
 	OPTIONAL("reader-group", TEXT("turnpike"), "The group that may look at the firewall."),
@@ -207,6 +219,7 @@ static const struct tp_field document[] = {
 	OPTIONAL("flow", RECORD(flow), "Session timeouts and packet handling."),
 	OPTIONAL("logging", RECORD(tp_logging_keys), "Where events go."),
 	OPTIONAL("metrics", RECORD(metrics), "Serves Prometheus metrics; off unless present."),
+	OPTIONAL("console", RECORD(console), "Serves the web console, and the methods over HTTPS; off unless present."),
 	OPTIONAL("management", RECORD(management), "Who may use the control socket."),
 	OPTIONAL("cluster", RECORD(cluster), "Makes two firewalls an active and passive pair."),
 	{0},

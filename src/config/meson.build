@@ -18,6 +18,7 @@ config_library = static_library(
     'cluster.c',
     'cluster_key.c',
     'conditions.c',
+    'console.c',
     'convert.c',
     'countries.c',
     'cursor.c',

@@ -1,5 +1,6 @@
 /* The `dataplane` and `flow` keys, and those that turnpiked reads from the document itself. */
 #include "config/bounds.h"
+#include "config/console.h"
 #include "config/literal.h"
 #include "config/loader.h"
 
@@ -94,4 +95,5 @@ void tp_load_settings(struct tp_loader *loader, const struct tp_node *root)
 	load_dataplane(loader, root);
 	load_flow(&loader->config->flow, root);
 	check_outputs(root);
+	tp_check_console(root);
 }

@@ -1,5 +1,6 @@
 #include "config/user_warnings.h"
 
+#include "config/console.h"
 #include "config/feed_use.h"
 #include "config/user_settings.h"
 
@@ -69,11 +70,22 @@ static bool has_tap(json_t *document, const char *zone)
 	return false;
 }
 
+static void warn_of_console(json_t *document, const char *state_dir, json_t *warnings)
+{
+	static const char closed[] = "the console stays closed";
+	struct tp_console_settings settings = tp_console_settings_read(document);
+
+	warn_of_file(settings.certificate, closed, state_dir, warnings);
+	if (settings.private_key != settings.certificate)
+		warn_of_file(settings.private_key, closed, state_dir, warnings);
+}
+
 void tp_warn_of_users(json_t *document, const char *state_dir, json_t *warnings)
 {
 	json_t *users = json_object_get(document, "users"), *zone;
 	const char *name;
 
+	warn_of_console(document, state_dir, warnings);
 	if (users)
 		warn_of_files(document, state_dir, warnings);
 	json_object_foreach (json_object_get(document, "zones"), name, zone) {

@@ -16,7 +16,7 @@ enum {
 
 enum tp_rpc_role tp_access_role(struct tp_access access, const struct tp_credentials *peer)
 {
-	if (peer->user == 0 || peer->user == geteuid() ||
+	if (peer->caller.user == 0 || peer->caller.user == geteuid() ||
 	    tp_credentials_in_group(peer, access.admin_group))
 		return TP_RPC_ADMIN;
 	return tp_credentials_in_group(peer, access.reader_group) ? TP_RPC_READER : TP_RPC_STRANGER;
@@ -55,11 +55,14 @@ struct tp_access tp_access_from_config(const json_t *document)
 	};
 }
 
-char *tp_access_user_name(uid_t user)
+char *tp_access_user_name(struct tp_caller caller)
 {
 	struct passwd entry, *found = NULL;
 	char strings[ENTRY_BYTES];
+	uid_t user = caller.user;
 
+	if (caller.name[0] != '\0')
+		return tp_format("%s", caller.name);
 	getpwuid_r(user, &entry, strings, sizeof(strings), &found);
 	return found ? tp_format("%s", found->pw_name) : tp_format("%u", user);
 }

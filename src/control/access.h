@@ -13,4 +13,4 @@ enum tp_rpc_role tp_access_role(struct tp_access access, const struct tp_credent
 struct tp_access tp_access_from_config(const json_t *document);
 gid_t tp_access_find_group(const char *name);
 /* On the heap. The number, for a user without a name. */
-char *tp_access_user_name(uid_t user);
+char *tp_access_user_name(struct tp_caller caller);

@@ -32,7 +32,7 @@ struct tp_change {
 	enum tp_change_kind kind;
 	const char *state_dir;
 	json_t *params; /* Borrowed. NULL if turnpiked makes the change unasked. */
-	uid_t user;
+	struct tp_caller user;
 	const char *tenant; /* Whose change it is, or NULL for the firewall's. */
 	struct tp_head head; /* What it starts from, and once it is stored, what it led to. */
 	bool is_fallback_refused; /* By the data plane, so a tenant's expiry only ends the wait. */

@@ -268,7 +268,8 @@ static void take_turn(bool is_admitted, void *argument)
 	}
 }
 
-static struct commit *new_commit(struct tp_control *control, enum tp_change_kind kind, uid_t user)
+static struct commit *new_commit(struct tp_control *control, enum tp_change_kind kind,
+				 struct tp_caller user)
 {
 	struct commit *commit = tp_allocate(1, sizeof(*commit));
 
@@ -284,8 +285,8 @@ static struct commit *new_commit(struct tp_control *control, enum tp_change_kind
 
 void tp_handle_change(const struct tp_request *request)
 {
-	struct commit *commit = new_commit(request->control, request->method->change,
-					   tp_rpc_call_user(request->call));
+	struct commit *commit =
+		new_commit(request->control, request->method->change, tp_rpc_caller(request->call));
 
 	commit->call = request->call;
 	commit->change.params = request->params;
@@ -296,7 +297,7 @@ void tp_handle_change(const struct tp_request *request)
 void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
 		       tp_commit_callback *done, void *context)
 {
-	struct commit *commit = new_commit(control, kind, geteuid());
+	struct commit *commit = new_commit(control, kind, (struct tp_caller){.user = geteuid()});
 
 	commit->done = done;
 	commit->context = context;
@@ -310,7 +311,8 @@ void tp_commit_unasked(struct tp_control *control, enum tp_change_kind kind,
 void tp_commit_adopt(struct tp_control *control, json_t *params, tp_adoption_callback *done,
 		     void *context)
 {
-	struct commit *commit = new_commit(control, TP_CHANGE_ADOPT, geteuid());
+	struct commit *commit =
+		new_commit(control, TP_CHANGE_ADOPT, (struct tp_caller){.user = geteuid()});
 
 	commit->adopted = done;
 	commit->context = context;

@@ -2,6 +2,8 @@
 
 #include "base/heap.h"
 #include "control/cluster/replica.h"
+#include "control/console/console.h"
+#include "control/console/tokens.h"
 #include "control/dispatch.h"
 #include "control/lists/blocks.h"
 #include "control/lists/courier.h"
@@ -57,6 +59,7 @@ void tp_control_adopt(struct tp_control *control, const struct tp_head *head,
 		tp_outputs_configure(control->outputs, head->document);
 		tp_feeds_configure(control->feeds, head->document);
 		tp_users_configure(control->users, head->document);
+		tp_console_configure(control->console, head->document);
 	}
 	tp_loop_worker_release(control->admin_worker, previous);
 }
@@ -78,9 +81,16 @@ static enum tp_rpc_role role_of(const struct tp_credentials *peer, void *context
 	enum tp_rpc_role role = tp_access_role(control->head.access, peer);
 	const struct tp_roster_entry *tenant;
 
+	if (peer->caller.name[0] != '\0')
+		return peer->is_admin ? TP_RPC_ADMIN : TP_RPC_READER;
 	if (role == TP_RPC_STRANGER && tp_roster_count_for(control->roster, peer, &tenant) > 0)
 		return TP_RPC_TENANT;
 	return role;
+}
+
+struct tp_rpc_sharing tp_control_sharing(const struct tp_control *control)
+{
+	return (struct tp_rpc_sharing){role_of, control->admin_worker};
 }
 
 static json_t *report_lists(void *context)
@@ -103,7 +113,11 @@ static bool start_lists(struct tp_control *control, struct event_base *loop, str
 		return false;
 	control->sets[TP_BLOCK_SET] = tp_blocker_set(control->blocker);
 	control->users = tp_users_create(loop, control, error);
-	return control->users != NULL;
+	control->tokens = tp_book_create(loop, control, &tp_token_book, error);
+	if (!control->users || !control->tokens)
+		return false;
+	control->sets[TP_TOKEN_SET] = tp_book_set(control->tokens);
+	return true;
 }
 
 static bool start_serving(struct tp_control *control, struct event_base *loop,
@@ -111,14 +125,13 @@ static bool start_serving(struct tp_control *control, struct event_base *loop,
 {
 	control->admin_worker = tp_loop_worker_create(loop, error);
 	control->reader_worker = tp_loop_worker_create(loop, error);
-	if (!control->admin_worker || !control->reader_worker)
+	control->console = tp_console_create(loop, control, error);
+	if (!control->admin_worker || !control->reader_worker || !control->console)
 		return false;
-
-	struct tp_rpc_sharing sharing = {role_of, control->admin_worker};
-
 	control->server = tp_rpc_server_create(loop, control->state_dir, TP_CONTROL_SOCKET,
 					       control->served, control, error);
-	return control->server && tp_rpc_server_share(control->server, sharing, error);
+	return control->server &&
+	       tp_rpc_server_share(control->server, tp_control_sharing(control), error);
 }
 
 struct tp_control *tp_control_create(struct event_base *loop, const char *state_dir,
@@ -151,6 +164,8 @@ void tp_control_destroy(struct tp_control *control)
 {
 	control->is_stopping = true;
 	tp_rpc_server_destroy(control->server);
+	tp_console_destroy(control->console);
+	control->console = NULL;
 	tp_replica_stop(control->replica);
 	tp_lane_clear(control->tenant_changes);
 	tp_lane_clear(control->changes);
@@ -159,6 +174,7 @@ void tp_control_destroy(struct tp_control *control)
 	tp_feeds_stop(control->feeds);
 	tp_blocker_stop(control->blocker);
 	tp_users_stop(control->users);
+	tp_book_drain(control->tokens);
 	tp_loop_worker_destroy(control->reader_worker);
 	tp_loop_worker_destroy(control->admin_worker);
 	tp_replica_destroy(control->replica);
@@ -166,6 +182,7 @@ void tp_control_destroy(struct tp_control *control)
 	tp_outputs_destroy(control->outputs);
 	tp_rpc_client_destroy(control->dataplane);
 	tp_users_destroy(control->users);
+	tp_book_destroy(control->tokens);
 	tp_blocker_destroy(control->blocker);
 	tp_feeds_destroy(control->feeds);
 	tp_courier_destroy(control->courier);

@@ -15,6 +15,7 @@ enum {
 	TP_BLOCK_SET,
 	TP_SIGN_IN_SET,
 	TP_ACCOUNT_SET,
+	TP_TOKEN_SET,
 	TP_SHARED_SETS,
 };
 
@@ -32,6 +33,8 @@ struct tp_control {
 	struct tp_feeds *feeds;
 	struct tp_blocker *blocker;
 	struct tp_users *users;
+	struct tp_book *tokens;
+	struct tp_console *console;
 	struct tp_shared_set *sets[TP_SHARED_SETS];
 	struct tp_replica *replica;
 	struct tp_head head; /* Replaced only by the task that holds `changes`. */
@@ -57,6 +60,8 @@ struct tp_control *tp_control_create(struct event_base *loop, const char *state_
 /* A change that is under way is first stored whole, or given up. */
 void tp_control_destroy(struct tp_control *control);
 
+/* How callers get their roles, on the socket and in the console. */
+struct tp_rpc_sharing tp_control_sharing(const struct tp_control *control);
 /* Asks shared memory, not the data plane. */
 struct tp_dataplane_health tp_control_health(struct tp_control *control);
 /* Makes a share of `head` the newest revision, and has the outputs and the feeds follow it. It

@@ -52,6 +52,9 @@ static void dispatch(struct tp_rpc_call *call, json_t *params, void *control)
 		tp_rpc_refuse(call, TP_RPC_NOT_PERMITTED,
 			      "%s is not permitted: it is for the whole firewall, not a tenant",
 			      method->name);
+	else if (request.role < method->access && tp_rpc_call_user(call) == TP_NO_USER)
+		tp_rpc_refuse(call, TP_RPC_NOT_PERMITTED,
+			      "%s is not permitted: it is for administrators", method->name);
 	else if (request.role < method->access)
 		tp_rpc_refuse(call, TP_RPC_NOT_PERMITTED, "%s is not permitted: user %u is %s",
 			      method->name, tp_rpc_call_user(call),

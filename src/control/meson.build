@@ -1,5 +1,6 @@
 subdir('outputs')
 subdir('users')
+subdir('console')
 
 control_needs = [config, ipc, outputs_needs, users_needs, dependency('libcurl', version: '>= 7.87')]
 control = declare_dependency(
@@ -45,6 +46,7 @@ control = declare_dependency(
     'tenants/roster.c',
     'watch.c',
     outputs_sources,
+    console_sources,
     users_sources,
     dependencies: control_needs,
   ),

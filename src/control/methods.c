@@ -1,6 +1,7 @@
 #include "control/methods.h"
 
 #include "control/commit.h"
+#include "control/console/tokens.h"
 #include "control/lists/blocks.h"
 #include "control/lists/feeds.h"
 #include "control/relay.h"
@@ -125,7 +126,7 @@ static const struct tp_parameter page[] = {
 };
 
 static const struct tp_parameter ranking[] = {
-	OPTIONAL("by", TEXT, "source, destination, service or policy."),
+	OPTIONAL("by", TEXT, "source, destination, service, policy or application."),
 	OPTIONAL("sort", TEXT, "bytes, packets or sessions."),
 	OPTIONAL("limit", ORDINAL, "The most talkers to list."),
 	{0},
@@ -261,6 +262,22 @@ static const struct tp_parameter old_accounts[] = {
 	{0},
 };
 
+static const struct tp_parameter token[] = {
+	REQUIRED("name", TEXT, "The token's name."),
+	{0},
+};
+
+static const struct tp_parameter new_token[] = {
+	OPTIONAL("role", TEXT, "reader, unless it is admin."),
+	OPTIONAL("for", TEXT, "Such as 12h or 90d. By default until it is removed."),
+	{0},
+};
+
+static const struct tp_parameter samples[] = {
+	OPTIONAL("after", NUMBER, "Only those with a higher serial."),
+	{0},
+};
+
 const struct tp_method tp_methods[] = {
 	{"accounts.list", "The local accounts.", {.own = user_filter}, READ(tp_list_accounts)},
 	{"accounts.remove",
@@ -362,6 +379,8 @@ const struct tp_method tp_methods[] = {
 	 {.own = recent_drops},
 	 RELAY(ADMIN, LOOKUP_MS),
 	 TENANTS(tp_relay)},
+	{"events.recent", "The latest alerts, and the latest denials that were logged.",
+	 INSTANT(tp_report_events)},
 	{"feeds.add", "Adds entries to a feed.", {feed, feed_entries}, WRITE(tp_add_to_feed)},
 	{"feeds.list",
 	 "The feeds, with their sizes and errors.",
@@ -397,7 +416,13 @@ const struct tp_method tp_methods[] = {
 	 RELAY(READER, LOOKUP_MS),
 	 TENANTS(tp_relay)},
 	{"policies.list", "Policies, with their hits.", RELAY(READER, WALK_MS), TENANTS(tp_relay)},
+	{"policies.shadowed", "The rules that an earlier one covers.", RELAY(READER, WALK_MS),
+	 TENANTS(tp_relay)},
 	{"pools.list", "NAT pools, with their use.", RELAY(READER, WALK_MS), TENANTS(tp_relay)},
+	{"samples.list",
+	 "The traffic of each second of the last hour, while the console is on.",
+	 {.own = samples},
+	 INSTANT(tp_report_samples)},
 	{"schedules.list", "Schedules, with when each next begins or ends.",
 	 RELAY(READER, LOOKUP_MS), TENANTS(tp_relay)},
 	{"screens.list", "Each zone's screens, with their counts.", RELAY(READER, LOOKUP_MS),
@@ -447,6 +472,12 @@ const struct tp_method tp_methods[] = {
 	 TENANTS(tp_report_tenant_status), .timeout_ms = GLANCE_MS},
 	{"tenants.list", "Tenants, with their quotas and counters.", READ(tp_report_tenants),
 	 TENANTS(tp_report_tenants), .timeout_ms = LOOKUP_MS},
+	{"tokens.add",
+	 "Makes a token for the methods over HTTPS, and tells it once.",
+	 {token, new_token},
+	 WRITE(tp_add_token)},
+	{"tokens.list", "The tokens' names and roles.", WRITE(tp_list_tokens)},
+	{"tokens.remove", "Revokes a token.", {.own = token}, WRITE(tp_remove_token)},
 	{"tunnels.clear", "Has a tunnel start afresh.", {.own = tunnel}, RELAY(ADMIN, LOOKUP_MS)},
 	{"tunnels.list",
 	 "Tunnels, with their states and counters.",

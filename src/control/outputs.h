@@ -34,3 +34,6 @@ json_t *tp_outputs_drops(struct tp_outputs *outputs);
 json_t *tp_outputs_cores(struct tp_outputs *outputs);
 /* {lost, error} of a tenant's event log. */
 json_t *tp_outputs_tenant_log(struct tp_outputs *outputs, const char *tenant);
+/* The results of events.recent and samples.list. */
+json_t *tp_outputs_recent_events(struct tp_outputs *outputs);
+json_t *tp_outputs_samples(struct tp_outputs *outputs, json_int_t after);

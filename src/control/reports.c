@@ -18,6 +18,18 @@ void tp_report_cores(const struct tp_request *request)
 	tp_rpc_reply(request->call, tp_outputs_cores(request->control->outputs));
 }
 
+void tp_report_events(const struct tp_request *request)
+{
+	tp_rpc_reply(request->call, tp_outputs_recent_events(request->control->outputs));
+}
+
+void tp_report_samples(const struct tp_request *request)
+{
+	json_int_t after = json_integer_value(json_object_get(request->params, "after"));
+
+	tp_rpc_reply(request->call, tp_outputs_samples(request->control->outputs, after));
+}
+
 static json_t *describe_method(const struct tp_method *method)
 {
 	static const struct tp_parameter view[] = {

@@ -19,12 +19,12 @@ static void read_other_groups(int fd, struct tp_credentials *credentials)
 
 struct tp_credentials tp_credentials_of_peer(int fd)
 {
-	struct tp_credentials credentials = {.user = TP_NO_USER, .group = TP_NO_GROUP};
+	struct tp_credentials credentials = {.caller.user = TP_NO_USER, .group = TP_NO_GROUP};
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) {
-		credentials.user = peer.uid;
+		credentials.caller.user = peer.uid;
 		credentials.group = peer.gid;
 		read_other_groups(fd, &credentials);
 	}
@@ -34,7 +34,7 @@ struct tp_credentials tp_credentials_of_peer(int fd)
 void tp_credentials_clear(struct tp_credentials *credentials)
 {
 	free(credentials->other_groups);
-	*credentials = (struct tp_credentials){.user = TP_NO_USER, .group = TP_NO_GROUP};
+	*credentials = (struct tp_credentials){.caller.user = TP_NO_USER, .group = TP_NO_GROUP};
 }
 
 bool tp_credentials_in_group(const struct tp_credentials *credentials, gid_t group)

@@ -1,4 +1,5 @@
-/* Who is at the other end of a Unix socket, as the kernel saw it when they connected. */
+/* Who is at the other end of a Unix socket, as the kernel saw it when they connected; or whom the
+ * console vouches for. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +9,15 @@
 #define TP_NO_USER ((uid_t)-1)
 #define TP_NO_GROUP ((gid_t)-1)
 
-struct tp_credentials {
+/* Whom the history and the log name. */
+struct tp_caller {
 	uid_t user;
+	char name[160]; /* Empty for a user of this machine. */
+};
+
+struct tp_credentials {
+	struct tp_caller caller;
+	bool is_admin; /* Only for a caller with a name, who has no user and no group. */
 	gid_t group;
 	gid_t *other_groups;
 	size_t other_group_count;

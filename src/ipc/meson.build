@@ -16,6 +16,7 @@ ipc = declare_dependency(
     'peer_socket.c',
     'peer_tls.c',
     'rpc_client.c',
+    'rpc_errand.c',
     'rpc_exchange.c',
     'rpc_server.c',
     'shared.c',

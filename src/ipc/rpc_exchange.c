@@ -19,7 +19,7 @@ struct tp_rpc_call {
 	json_t *params;
 	struct tp_loop_worker *worker; /* Frees the parameters, if they are large. */
 	enum tp_rpc_role role;
-	uid_t user;
+	struct tp_caller caller;
 	tp_job_step *ended;
 	void *ended_context;
 };
@@ -109,7 +109,12 @@ enum tp_rpc_role tp_rpc_call_role(const struct tp_rpc_call *call)
 
 uid_t tp_rpc_call_user(const struct tp_rpc_call *call)
 {
-	return call->user;
+	return call->caller.user;
+}
+
+struct tp_caller tp_rpc_caller(const struct tp_rpc_call *call)
+{
+	return call->caller;
 }
 
 const struct tp_credentials *tp_rpc_call_peer(const struct tp_rpc_call *call)
@@ -252,7 +257,7 @@ void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, struct evbuffer *li
 	bool is_long = evbuffer_get_length(line) > LONG_LINE_BYTES;
 	json_t *users = is_long ? exchange->parsing_users : NULL;
 
-	if (json_object_get(users, key_of(exchange->peer.user).text)) {
+	if (json_object_get(users, key_of(exchange->peer.caller.user).text)) {
 		evbuffer_drain(line, evbuffer_get_length(line));
 		tp_rpc_exchange_refuse_line(
 			exchange, TP_RPC_CONFLICT,
@@ -263,7 +268,7 @@ void tp_rpc_exchange_begin(struct tp_rpc_exchange *exchange, struct evbuffer *li
 	struct tp_rpc_parsing *parsing = tp_allocate(1, sizeof(*parsing));
 
 	parsing->users = json_incref(users);
-	parsing->user = exchange->peer.user;
+	parsing->user = exchange->peer.caller.user;
 	json_object_set_new(users, key_of(parsing->user).text, json_true());
 	exchange->parsing = parsing;
 	exchange->worker = is_long ? exchange->sharing->worker : NULL;
@@ -334,7 +339,7 @@ void tp_rpc_exchange_start_call(struct tp_rpc_exchange *exchange)
 	call->exchange = exchange;
 	call->worker = exchange->worker;
 	call->role = tp_rpc_exchange_role(exchange);
-	call->user = exchange->peer.user;
+	call->caller = exchange->peer.caller;
 	exchange->open_call = call;
 	if (flaw) {
 		/* Only a valid request can be a notification. */

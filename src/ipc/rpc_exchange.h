@@ -1,5 +1,5 @@
 /* The JSON-RPC rules for one client: from a line, through its calls, to the line that answers it.
- * It knows nothing of sockets. Private to the server.
+ * It knows nothing of sockets. Private to the server and to errands.
  *
  * Invariant: at most one call is open. A batch runs call by call, and each answer is written as it
  * comes, so a batch takes no more memory than its largest answer. */

@@ -150,7 +150,7 @@ static void keep_to_share(struct tp_rpc_server *server, uid_t user)
 
 	for (struct client *client = TAILQ_FIRST(&server->clients); client;
 	     client = TAILQ_NEXT(client, link)) {
-		if (client->role != TP_RPC_TENANT || client->exchange.peer.user != user)
+		if (client->role != TP_RPC_TENANT || client->exchange.peer.caller.user != user)
 			continue;
 		count++;
 		if (!found || is_more_dispensable(client, found))
@@ -207,7 +207,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	bufferevent_enable(client->stream, EV_READ);
 	if (client->role == TP_RPC_TENANT) {
 		client->exchange.parsing_users = server->parsing_users;
-		keep_to_share(server, client->exchange.peer.user);
+		keep_to_share(server, client->exchange.peer.caller.user);
 	}
 
 	bool has_room = make_room(server, client->role);

@@ -77,6 +77,7 @@ void tp_rpc_server_destroy(struct tp_rpc_server *server);
 const char *tp_rpc_call_method(const struct tp_rpc_call *call);
 enum tp_rpc_role tp_rpc_call_role(const struct tp_rpc_call *call);
 uid_t tp_rpc_call_user(const struct tp_rpc_call *call);
+struct tp_caller tp_rpc_caller(const struct tp_rpc_call *call);
 /* Only until the handler returns. */
 const struct tp_credentials *tp_rpc_call_peer(const struct tp_rpc_call *call);
 /* Whether the client has gone, so that an answer would go nowhere. */

@@ -254,6 +254,17 @@ static bool start_taps(struct tp_daemon *daemon, struct tp_error *error)
 	return true;
 }
 
+void tp_daemon_announce(struct tp_daemon *daemon, uint32_t revision)
+{
+	struct tp_counters *counters = tp_shared_counters(daemon->shared);
+	const struct tp_numbering *interfaces = &daemon->pipeline->snapshot->interface_numbers;
+
+	for (size_t i = 0; i < interfaces->count; i++)
+		tp_store(counters->interface_ids,
+			 RTE_MAX(counters->interface_ids, interfaces->ids[i] + 1));
+	tp_publish(counters->revision, revision);
+}
+
 static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 				  struct tp_error *error)
 {
@@ -285,7 +296,7 @@ static bool forward_until_stopped(struct tp_daemon *daemon, unsigned revision,
 			   tp_membership_start(daemon, has_sessions, error);
 
 	if (has_started) {
-		tp_publish(tp_shared_counters(daemon->shared)->revision, revision);
+		tp_daemon_announce(daemon, revision);
 		event_base_dispatch(daemon->loop);
 	}
 	tp_membership_hand_over(daemon);

@@ -50,3 +50,5 @@ struct tp_daemon {
 
 /* Forwards by the newest revision until SIGTERM or SIGINT. */
 bool tp_daemon_run(const char *state_dir, struct tp_error *error);
+/* Tells the readers of the counters that this revision forwards now. */
+void tp_daemon_announce(struct tp_daemon *daemon, uint32_t revision);

@@ -18,7 +18,7 @@ static char *read_manual(void)
 	static const char *const pages[] = {
 		"docs/configuration.md", "docs/routing.md",   "docs/bridges.md", "docs/bundles.md",
 		"docs/host.md",          "docs/tenants.md",   "docs/ipsec.md",   "docs/ike.md",
-		"docs/schedules.md",     "docs/bandwidth.md", "docs/users.md"};
+		"docs/schedules.md",     "docs/bandwidth.md", "docs/users.md",   "docs/console.md"};
 	char *manual = tp_allocate(1, 1);
 
 	for (size_t i = 0; i < TP_COUNT(pages); i++) {

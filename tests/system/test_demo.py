@@ -1,9 +1,11 @@
 """tools/demo, run as a newcomer would."""
 
+import json
 import os
 import re
 import signal
 import subprocess
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -24,12 +26,17 @@ def log(tmp_path):
 
 
 @pytest.fixture
-def demo(log):
+def demo(log, request):
     with (
         log.open("w") as output,
         subprocess.Popen(
             # A background job ignores SIGINT, and so would all that it starts.
-            ["env", "--default-signal=INT", ROOT / "tools/demo", "--shell"],
+            [
+                "env",
+                "--default-signal=INT",
+                ROOT / "tools/demo",
+                getattr(request, "param", "--shell"),
+            ],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -70,6 +77,27 @@ def test_ctrl_c_leaves_nothing_behind(demo, log):
     assert demo.wait(PATIENCE) == 130
     assert not namespaces_of(demo)
     assert not any(map(is_running, pids))
+
+
+@pytest.mark.parametrize("demo", ["--web"], indirect=True)
+def test_the_console_is_live_at_the_printed_address(demo, log):
+    shown = r"(http://\S+)\s+Sign in as demo, with the password (\w+)"
+    url, password = wait_until(lambda: re.search(shown, log.read_text()), "the address").groups()
+
+    def post(path, body, token=""):
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
+        request = urllib.request.Request(url + path, json.dumps(body).encode(), headers)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+            return json.load(answer)
+
+    token = post("sign-in", {"user": "demo", "password": password})["token"]
+    status = {"jsonrpc": "2.0", "id": 1, "method": "status.get"}
+    wait_until(lambda: post("rpc", status, token)["result"]["packets"]["express"], "traffic")
+    os.killpg(demo.pid, signal.SIGINT)
+    assert demo.wait(PATIENCE) == 130
+    assert not namespaces_of(demo)
+    with pytest.raises(OSError, match="refused"):
+        post("rpc", status, token)
 
 
 def test_a_download_survives_a_kill_of_the_master():

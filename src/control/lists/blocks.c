@@ -35,7 +35,7 @@ struct job {
 	struct tp_rpc_call *call; /* NULL for a mere reading. */
 	bool is_first;
 	json_t *params;
-	uid_t user;
+	struct tp_caller user;
 	block_step *step;
 
 	int64_t now;
@@ -261,7 +261,7 @@ static void handle(const struct tp_request *request, block_step *step)
 		.blocker = request->control->blocker,
 		.call = request->call,
 		.params = request->params,
-		.user = tp_rpc_call_user(request->call),
+		.user = tp_rpc_caller(request->call),
 		.step = step,
 	});
 }

@@ -57,7 +57,7 @@ static struct job *new_job(struct tp_feed *feed, enum tp_update_kind kind,
 	if (request && request->call) {
 		job->call = request->call;
 		job->update.params = request->params;
-		job->update.user = tp_rpc_call_user(request->call);
+		job->update.user = tp_rpc_caller(request->call);
 	}
 	feed->open_jobs++;
 	feed->source_jobs += is_about_source(kind);

@@ -29,7 +29,7 @@ struct tp_update {
 	bool has_set; /* As far as the loop knows. */
 	int download; /* What the URL gave, which the update closes; or -1. */
 	json_t *params; /* Borrowed. NULL if turnpiked makes the update unasked. */
-	uid_t user;
+	struct tp_caller user;
 	bool is_shared; /* With another member of a cluster. */
 	unsigned member;
 	FILE *peers_feed; /* Borrowed. */

@@ -7,6 +7,8 @@ outputs_sources = files(
   'monitor.c',
   'notify.c',
   'outputs.c',
+  'recent_events.c',
+  'samples.c',
   'status.c',
   'syslog.c',
   'tenant_file.c',

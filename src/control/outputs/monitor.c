@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "control/outputs/recent_events.h"
 #include "ipc/eve.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ struct tp_monitor {
 	struct event *timer;
 	struct tp_shared *memory;
 	uint64_t attach_failures; /* In a row. */
+	struct tp_recent_events recent;
 };
 
 static void pass_on(struct tp_monitor *monitor, const struct tp_event *event)
@@ -32,6 +34,7 @@ static void pass_on(struct tp_monitor *monitor, const struct tp_event *event)
 	tp_event_log_add(monitor->log, line.text);
 	tp_syslog_add(monitor->syslog, event, line.text);
 	tp_notifier_add(monitor->notifier, event);
+	tp_recent_events_add(&monitor->recent, event);
 	if (event->tenant[0] != '\0' && monitor->tenant_logs)
 		tp_tenant_logs_add(monitor->tenant_logs, event->tenant, line.text);
 }
@@ -151,4 +154,9 @@ struct tp_shared *tp_monitor_memory(struct tp_monitor *monitor)
 {
 	follow_restart(monitor);
 	return monitor->memory;
+}
+
+json_t *tp_monitor_recent_events(const struct tp_monitor *monitor)
+{
+	return tp_recent_events_report(&monitor->recent);
 }

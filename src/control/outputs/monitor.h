@@ -29,3 +29,4 @@ void tp_monitor_drain(struct tp_monitor *monitor);
 
 /* The latest data plane's memory, or NULL if there was none. Valid until the loop's next turn. */
 struct tp_shared *tp_monitor_memory(struct tp_monitor *monitor);
+json_t *tp_monitor_recent_events(const struct tp_monitor *monitor);

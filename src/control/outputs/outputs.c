@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "control/outputs/metrics.h"
 #include "control/outputs/monitor.h"
+#include "control/outputs/samples.h"
 #include "control/outputs/status.h"
 #include "ipc/clock.h"
 #include "ipc/state_dir.h"
@@ -14,6 +15,7 @@ enum {
 };
 
 struct tp_outputs {
+	struct event_base *loop;
 	const char *state_dir;
 	struct tp_tenant_logs *tenant_logs;
 	struct tp_event_log *event_log;
@@ -21,6 +23,7 @@ struct tp_outputs {
 	struct tp_notifier *notifier;
 	struct tp_monitor *monitor;
 	struct tp_metrics *metrics;
+	struct tp_sampler *sampler; /* Only while the console is on. */
 	tp_metrics_source *more_reports; /* May be NULL. */
 	void *context;
 	size_t cluster_paths; /* As configured. */
@@ -46,6 +49,7 @@ struct tp_outputs *tp_outputs_create(struct event_base *loop, const char *state_
 {
 	struct tp_outputs *outputs = tp_allocate(1, sizeof(*outputs));
 
+	outputs->loop = loop;
 	outputs->state_dir = state_dir;
 	outputs->event_log = tp_event_log_create(state_dir);
 	outputs->syslog = tp_syslog_create(loop);
@@ -65,6 +69,7 @@ bool tp_outputs_start(struct tp_outputs *outputs, struct event_base *loop, struc
 
 void tp_outputs_destroy(struct tp_outputs *outputs)
 {
+	tp_sampler_destroy(outputs->sampler);
 	tp_metrics_destroy(outputs->metrics);
 	tp_monitor_drain(outputs->monitor);
 	tp_tenant_logs_destroy(outputs->tenant_logs);
@@ -73,6 +78,14 @@ void tp_outputs_destroy(struct tp_outputs *outputs)
 	tp_monitor_destroy(outputs->monitor);
 	tp_notifier_destroy(outputs->notifier);
 	free(outputs);
+}
+
+static void configure_sampler(struct tp_outputs *outputs, bool is_wanted)
+{
+	if (is_wanted == (outputs->sampler != NULL))
+		return;
+	tp_sampler_destroy(outputs->sampler);
+	outputs->sampler = is_wanted ? tp_sampler_create(outputs->loop, outputs->monitor) : NULL;
 }
 
 void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
@@ -88,6 +101,7 @@ void tp_outputs_configure(struct tp_outputs *outputs, const json_t *document)
 	tp_syslog_configure(outputs->syslog, json_object_get(logging, "syslog"));
 	tp_metrics_configure(outputs->metrics, json_object_get(document, "metrics"));
 	tp_notifier_configure(outputs->notifier, json_object_get(cluster, "notify"));
+	configure_sampler(outputs, json_object_get(document, "console") != NULL);
 	outputs->cluster_paths = json_array_size(json_object_get(member, "addresses"));
 }
 
@@ -143,4 +157,14 @@ json_t *tp_outputs_cores(struct tp_outputs *outputs)
 json_t *tp_outputs_tenant_log(struct tp_outputs *outputs, const char *tenant)
 {
 	return tp_tenant_logs_report(outputs->tenant_logs, tenant);
+}
+
+json_t *tp_outputs_recent_events(struct tp_outputs *outputs)
+{
+	return tp_monitor_recent_events(outputs->monitor);
+}
+
+json_t *tp_outputs_samples(struct tp_outputs *outputs, json_int_t after)
+{
+	return tp_sampler_report(outputs->sampler, after);
 }

@@ -311,3 +311,22 @@ json_t *tp_cores_report(struct tp_shared *memory)
 		json_array_append_new(cores, core_load_report(tp_shared_counters(memory), core));
 	return json_pack("{so}", "cores", cores);
 }
+
+struct tp_gauges tp_read_gauges(struct tp_shared *memory)
+{
+	if (!memory || !tp_shared_creator_lives(memory))
+		return (struct tp_gauges){0};
+
+	const struct tp_counters *counters = tp_shared_counters(memory);
+	struct totals totals = add_all_cores(memory);
+	uint32_t ids = tp_load(counters->interface_ids);
+	uint64_t bytes = 0;
+
+	for (unsigned core = 0; core < tp_shared_core_count(memory); core++)
+		for (unsigned id = 0; id < ids && id < TP_INTERFACE_IDS; id++)
+			bytes += tp_load(counters->cores[core].interfaces[id].received.bytes);
+	return (struct tp_gauges){tp_load(counters->started_ms),
+				  {totals.received, 8 * bytes, totals.express, totals.slow,
+				   totals.dropped, totals.sessions_opened,
+				   lead(totals.sessions_opened, totals.sessions_ended)}};
+}

@@ -3,8 +3,8 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "config/account.h"
-#include "config/state_file.h"
 #include "config/user_name.h"
+#include "control/users/book_file.h"
 #include "control/users/entry.h"
 #include "control/users/listing.h"
 #include "control/users/sign_ins.h"
@@ -14,25 +14,16 @@
 
 #define FILE_NAME "accounts.json"
 
-enum {
-	VERSION = 1
-};
-
 struct change {
 	struct tp_book_task task;
 	struct tp_request request;
-	uid_t caller;
+	struct tp_caller caller;
 	char *caller_name;
 	json_t *removed; /* An object whose keys are their names. */
 	json_int_t added, changed;
 };
 
 /* The file */
-
-static struct tp_state_file file_in(const char *state_dir)
-{
-	return (struct tp_state_file){state_dir, ".", .name = FILE_NAME};
-}
 
 static json_t *new_entry(json_int_t changed, json_t *groups, const char *hash)
 {
@@ -61,54 +52,34 @@ static bool read_stored(json_t *item, json_t *entries)
 	       is_sound(user, json_object_get(entries, user));
 }
 
-static json_t *load(const char *state_dir, struct tp_error *error)
+static json_t *write_stored(const char *user, const json_t *entry)
 {
-	FILE *stream;
-
-	if (!tp_state_file_open(file_in(state_dir), &stream, error))
-		return NULL;
-	if (!stream)
-		return json_object();
-
-	json_auto_t *document = json_loadf(stream, 0, NULL), *entries = json_object();
-	json_t *items = json_object_get(document, "accounts");
-	json_int_t version = json_integer_value(json_object_get(document, "version"));
-	bool is_good = version == VERSION && json_is_array(items);
-
-	fclose(stream);
-	for (size_t i = 0; is_good && i < json_array_size(items); i++)
-		is_good = read_stored(json_array_get(items, i), entries);
-	if (is_good)
-		return json_incref(entries);
-	tp_state_file_fail(file_in(state_dir),
-			   version > VERSION ? "was written by a later version of Turnpike"
-					     : "is damaged; mend it, or delete it and import anew",
-			   error);
-	return NULL;
+	return json_pack("{ss ss sO sI}", "user", user, "password-hash", tp_entry_hash(entry),
+			 "groups", tp_entry_groups(entry), "changed",
+			 (json_int_t)tp_entry_since(entry));
 }
 
-static bool write_accounts(FILE *stream, const void *entries)
+static const struct tp_book_file file = {FILE_NAME, "accounts",
+					 "is damaged; mend it, or delete it and import anew",
+					 read_stored, write_stored};
+
+static json_t *load(const char *state_dir, struct tp_error *error)
 {
-	const char *user, *separator = "\n";
-	json_t *entry;
+	return tp_book_file_load(&file, state_dir, error);
+}
 
-	fprintf(stream, "{\"version\": %d, \"accounts\": [", VERSION);
-	json_object_foreach ((json_t *)entries, user, entry) {
-		json_auto_t *item =
-			json_pack("{ss ss sO sI}", "user", user, "password-hash",
-				  tp_entry_hash(entry), "groups", tp_entry_groups(entry), "changed",
-				  (json_int_t)tp_entry_since(entry));
+bool tp_account_admits(json_t *accounts, const char *name, const char *password)
+{
+	const json_t *account = json_object_get(accounts, name);
+	const json_t *stand_in = json_object_iter_value(json_object_iter(accounts));
 
-		if (fputs(separator, stream) == EOF || json_dumpf(item, stream, JSON_COMPACT) != 0)
-			return false;
-		separator = ",\n";
-	}
-	return fputs("\n]}\n", stream) != EOF;
+	return stand_in && tp_password_matches(password, tp_entry_hash(account ?: stand_in)) &&
+	       account;
 }
 
 static bool store(const char *state_dir, json_t *entries, struct tp_error *error)
 {
-	return tp_state_file_replace(file_in(state_dir), write_accounts, entries, error);
+	return tp_book_file_store(&file, state_dir, entries, error);
 }
 
 const struct tp_book_kind tp_account_book = {
@@ -263,7 +234,7 @@ static void submit(const struct tp_request *request, bool (*step)(struct tp_book
 	*change = (struct change){
 		.task = {.step = step, .done = after_storing},
 		.request = *request,
-		.caller = tp_rpc_call_user(request->call),
+		.caller = tp_rpc_caller(request->call),
 		.removed = json_object(),
 	};
 	tp_book_submit(request->control->users->accounts, &change->task);

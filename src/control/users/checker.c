@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "control/users/accounts.h"
 #include "control/users/book.h"
 #include "control/users/entry.h"
 #include "ipc/clock.h"
@@ -98,17 +99,14 @@ json_t *tp_name_from_server(const char *bytes, size_t size)
 	return text && strlen(text) == size ? tp_user_name_json(text) : NULL;
 }
 
-/* An unknown name is checked against another's hash, so that refusing it takes as long. */
 static enum tp_verdict ask_accounts(struct check *check)
 {
 	struct tp_attempt *attempt = check->attempt;
 	const json_t *account = json_object_get(check->accounts, attempt->name);
-	const json_t *stand_in = json_object_iter_value(json_object_iter(check->accounts));
 
 	if (!check->accounts)
 		return TP_VERDICT_UNAVAILABLE;
-	if (!stand_in ||
-	    !tp_password_matches(attempt->password, tp_entry_hash(account ?: stand_in)) || !account)
+	if (!tp_account_admits(check->accounts, attempt->name, attempt->password))
 		return TP_VERDICT_REFUSED;
 	attempt->user = json_string(attempt->name);
 	attempt->groups = json_incref(tp_entry_groups(account));

@@ -15,16 +15,6 @@ struct listing {
 	const json_t *params;
 };
 
-static bool is_member(const json_t *entry, const json_t *group)
-{
-	const json_t *groups = tp_entry_groups(entry);
-
-	for (size_t i = 0; i < json_array_size(groups); i++)
-		if (json_equal(json_array_get(groups, i), group))
-			return true;
-	return false;
-}
-
 static int by_key(const void *left, const void *right)
 {
 	return strverscmp(*(const char *const *)left, *(const char *const *)right);
@@ -56,7 +46,8 @@ static bool list(struct tp_book_task *task, json_t *entries)
 	json_int_t total = 0;
 
 	json_object_foreach (entries, key, entry)
-		if (!tp_entry_has_lapsed(entry, task->now) && (!group || is_member(entry, group)) &&
+		if (!tp_entry_has_lapsed(entry, task->now) &&
+		    (!group || tp_entry_is_in(entry, group)) &&
 		    (!user || strcmp(kind->user_of(key, entry), json_string_value(user)) == 0))
 			keys[count++] = key;
 	qsort(keys, count, sizeof(*keys), by_key);

@@ -1,6 +1,7 @@
 users_sources = files(
   'accounts.c',
   'book.c',
+  'book_file.c',
   'checker.c',
   'doorman.c',
   'ldap.c',

@@ -284,7 +284,7 @@ static void read_form(struct visit *visit)
 static void on_post(struct visit *visit, const char *path)
 {
 	read_form(visit);
-	if (!tp_http_is_same_origin(visit->request))
+	if (!tp_http_is_same_origin(visit->request, true))
 		show_state(visit, (struct tp_page){
 					  .status = FORBIDDEN,
 					  .notice = "Another site sent that, so it was ignored."});

@@ -26,13 +26,17 @@ enum {
 	ROUND_US = 50000,
 	BACKLOG = 512,
 	SHARES_PER_NETWORK = 4,
+	HEAVY_BYTES = 128 << 10,
+	MOST_HEAVY = 4,
 };
 
 struct connection {
 	int fd;
 	ino_t inode; /* Tells the socket from a later one with its descriptor. 0 if unused. */
 	struct tp_address peer;
-	uint64_t serial, since_ms;
+	uint64_t serial, until_ms;
+	const struct evbuffer *input; /* Only to compare with. */
+	size_t received; /* Since it was new. */
 };
 
 struct tp_http {
@@ -163,12 +167,59 @@ static void admit_newcomer(struct tp_http *http)
 	struct connection *place = find_place(http, peer);
 
 	end_connection(place);
-	*place = (struct connection){fd, socket_inode(fd), peer, http->accepted++,
-				     tp_shared_clock_ms()};
+	*place = (struct connection){fd,
+				     socket_inode(fd),
+				     peer,
+				     http->accepted++,
+				     tp_shared_clock_ms() + AGE_LIMIT_MS,
+				     bufferevent_get_input(http->newcomer),
+				     0};
 	bufferevent_decref(http->newcomer);
 	http->newcomer = NULL;
 	if (!evtimer_pending(http->sweep, NULL))
 		evtimer_add(http->sweep, &(struct timeval){.tv_sec = SWEEP_S});
+}
+
+static struct connection *connection_with(struct tp_http *http, const struct evbuffer *input)
+{
+	for (unsigned i = 0; i < http->terms.most_connections; i++)
+		if (http->connections[i].input == input && is_open(&http->connections[i]))
+			return &http->connections[i];
+	return NULL;
+}
+
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *argument)
+{
+	struct tp_http *http = argument;
+	struct connection *own = change->n_added > 0 ? connection_with(http, input) : NULL;
+	struct crowd heavy = {0};
+
+	if (!own)
+		return;
+
+	bool was_heavy = own->received > HEAVY_BYTES;
+
+	own->received += change->n_added;
+	if (was_heavy || own->received <= HEAVY_BYTES)
+		return;
+	for (unsigned i = 0; i < http->terms.most_connections; i++)
+		if (http->connections[i].received > HEAVY_BYTES && is_open(&http->connections[i]))
+			join(&heavy, &http->connections[i]);
+	if (heavy.count > MOST_HEAVY)
+		end_connection(heavy.oldest);
+}
+
+void tp_http_renew(struct tp_http *http, struct evhttp_request *request)
+{
+	struct bufferevent *stream =
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+	struct connection *own = connection_with(http, bufferevent_get_input(stream));
+
+	if (!own)
+		return;
+	own->serial = http->accepted++;
+	own->until_ms = tp_shared_clock_ms() + (uint64_t)3 * AGE_LIMIT_MS;
+	own->received = 0;
 }
 
 static void on_sweep(evutil_socket_t fd, short what, void *argument)
@@ -179,7 +230,7 @@ static void on_sweep(evutil_socket_t fd, short what, void *argument)
 	for (unsigned i = 0; i < http->terms.most_connections; i++) {
 		struct connection *each = &http->connections[i];
 
-		if (tp_shared_clock_ms() - each->since_ms > AGE_LIMIT_MS)
+		if (tp_shared_clock_ms() > each->until_ms)
 			end_connection(each);
 		else if (is_open(each))
 			evtimer_add(http->sweep, &(struct timeval){.tv_sec = SWEEP_S});
@@ -244,6 +295,8 @@ static struct bufferevent *on_accept(struct event_base *loop, void *argument)
 	bufferevent_incref(http->newcomer);
 	bufferevent_setwatermark(http->newcomer, EV_READ, 0,
 				 (size_t)2 * MAX_HEADER_BYTES + http->terms.most_body_bytes);
+	if (http->terms.most_body_bytes > HEAVY_BYTES)
+		evbuffer_add_cb(bufferevent_get_input(http->newcomer), on_input, http);
 	event_active(http->after_accept, 0, 0);
 	return http->newcomer;
 }
@@ -357,9 +410,9 @@ bool tp_http_peer(struct evhttp_request *request, struct tp_address *address)
 	return read_peer(bufferevent_getfd(evhttp_connection_get_bufferevent(connection)), address);
 }
 
-bool tp_http_is_same_origin(struct evhttp_request *request)
+bool tp_http_is_same_origin(struct evhttp_request *request, bool is_secure)
 {
-	static const char scheme[] = "https://";
+	const char *scheme = is_secure ? "https://" : "http://";
 	const struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
 	const char *origin = evhttp_find_header(headers, "Origin");
 	const char *host = evhttp_find_header(headers, "Host");

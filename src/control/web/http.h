@@ -4,7 +4,9 @@
  * Invariants: a connection ends after 10 s of silence, and after a minute in any case. One too many
  * ends the oldest: of its own address or IPv6 /64 if that has its share, and otherwise of all. A
  * /64 has four addresses' shares, as it may be a whole LAN. At most 16 are accepted in 50 ms, which
- * also bounds the handshakes; the rest wait in the kernel. */
+ * also bounds the handshakes; the rest wait in the kernel. libevent reads a body before anyone can
+ * ask whose it is, so at most four connections have over 128 KiB in hand, and a fifth ends the
+ * oldest. */
 #pragma once
 
 #include "base/address.h"
@@ -43,8 +45,11 @@ json_t *tp_http_report(const struct tp_http *http);
 
 /* The rest is for a handler, before it returns. An IPv4-mapped address comes as IPv4. */
 bool tp_http_peer(struct evhttp_request *request, struct tp_address *address);
-/* Whether a browser says that a page of this HTTPS server has sent the request. */
-bool tp_http_is_same_origin(struct evhttp_request *request);
+/* Whether a browser says that a page of this server has sent the request. */
+bool tp_http_is_same_origin(struct evhttp_request *request, bool is_secure);
+/* Its client has proved who it is, so the connection counts as new, and gets time for a slow
+ * answer. */
+void tp_http_renew(struct tp_http *http, struct evhttp_request *request);
 
 struct tp_http_reply {
 	int status;

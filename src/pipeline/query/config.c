@@ -165,7 +165,7 @@ json_t *tp_query_config_activate(struct tp_daemon *daemon, struct tp_params *par
 	tp_lists_have_changed(daemon);
 	tp_store(tp_shared_counters(daemon->shared)->inspection_limit,
 		 daemon->committed->inspection_memory);
-	tp_publish(tp_shared_counters(daemon->shared)->revision, (uint32_t)revision);
+	tp_daemon_announce(daemon, (uint32_t)revision);
 	return json_pack("{s:o}", "ended", tp_count_view(ended));
 }
 

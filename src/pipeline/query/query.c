@@ -27,6 +27,7 @@ static const struct {
 	{"neighbors.list", .answer = tp_query_neighbors, .has_views = true},
 	{"packet.explain", .answer = tp_query_explain, .has_views = true},
 	{"policies.list", .answer = tp_query_policies, .has_views = true},
+	{"policies.shadowed", .answer = tp_query_shadowed, .has_views = true},
 	{"pools.list", .answer = tp_query_pools, .has_views = true},
 	{"ports.list", .answer = tp_query_ports},
 	{"routes.list", .answer = tp_query_routes, .has_views = true},

@@ -20,7 +20,7 @@ tp_query tp_query_sessions_list, tp_query_sessions_top, tp_query_sessions_clear;
 tp_query tp_query_blocks_reload, tp_query_feeds_reload;
 tp_query tp_query_countries, tp_query_countries_reload;
 tp_query tp_query_rules, tp_query_rules_reload;
-tp_query tp_query_policies, tp_query_pools, tp_query_screens, tp_query_gateways;
+tp_query tp_query_policies, tp_query_shadowed, tp_query_pools, tp_query_screens, tp_query_gateways;
 tp_query tp_query_host;
 tp_query tp_query_sign_ins_reload, tp_query_schedules, tp_query_bandwidth;
 tp_query tp_query_tunnels, tp_query_tunnels_clear;

@@ -1,6 +1,7 @@
 /* What policies and NAT pools are used for. Express cores count only in wings, so the figures of
  * live sessions are added up here, when someone asks. */
 #include "base/heap.h"
+#include "pipeline/query/preview.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/views.h"
 
@@ -82,6 +83,14 @@ json_t *tp_query_policies(struct tp_daemon *daemon, struct tp_params *params)
 								    &tally.policies[i]));
 	free(tally.policies);
 	return json_pack("{s:o}", "policies", policies);
+}
+
+json_t *tp_query_shadowed(struct tp_daemon *daemon, struct tp_params *params)
+{
+	if (!tp_params_done(params))
+		return NULL;
+	return json_pack("{s:o}", "shadowed",
+			 tp_preview_shadowed(daemon->pipeline->snapshot, params->viewer));
 }
 
 static bool add_to_pools(tp_session_id id, void *context)

@@ -1,5 +1,6 @@
 /* Listing, ranking and clearing sessions, all by the same filters. */
 #include "base/heap.h"
+#include "config/application/catalog.h"
 #include "config/user_name.h"
 #include "pipeline/query/query.h"
 #include "pipeline/query/session_view.h"
@@ -14,6 +15,7 @@ enum {
 	LARGEST_PAGE = 10000,
 	EXAMINED_PER_PAGE = 1 << 17,
 	DEFAULT_RANKS = 20,
+	IDENTIFIED = UINT8_MAX + 1, /* In the place of a protocol. */
 };
 
 static void take_user(struct tp_params *params, struct tp_session_filter *filter)
@@ -109,6 +111,7 @@ enum grouping {
 	BY_DESTINATION,
 	BY_SERVICE,
 	BY_POLICY,
+	BY_APPLICATION,
 	GROUPINGS
 };
 enum measure {
@@ -118,7 +121,8 @@ enum measure {
 	MEASURES
 };
 
-static const char *const grouping_names[GROUPINGS] = {"source", "destination", "service", "policy"};
+static const char *const grouping_names[GROUPINGS] = {"source", "destination", "service", "policy",
+						      "application"};
 static const char *const measure_names[MEASURES] = {"bytes", "packets", "sessions"};
 
 struct group_key {
@@ -139,6 +143,19 @@ struct ranking {
 	size_t capacity;
 };
 
+/* A session whose application is not known counts under its service. */
+static bool is_by_service(const struct ranking *ranking)
+{
+	return ranking->grouping == BY_SERVICE || ranking->grouping == BY_APPLICATION;
+}
+
+static tp_application_id application_of(const struct tp_pipeline *pipeline, tp_session_id id)
+{
+	return pipeline->table.sessions[id].is_inspected
+		       ? tp_load(pipeline->inspection.sessions[id].application)
+		       : TP_APPLICATION_PENDING;
+}
+
 static struct group_key key_of(const struct ranking *ranking, tp_session_id id)
 {
 	const struct tp_table *table = &ranking->pipeline->table;
@@ -149,7 +166,14 @@ static struct group_key key_of(const struct ranking *ranking, tp_session_id id)
 	tp_tuple_to_endpoints(&tuple, &ends);
 	if (ranking->grouping == BY_POLICY)
 		return (struct group_key){.low = table->sessions[id].policy};
-	if (ranking->grouping == BY_SERVICE)
+
+	tp_application_id application = ranking->grouping == BY_APPLICATION
+						? application_of(ranking->pipeline, id)
+						: TP_APPLICATION_PENDING;
+
+	if (application > TP_APPLICATION_UNKNOWN)
+		return (struct group_key){.high = IDENTIFIED, .low = application};
+	if (is_by_service(ranking))
 		return (struct group_key){.high = tuple.key.protocol, .low = ends.destination_port};
 
 	struct tp_address address = ranking->grouping == BY_SOURCE ? ends.source : ends.destination;
@@ -164,11 +188,14 @@ static json_t *key_view(const struct ranking *ranking, const struct group_key *k
 		return json_string(tp_name_for(
 			ranking->filter.viewer,
 			tp_snapshot_policy(ranking->pipeline->snapshot, key->low)->rule.name));
-	if (ranking->grouping != BY_SERVICE)
+	if (!is_by_service(ranking))
 		return json_string(
 			tp_address_text((struct tp_address){(tp_u128)key->high << 64 | key->low,
 							    key->family})
 				.text);
+
+	if (key->high == IDENTIFIED)
+		return json_string(tp_application_name((tp_application_id)key->low));
 
 	const char *protocol = tp_transport_name((uint8_t)key->high);
 
@@ -229,7 +256,7 @@ json_t *tp_query_sessions_top(struct tp_daemon *daemon, struct tp_params *params
 	uint64_t limit = DEFAULT_RANKS;
 
 	ranking.grouping = take_choice(params, "by", grouping_names, GROUPINGS,
-				       "source, destination, service or policy");
+				       "source, destination, service, policy or application");
 	take_filter(params, &ranking.filter);
 	tp_param_number(params, "limit", 1, LARGEST_PAGE, &limit);
 	if (!tp_params_done(params))
