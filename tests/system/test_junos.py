@@ -191,3 +191,32 @@ def test_twenty_thousand_policies(srx):
     )
     imported = srx(BRANCH + OPEN + text)
     assert imported.explain("tcp", PC, "100.64.79.249:80")["policy"] == "p19999"
+
+
+def test_a_tag_holds_for_all_of_a_term_on_one_line(srx):
+    imported = srx(
+        BRANCH
+        + policy("p", application="two")
+        + """applications { application two {
+            term a protocol tcp destination-port 80;
+            inactive: term b protocol tcp destination-port 22;
+        } }"""
+    )
+    assert [imported.passes(PC, FAR, port) for port in (80, 22, 23)] == [True, False, False]
+
+
+@pytest.mark.parametrize("verb", ["deactivate", "delete"])
+def test_what_stands_alone_outlasts_its_options(srx, verb):
+    options = [
+        "security policies from-zone trust to-zone lab policy p then permit application-services",
+        "security zones security-zone lab interfaces ge-0/0/4.0 host-inbound-traffic",
+        "security zones security-zone spare tcp-rst",
+        "interfaces ge-0/0/4 unit 0 family inet address 10.0.4.1/24 primary",
+    ]
+    imported = srx(
+        BRANCH
+        + policy("p", "permit application-services idp", "trust lab")
+        + policy("q", zones="trust spare")
+        + "".join(f"set {each}\n{verb} {each}\n" for each in options)
+    )
+    assert (imported.status, imported.passes(PC, "10.0.4.5")) == (0, True)

@@ -161,12 +161,14 @@ static void apply_groups(struct estate *estate, struct tp_srx_node *node, size_t
 /* Returns whether the node is left with nothing. */
 static bool prune(struct tp_srx_file *file, struct tp_srx_node *node)
 {
+	bool stays = (node->first || node->is_emptied) && tp_srx_stands_alone(node);
+
 	for (struct tp_srx_node *child = node->first, *next; child; child = next) {
 		next = child->next;
 		if (child->is_inactive || prune(file, child))
 			tp_srx_cut(file, child, "it is inactive");
 	}
-	return !node->first && !node->statements;
+	return !node->first && !node->statements && !stays;
 }
 
 // NOLINTEND(misc-no-recursion)

@@ -161,6 +161,14 @@ struct tp_srx_node *tp_srx_locate(struct tp_srx_file *file, struct tp_srx_node *
 	return follow((struct cursor){file, level, words.line, false}, words, NULL);
 }
 
+struct tp_srx_words tp_srx_subject(struct tp_srx_words words)
+{
+	if (words.count > 2 && tp_srx_among(words.each[0], naming_words) &&
+	    words.each[1] != tp_srx_list_start)
+		words.count = 2;
+	return words;
+}
+
 struct tp_srx_node *tp_srx_up(struct tp_srx_node *level)
 {
 	struct tp_srx_node *above = level->parent ?: level;

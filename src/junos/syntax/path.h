@@ -20,6 +20,8 @@ struct tp_srx_node *tp_srx_add(struct tp_srx_file *file, struct tp_srx_node *lev
 /* NULL if it is not there. */
 struct tp_srx_node *tp_srx_locate(struct tp_srx_file *file, struct tp_srx_node *level,
 				  struct tp_srx_words words);
+/* The words that a tag is about. In "inactive: term a protocol tcp", that is the whole term. */
+struct tp_srx_words tp_srx_subject(struct tp_srx_words words);
 /* The level above, as the command `up` has it. */
 struct tp_srx_node *tp_srx_up(struct tp_srx_node *level);
 /* Whether a configuration's statements can begin with this word. */

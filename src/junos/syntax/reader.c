@@ -90,14 +90,16 @@ static struct tp_srx_node *add_tagged(struct reader *reader, unsigned line, bool
 	untagged(words_of(reader->words, line), "replace:", &replaces);
 	untagged(words_of(reader->words, line), "delete:", &deletes);
 
-	struct tp_srx_node *node = replaces || deletes ? tp_srx_locate(file, level, words) : NULL;
+	struct tp_srx_words subject = is_block ? words : tp_srx_subject(words);
+	struct tp_srx_node *node = replaces || deletes ? tp_srx_locate(file, level, subject) : NULL;
 
 	if (node && tp_srx_depth(node) > tp_srx_depth(level))
 		tp_srx_cut(file, node, "a later line replaces it");
 	node = tp_srx_add(file, level, words,
 			  is_block ? NULL
 				   : tp_srx_state(file, line, level, words.each, words.count));
-	node->is_inactive |= (is_inactive || deletes) && node->parent;
+	if ((is_inactive || deletes) && node->parent)
+		tp_srx_add(file, level, subject, NULL)->is_inactive = true;
 	return node;
 }
 

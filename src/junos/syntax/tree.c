@@ -258,10 +258,30 @@ void tp_srx_cut(struct tp_srx_file *file, struct tp_srx_node *node, const char *
 	unlink_node(node);
 }
 
+bool tp_srx_stands_alone(const struct tp_srx_node *node)
+{
+	const struct tp_srx_node *key = node->parent;
+
+	if (!key || !key->parent)
+		return false;
+	if (tp_srx_is(key, "then"))
+		return tp_srx_among(node->word, "permit deny reject discard");
+	if (tp_srx_is(key, "address"))
+		return tp_srx_among(key->parent->word, "inet inet6");
+	if (tp_srx_is(key, "interfaces"))
+		return tp_srx_is(key->parent->parent, "security-zone");
+	if (tp_srx_is(key, "source-nat"))
+		return tp_srx_is(node, "interface");
+	if (tp_srx_among(key->word, "tcp udp icmp"))
+		return tp_srx_is(key->parent->parent, "ids-option");
+	return tp_srx_among(key->word, "security-zone ids-option prefix-list qualified-next-hop");
+}
+
 void tp_srx_remove(struct tp_srx_file *file, struct tp_srx_node *node, const char *reason)
 {
 	do {
 		tp_srx_cut(file, node, reason);
 		node = node->parent;
-	} while (node->parent && !node->first && !node->statements);
+		node->is_emptied = true;
+	} while (node->parent && !node->first && !node->statements && !tp_srx_stands_alone(node));
 }

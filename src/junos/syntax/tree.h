@@ -45,6 +45,7 @@ struct tp_srx_node {
 	 */
 	unsigned rank, serial;
 	bool is_inactive;
+	bool is_emptied; /* By a delete, which tells it from a level that was only visited. */
 	bool is_covered; /* Its verdict is that of all below it. */
 	struct tp_srx_verdict verdict;
 };
@@ -102,7 +103,9 @@ void tp_srx_move(struct tp_srx_node *node, struct tp_srx_node *before);
 void tp_srx_rename(struct tp_srx_file *file, struct tp_srx_node *node, const char *word);
 /* Takes a node out, and ignores its statements for `reason`. Its parent stays. */
 void tp_srx_cut(struct tp_srx_file *file, struct tp_srx_node *node, const char *reason);
-/* The same, and then any ancestors that are left without a purpose. */
+/* Whether it means something with nothing below it, as a zone or a permit does. */
+bool tp_srx_stands_alone(const struct tp_srx_node *node);
+/* Cuts a node, and then any ancestors that are left without a purpose. */
 void tp_srx_remove(struct tp_srx_file *file, struct tp_srx_node *node, const char *reason);
 unsigned tp_srx_depth(const struct tp_srx_node *node);
 
