@@ -220,3 +220,9 @@ def test_what_stands_alone_outlasts_its_options(srx, verb):
         + "".join(f"set {each}\n{verb} {each}\n" for each in options)
     )
     assert (imported.status, imported.passes(PC, "10.0.4.5")) == (0, True)
+
+
+@pytest.mark.parametrize("show", ["show | display set | no-more", "run show conf | display set"])
+def test_set_lines_that_are_shown_start_at_the_top(srx, show):
+    imported = srx(f"[edit security]\nadmin@srx# {show}\n{BRANCH}{policy('p')}")
+    assert (imported.status, imported.passes(PC, FAR)) == (0, True)

@@ -1,5 +1,7 @@
 """Imported NAT translates as Juniper's documentation prescribes."""
 
+import pytest
+
 from lab.junos import BRANCH, FAR, LAB, OPEN, PC, WEB, policy, under
 
 SERVER = f"{FAR}:80"
@@ -118,3 +120,36 @@ def test_what_turnpike_refuses_is_left_out_and_reported(srx):
     assert imported.status == 3
     assert "left out" in imported.statement("then source-nat")["reason"]
     assert imported.passes(PC, FAR)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        under(
+            "security nat",
+            """source pool p address 192.0.2.8/32
+            source pool p port range 7000
+            source pool p port range to 7001
+            static rule-set in from zone untrust
+            static rule-set in rule r match destination-address 192.0.2.1/32
+            static rule-set in rule r match destination-port 2222
+            static rule-set in rule r match destination-port to 2223
+            static rule-set in rule r then static-nat prefix 10.0.3.5/32
+            static rule-set in rule r then static-nat prefix mapped-port 22
+            static rule-set in rule r then static-nat prefix mapped-port to 23""",
+        ),
+        """security { nat {
+            source { pool p { address { 192.0.2.8/32; } port { range { 7000; to { 7001; } } } } }
+            static { rule-set in { from zone untrust; rule r {
+                match { destination-address 192.0.2.1/32; destination-port 2222 to 2223; }
+                then { static-nat { prefix { 10.0.3.5/32; mapped-port 22 to 23; } } }
+            } } }
+        } }""",
+    ],
+    ids=["set", "braces"],
+)
+def test_ranges_of_ports_as_the_srx_prints_them(srx, text):
+    imported = srx(BRANCH + OPEN + text)
+    assert imported.status == 0
+    assert imported.translates(f"{FAR}:5000", "192.0.2.1:2223")[1] == f"{WEB}:23"
+    assert imported.config["nat"]["pools"]["p"]["port-range"] == "7000-7001"

@@ -269,3 +269,11 @@ def test_random_filters_pass_just_the_sessions_that_pass_both_ways(srx, seed):
         expected = accepts(protocol, near, here, far, there)
         assert imported.passes(near, far, there, protocol=protocol, source_port=here) == expected
         assert imported.passes(far, near, here, protocol=protocol, source_port=there) == expected
+
+
+@pytest.mark.parametrize("then", ["log discard", "count c syslog reject", "discard log"])
+def test_an_action_counts_wherever_it_stands_on_its_line(srx, then):
+    terms = f"a from tcp-initial destination-port 25\na then {then}\nb then accept"
+    imported = srx(filtered(terms) + policy("p", more="then log session-init session-close"))
+    assert imported.status == 0
+    assert [imported.passes(PC, FAR, port) for port in (25, 80)] == [False, True]

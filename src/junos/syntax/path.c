@@ -22,6 +22,7 @@ static const struct siblings {
 	 "destination-prefix-list tcp-flags tcp-established tcp-initial"},
 	{"then", false,
 	 "count policer forwarding-class loss-priority accept discard reject log syslog"},
+	{"log", false, "session-init session-close"},
 	{"route qualified-next-hop", true,
 	 "next-hop qualified-next-hop preference metric tag interface"},
 	{"proposal", true,
@@ -36,6 +37,10 @@ static const struct siblings {
 	 "threshold"},
 	{"unit", true, "vlan-id description encapsulation peer-unit family"},
 };
+
+/* Those of the keys that take no value. */
+static const char flags[] = "log syslog accept discard tcp-established tcp-initial session-init "
+			    "session-close source-address-excluded destination-address-excluded";
 
 /* The words that a name follows, so that the two make one level. */
 static const char naming_words[] =
@@ -53,10 +58,10 @@ bool tp_srx_is_top_word(const char *word)
 		      "applications schedulers vlans bridge-domains logical-systems tenants");
 }
 
-/* Whether `word` is not a part of the value at `node`, but the next key beside that one's. */
-static bool is_beside(const struct tp_srx_node *node, const char *word)
+/* Whether `word` is the next key beside this one. */
+static bool is_beside(const struct tp_srx_node *key, const char *word)
 {
-	const struct tp_srx_node *key = node->parent, *holder = key ? key->parent : NULL;
+	const struct tp_srx_node *holder = key ? key->parent : NULL;
 
 	for (size_t i = 0; holder && holder->parent && i < G_N_ELEMENTS(side_by_side); i++) {
 		const struct siblings *each = &side_by_side[i];
@@ -68,6 +73,14 @@ static bool is_beside(const struct tp_srx_node *node, const char *word)
 			return true;
 	}
 	return false;
+}
+
+/* Where `word` belongs, if it follows `node` and has `place` words before it on its line. */
+static struct tp_srx_node *holder_of(struct tp_srx_node *node, const char *word, size_t place)
+{
+	if (place > 0 && is_beside(node, word) && tp_srx_among(node->word, flags))
+		return node->parent;
+	return place > 1 && is_beside(node->parent, word) ? node->parent->parent : node;
 }
 
 /* The one at the top, or at that of a group or a logical system. */
@@ -105,6 +118,10 @@ static void step(struct cursor *cursor, const char *word)
 		tp_srx_depth(node) > 2 && g_ascii_isdigit(word[MAX(strlen(word), 1) - 1]) &&
 		tp_srx_among(node->parent->parent->word, "security-zone routing-instances");
 
+	/* The upper end of a range of ports is printed apart from the lower. */
+	if (strcmp(word, "to") == 0 && node->last &&
+	    tp_srx_among(node->word, "destination-port mapped-port range pool-default-port-range"))
+		cursor->node = node->last;
 	if (dot && is_list_of_interfaces(node) && word[0] != '<') {
 		descend(cursor, tp_srx_text(cursor->file, "%.*s", (int)(dot - word), word));
 		descend(cursor, "unit");
@@ -133,12 +150,12 @@ static struct tp_srx_node *follow(struct cursor cursor, struct tp_srx_words word
 			list = word == tp_srx_list_start ? cursor.node : NULL;
 			continue;
 		}
-		if (list && cursor.node != list) {
+
+		struct tp_srx_node *holder = list ?: holder_of(cursor.node, word, i);
+
+		if (holder != cursor.node) {
 			finish(&cursor, statement);
-			cursor.node = list;
-		} else if (!list && i > 1 && is_beside(cursor.node, word)) {
-			finish(&cursor, statement);
-			cursor.node = cursor.node->parent->parent;
+			cursor.node = holder;
 		}
 		step(&cursor, word);
 		named = list && cursor.makes ? list : cursor.node;

@@ -180,6 +180,12 @@ static bool starts_with_word(const char *line, bool (*is_one)(const char *word))
 static void note_show(struct reader *reader, bool is_configuring)
 {
 	struct tp_srx_words words = words_of(reader->words, 0);
+
+	if (is_configuring && words.count > 1 && strcmp(words.each[0], "run") == 0) {
+		words = (struct tp_srx_words){words.each + 1, words.count - 1, 0};
+		is_configuring = false;
+	}
+
 	size_t first = is_configuring ? 1 : 2;
 	bool shows_configuration =
 		words.count >= first && g_str_has_prefix("show", words.each[0]) &&
@@ -190,12 +196,12 @@ static void note_show(struct reader *reader, bool is_configuring)
 	     i++)
 		g_ptr_array_add(reader->shown, (char *)words.each[i]);
 	reader->shows_other = !shows_configuration && words.count > 0 &&
-			      tp_srx_among(words.each[0], "show run request ping");
+			      tp_srx_among(reader->words->pdata[0], "show run request ping");
 	for (size_t i = first; shows_configuration && i < words.count; i++) {
 		reader->shows_other |= strstr(words.each[i], "compare") != NULL;
 		/* Unless they are asked to be relative, "set" lines start at the top. */
-		if (strcmp(words.each[i], "set") == 0 && i + 1 == words.count &&
-		    strstr(words.each[i - 1], "dis"))
+		if (strcmp(words.each[i], "set") == 0 && strstr(words.each[i - 1], "dis") &&
+		    (i + 1 == words.count || !g_str_has_prefix("relative", words.each[i + 1])))
 			tp_srx_go_to(&reader->editor, (struct tp_srx_words){0});
 	}
 }
