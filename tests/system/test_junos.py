@@ -226,3 +226,23 @@ def test_what_stands_alone_outlasts_its_options(srx, verb):
 def test_set_lines_that_are_shown_start_at_the_top(srx, show):
     imported = srx(f"[edit security]\nadmin@srx# {show}\n{BRANCH}{policy('p')}")
     assert (imported.status, imported.passes(PC, FAR)) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "snmp trap-group hidden targets 192.0.2.1",
+        "snmp v3 snmp-community one community-name hidden",
+        'system archival configuration archive-sites "ftp://me:hidden@192.0.2.1/"',
+        'security certificates local one "-----BEGIN RSA PRIVATE KEY-----\\nhidden"',
+        "security pki ca-profile one enrollment challenge-password hidden",
+        "access profile one client two chap-secret hidden",
+        "security macsec connectivity-association one pre-shared-key cak hidden",
+    ],
+)
+def test_secrets_of_every_kind_stay_out_of_the_report(srx, statement):
+    *blocks, last = statement.split(" ", 3)
+    for text in f"set {statement}", " { ".join([*blocks, last]) + "; } } }":
+        imported = srx(BRANCH + text)
+        assert imported.config
+        assert "hidden" not in str(imported.report)

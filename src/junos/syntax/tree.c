@@ -7,12 +7,11 @@ enum {
 	TEXT_BLOCK = 65536,
 };
 
-/* What follows one of these is not shown. */
+/* What follows one of these is not shown, nor what follows a key whose last part is one. A trap
+ * group's name is its community. */
 static const char secret_keys[] =
-	"ascii-text hexadecimal encrypted-password password secret key authentication-key "
-	"simple-password community default-chap-secret local-password privacy-key value "
-	"authentication-password privacy-password plain-text-password-value shared-secret "
-	"client-secret pre-shared-secret";
+	"ascii-text hexadecimal password secret key value passphrase token pin cak community "
+	"community-name security-name trap-group";
 
 static guint hash_node(gconstpointer key)
 {
@@ -126,14 +125,20 @@ bool tp_srx_among(const char *word, const char *words)
 	return false;
 }
 
+static bool is_secret(const char *word, const char *before)
+{
+	const char *dash = strrchr(before, '-');
+
+	return tp_srx_among(before, secret_keys) || (dash && tp_srx_among(dash + 1, secret_keys)) ||
+	       (word[0] == '$' && g_ascii_isdigit(word[1])) || strstr(word, "-----BEGIN") ||
+	       (strchr(word, ':') && strpbrk(word, "@?"));
+}
+
 static void add_shown(GString *text, const char *word, const char *before)
 {
-	bool is_secret =
-		tp_srx_among(before, secret_keys) || (word[0] == '$' && g_ascii_isdigit(word[1]));
-
 	if (text->len < LONGEST_TEXT)
 		g_string_append_printf(text, "%s%.*s", text->len > 0 ? " " : "", LONGEST_TEXT,
-				       is_secret ? "<secret>" : word);
+				       is_secret(word, before) ? "<secret>" : word);
 }
 
 struct tp_srx_statement *tp_srx_state(struct tp_srx_file *file, unsigned line,
