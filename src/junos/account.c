@@ -44,12 +44,12 @@ static bool beats(const struct tp_srx_node *node, const struct tp_srx_node *riva
 	return node->rank != rival->rank ? node->rank < rival->rank : node->serial > rival->serial;
 }
 
-struct tp_srx_node *tp_srx_choice(struct tp_srx_node *node, const char *words)
+static struct tp_srx_node *choose(const struct tp_srx_node *node, const char *words, bool among)
 {
 	struct tp_srx_node *best = NULL;
 
 	for (struct tp_srx_node *child = node ? node->first : NULL; child; child = child->next) {
-		if (words && !tp_srx_among(child->word, words))
+		if (tp_srx_among(child->word, words) != among)
 			continue;
 
 		bool wins = !best || beats(child, best);
@@ -60,12 +60,22 @@ struct tp_srx_node *tp_srx_choice(struct tp_srx_node *node, const char *words)
 	return tp_srx_mark(best);
 }
 
+struct tp_srx_node *tp_srx_choice(const struct tp_srx_node *node, const char *words)
+{
+	return choose(node, words, true);
+}
+
+struct tp_srx_node *tp_srx_value_beside(const struct tp_srx_node *node, const char *options)
+{
+	return choose(node, options, false);
+}
+
 struct tp_srx_node *tp_srx_value(const struct tp_srx_file *file, const struct tp_srx_node *node,
 				 const char *path)
 {
 	struct tp_srx_node *key = tp_srx_peek(file, node, path);
 
-	return key && key->first ? tp_srx_choice(tp_srx_take(file, node, path), NULL) : NULL;
+	return key && key->first ? tp_srx_value_beside(tp_srx_take(file, node, path), "") : NULL;
 }
 
 const char *tp_srx_word(const struct tp_srx_file *file, const struct tp_srx_node *node,

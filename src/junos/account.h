@@ -19,7 +19,9 @@ struct tp_srx_node *tp_srx_value(const struct tp_srx_file *file, const struct tp
 const char *tp_srx_word(const struct tp_srx_file *file, const struct tp_srx_node *node,
 			const char *path);
 /* The same among those children that are one of `words`. */
-struct tp_srx_node *tp_srx_choice(struct tp_srx_node *node, const char *words);
+struct tp_srx_node *tp_srx_choice(const struct tp_srx_node *node, const char *words);
+/* The same among those that are none of `options`. */
+struct tp_srx_node *tp_srx_value_beside(const struct tp_srx_node *node, const char *options);
 /* A value that is no number from 0 to `most` is an error, and gives `usual` as a missing one does.
  */
 unsigned tp_srx_number(struct tp_srx_file *file, const struct tp_srx_node *node, const char *path,

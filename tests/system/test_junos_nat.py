@@ -153,3 +153,15 @@ def test_ranges_of_ports_as_the_srx_prints_them(srx, text):
     assert imported.status == 0
     assert imported.translates(f"{FAR}:5000", "192.0.2.1:2223")[1] == f"{WEB}:23"
     assert imported.config["nat"]["pools"]["p"]["port-range"] == "7000-7001"
+
+
+def test_what_is_written_wins_over_a_later_group(srx):
+    imported = srx(
+        BRANCH
+        + OPEN
+        + source_set("s", "zone trust", "zone untrust", "192.0.2.1")
+        + "set security nat source pool other address 192.0.2.2\n"
+        + "set groups g security nat source rule-set s rule r then source-nat pool other\n"
+        + "set apply-groups g\n"
+    )
+    assert imported.translates(f"{PC}:5000", SERVER)[0] == "192.0.2.1:5000"

@@ -11,13 +11,10 @@ struct pool {
 static bool read_pool(struct tp_srx_file *file, const struct tp_srx_node *node, struct pool *pool)
 {
 	const struct tp_srx_node *block = tp_srx_take(file, node, "address");
-	struct tp_srx_node *address = NULL, *end = tp_srx_value(file, block, "to");
+	struct tp_srx_node *address = tp_srx_value_beside(block, "to port"),
+			   *end = tp_srx_value(file, block, "to");
 	struct tp_prefix last;
 
-	TP_SRX_EACH (child, block)
-		if (!tp_srx_among(child->word, "to port") &&
-		    (!address || child->serial > address->serial))
-			address = child;
 	if (!address || !tp_srx_span(file, address, &pool->family, &pool->span))
 		return false;
 	if (end && tp_srx_prefix(file, end, &last))

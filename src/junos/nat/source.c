@@ -92,12 +92,7 @@ static const char *use_pool(const struct tp_srx_nat_rule *rule, const struct tp_
 {
 	const struct tp_srx_node *pools =
 		tp_srx_peek(rule->file, rule->system->security, "nat source pool");
-	const struct tp_srx_node *name = NULL;
-
-	TP_SRX_EACH (child, action)
-		if (!tp_srx_is(child, "persistent-nat") && (!name || child->serial > name->serial))
-			name = child;
-
+	const struct tp_srx_node *name = tp_srx_value_beside(action, "persistent-nat");
 	struct tp_srx_node *node = name ? tp_srx_child(rule->file, pools, name->word) : NULL;
 
 	if (!node) {

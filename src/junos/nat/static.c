@@ -27,14 +27,8 @@ static const char *read_mapping(const struct tp_srx_nat_rule *rule, struct mappi
 	struct tp_srx_node *external =
 		name ? tp_srx_address_value(rule->system, name)
 		     : tp_srx_value(file, rule->match, "destination-address");
-	struct tp_srx_node *value = NULL,
+	struct tp_srx_node *value = tp_srx_value_beside(action, "mapped-port routing-instance"),
 			   *ports = tp_srx_value(file, rule->match, "destination-port");
-
-	TP_SRX_EACH (child, action)
-		if (!tp_srx_among(child->word, "mapped-port routing-instance") &&
-		    (!value || child->serial > value->serial))
-			value = child;
-
 	struct tp_srx_node *internal = value && tp_srx_is(action, "prefix-name")
 					       ? tp_srx_address_value(rule->system, value)
 					       : value;

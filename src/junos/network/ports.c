@@ -111,7 +111,7 @@ static void set_links(struct tp_srx_system *system, json_t *port, struct tp_srx_
 				      device_of(system, links[i]->word));
 	if (least > 1)
 		json_object_set_new(bundle, "min-links", json_integer(MIN(least, count)));
-	tp_srx_choice((struct tp_srx_node *)lacp, "active passive");
+	tp_srx_choice(lacp, "active passive");
 	tp_srx_put(bundle, lacp ? "lacp-rate" : "mode",
 		   lacp ? tp_srx_word(file, lacp, "periodic") ?: "fast" : "active-backup");
 	if (!lacp)

@@ -68,37 +68,30 @@ static const char *expand_wildcard(struct tp_srx_file *file, const struct tp_srx
 	return NULL;
 }
 
+/* The prefix or range, if that is the kind of address that it is. */
 static struct tp_srx_node *plain_value(struct tp_srx_file *file, struct tp_srx_node *address)
 {
-	struct tp_srx_node *value = tp_srx_value(file, address, "range-address")
-					    ?: tp_srx_value(file, address, "ip-prefix");
+	struct tp_srx_node *value = tp_srx_value_beside(address, "description");
 
-	for (struct tp_srx_node *child = address->first; child; child = child->next) {
-		if (tp_srx_among(child->word,
-				 "description range-address ip-prefix wildcard-address dns-name"))
-			continue;
-		if (value && value->serial > child->serial && value->rank <= child->rank) {
-			tp_srx_ignore(child, "another value overrides it");
-		} else {
-			tp_srx_ignore(value, "another value overrides it");
-			value = child;
-		}
-	}
-	return value;
+	if (!value || tp_srx_among(value->word, "wildcard-address dns-name"))
+		return NULL;
+	return tp_srx_among(value->word, "range-address ip-prefix") ? tp_srx_value(file, value, "")
+								    : value;
 }
 
 static void read_address(struct tp_srx_file *file, struct tp_srx_node *node,
 			 struct tp_srx_union *all)
 {
 	struct tp_srx_node *value = plain_value(file, node);
-	const struct tp_srx_node *wildcard = tp_srx_value(file, node, "wildcard-address");
+	const struct tp_srx_node *wildcard =
+		value ? NULL : tp_srx_value(file, node, "wildcard-address");
 	const char *obstacle = NULL;
 	enum tp_family family;
 	struct tp_range span;
 
 	if (wildcard)
 		obstacle = expand_wildcard(file, wildcard, all->names);
-	else if (tp_srx_peek(file, node, "dns-name"))
+	else if (!value && tp_srx_peek(file, node, "dns-name"))
 		obstacle = "names are not resolved; a feed can hold their addresses";
 	else if (!value)
 		tp_srx_remark(file, TP_SRX_ERROR, node->line, "the address \"%s\" has no value",
