@@ -277,3 +277,26 @@ def test_an_action_counts_wherever_it_stands_on_its_line(srx, then):
     imported = srx(filtered(terms) + policy("p", more="then log session-init session-close"))
     assert imported.status == 0
     assert [imported.passes(PC, FAR, port) for port in (25, 80)] == [False, True]
+
+
+MAIL = under("firewall filter g term", "mail from destination-port 25\nmail then discard")
+
+
+def test_a_term_can_stand_for_another_filter(srx):
+    imported = srx(filtered("a filter g\nb then accept") + MAIL)
+    assert imported.status == 0
+    assert [imported.passes(PC, FAR, port) for port in (25, 80)] == [False, True]
+
+
+def test_a_later_filter_replaces_the_one_before(srx):
+    again = "set interfaces ge-0/0/1 unit 0 family inet filter input g\n"
+    assert not srx(filtered("a then accept") + MAIL + again).passes(PC, FAR, 25)
+
+
+@pytest.mark.parametrize(
+    "source", ["source-prefix-list peers except", "source-address 10.0.0.9/255.255.0.255"]
+)
+def test_a_term_whose_addresses_are_not_known_accepts_nothing(srx, source):
+    peers = 'set policy-options prefix-list peers apply-path "system ntp server <*>"\n'
+    imported = srx(filtered(f"a from {source}\na then accept") + peers)
+    assert (imported.status, imported.passes(PC, FAR)) == (3, False)

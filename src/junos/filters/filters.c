@@ -125,17 +125,42 @@ static struct tp_srx_node *filter_named(const struct tp_srx_sieve *sieve,
 	return tp_srx_mark(filter);
 }
 
+/* A term can stand for the terms of another filter, but those cannot do so again. */
+static void pass_terms(struct tp_srx_sieve *sieve, const struct tp_srx_node *filter)
+{
+	struct tp_srx_file *file = sieve->file;
+
+	TP_SRX_EACH (term, tp_srx_take(file, filter, "term")) {
+		const struct tp_srx_node *name = tp_srx_value(file, term, "filter");
+
+		if (!tp_srx_spend(file, 64, term->line))
+			return;
+		if (!name) {
+			pass_term(sieve, term);
+			continue;
+		}
+		TP_SRX_EACH (inner, tp_srx_take(file, filter_named(sieve, name), "term"))
+			if (tp_srx_peek(file, inner, "filter"))
+				tp_srx_remark(file, TP_SRX_ERROR, inner->line,
+					      "filters nest only one level deep");
+			else if (tp_srx_spend(file, 64, inner->line))
+				pass_term(sieve, inner);
+	}
+}
+
 static void pass_filters(struct tp_srx_sieve sieve, const struct tp_srx_node *names)
 {
+	const struct tp_srx_node *only =
+		g_str_has_suffix(names->word, "-list") ? NULL : tp_srx_value(sieve.file, names, "");
 	g_autoptr(GPtrArray) accepted = tp_srx_boxes();
 	struct tp_srx_node *filter = NULL;
 
 	sieve.accepted = accepted;
 	TP_SRX_EACH (name, names) {
+		if (only && name != only)
+			continue;
 		filter = filter_named(&sieve, name);
-		TP_SRX_EACH (term, tp_srx_take(sieve.file, filter, "term"))
-			if (tp_srx_spend(sieve.file, 64, term->line))
-				pass_term(&sieve, term);
+		pass_terms(&sieve, filter);
 	}
 	if (filter) {
 		GPtrArray *rest = tp_srx_boxes();

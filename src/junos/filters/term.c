@@ -14,32 +14,50 @@ struct entry {
 	bool is_excepted;
 };
 
-static void add_entry(const struct term *term, GArray *entries, struct tp_srx_node *node,
+/* False for what is no prefix: a mask with holes, or a list's way to be filled from elsewhere. */
+static bool add_entry(const struct term *term, GArray *entries, struct tp_srx_node *node,
 		      bool is_excepted)
 {
 	struct entry entry = {.is_excepted = is_excepted};
 
+	if (strchr(node->word + strcspn(node->word, "/"), '.') ||
+	    tp_srx_among(node->word, "apply-path dynamic-db"))
+		return false;
 	if (tp_srx_spend(term->file, 4, node->line) &&
 	    tp_srx_prefix(term->file, node, &entry.prefix) &&
 	    entry.prefix.address.family == term->family)
 		g_array_append_val(entries, entry);
+	return true;
 }
 
-/* False if the list is filled from elsewhere. */
-static bool add_prefix_list(const struct term *term, GArray *entries, struct tp_srx_node *name)
+static bool add_prefix_list(const struct term *term, GArray *entries, struct tp_srx_node *name,
+			    bool is_excepted)
 {
 	struct tp_srx_node *list = tp_srx_child(
 		term->file,
 		tp_srx_peek(term->file, term->system->top, "policy-options prefix-list"),
 		name->word);
-	bool is_excepted = tp_srx_take(term->file, name, "except") != NULL;
 
 	if (!tp_srx_mark(list))
 		tp_srx_undefined(term->file, "prefix list", name);
-	if (tp_srx_child(term->file, list, "apply-path"))
-		return false;
-	TP_SRX_EACH (node, list)
-		add_entry(term, entries, node, is_excepted);
+	for (struct tp_srx_node *node = list ? list->first : NULL; node; node = node->next)
+		if (!add_entry(term, entries, node, is_excepted))
+			return false;
+	return true;
+}
+
+/* An entry that cannot be added stays unread, so that the term is known to lack a condition. */
+static bool add_each(const struct term *term, GArray *entries, const struct tp_srx_node *list,
+		     bool (*add)(const struct term *, GArray *, struct tp_srx_node *, bool))
+{
+	for (struct tp_srx_node *node = list ? list->first : NULL; node; node = node->next) {
+		struct tp_srx_node *except = tp_srx_peek(term->file, node, "except");
+
+		if (!add(term, entries, node, except != NULL))
+			return false;
+		tp_srx_mark(node);
+		tp_srx_mark(except);
+	}
 	return true;
 }
 
@@ -79,13 +97,9 @@ static bool read_addresses(const struct term *term, const char *side, struct tp_
 		tp_srx_take(file, term->from, tp_srx_text(file, "%sprefix-list", side));
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
 
-	TP_SRX_EACH (node, own)
-		add_entry(term, entries, node, tp_srx_take(file, node, "except") != NULL);
-	for (struct tp_srx_node *name = lists ? lists->first : NULL; name; name = name->next) {
-		if (!add_prefix_list(term, entries, name))
-			return false;
-		tp_srx_mark(name);
-	}
+	if (!add_each(term, entries, own, add_entry) ||
+	    !add_each(term, entries, lists, add_prefix_list))
+		return false;
 	resolve(entries, set);
 	return own || lists;
 }
