@@ -300,3 +300,25 @@ def test_a_term_whose_addresses_are_not_known_accepts_nothing(srx, source):
     peers = 'set policy-options prefix-list peers apply-path "system ntp server <*>"\n'
     imported = srx(filtered(f"a from {source}\na then accept") + peers)
     assert (imported.status, imported.passes(PC, FAR)) == (3, False)
+
+
+@pytest.mark.parametrize("term", ["", "term t1"])
+def test_an_amended_predefined_application_keeps_its_port(srx, term):
+    amended = f"set applications application junos-ssh {term} protocol tcp inactivity-timeout 99\n"
+    imported = srx(BRANCH + amended + policy("p", application="junos-ssh"))
+    assert [imported.passes(PC, FAR, port) for port in (22, 23)] == [True, False]
+
+
+def test_an_application_without_a_protocol_matters_only_where_it_is_used(srx):
+    text = BRANCH + "set applications application half destination-port 80\n"
+    assert srx(text).status == 0
+    imported = srx(text + policy("p", application="half"))
+    assert (imported.status, imported.passes(PC, FAR)) == (3, False)
+
+
+def test_an_excluded_day_is_not_opened_by_dates(srx):
+    plan = "start-date 2027-03-01.00:00 stop-date 2027-04-01.00:00; sunday exclude;"
+    imported = srx(
+        BRANCH + policy("p", more="scheduler-name s") + f"schedulers {{ scheduler s {{ {plan} }} }}"
+    )
+    assert not imported.passes(PC, FAR, 80, "--at", "2027-03-07T10:00:00Z")

@@ -102,24 +102,24 @@ static void set_match(struct tp_srx_file *file, json_t *service, const struct tp
 		tp_srx_put(service, "source-port", tp_srx_range_text(file, numbers));
 }
 
-/* NULL after an error. */
-static json_t *service_of(struct tp_srx_file *file, struct tp_srx_node *term)
+/* NULL if it is not known what the term matches. What is written of a predefined application only
+ * amends it, so there a protocol without a port is not all of that protocol. */
+static json_t *service_of(struct tp_srx_file *file, struct tp_srx_node *term,
+			  const char *application)
 {
 	struct tp_srx_node *protocol = tp_srx_value(file, term, "protocol");
-	const struct tp_srx_predefined *known = tp_srx_predefined(term->word);
+	const struct tp_srx_predefined *known = tp_srx_predefined(application);
+	bool has_port = tp_srx_peek(file, term, "destination-port");
 	struct tp_range number;
 	json_t *service;
 
-	if (protocol && tp_srx_protocols(file, protocol, &number)) {
+	if (known && !has_port) {
+		service = predefined_service(known);
+	} else if (protocol && (has_port || !g_str_has_prefix(application, "junos-")) &&
+		   tp_srx_protocols(file, protocol, &number)) {
 		service = json_object();
 		set_match(file, service, term, (unsigned)number.first);
-	} else if (known) {
-		service = predefined_service(known);
 	} else {
-		if (!protocol)
-			tp_srx_remark(file, TP_SRX_ERROR, term->line,
-				      "the %s \"%s\" has no protocol", term->parent->word,
-				      term->word);
 		return NULL;
 	}
 	set_gateway(file, service, term);
@@ -132,10 +132,18 @@ static json_t *service_of(struct tp_srx_file *file, struct tp_srx_node *term)
 static json_t *read_term(struct tp_srx_file *file, struct tp_srx_node *term,
 			 const char *application, struct tp_srx_union *members)
 {
-	json_auto_t *service = service_of(file, term);
+	json_auto_t *service = service_of(file, term, application);
 	const struct tp_srx_node *unread = tp_srx_unread(term);
 
-	if (!service || !unread)
+	if (!service) {
+		const char *lack = tp_srx_text(
+			file, "the application \"%s\" lacks its protocol or port", application);
+
+		tp_srx_lack(term, lack);
+		tp_srx_union_add(members, &(struct tp_srx_object){.lack = lack});
+		return NULL;
+	}
+	if (!unread)
 		return json_incref(service);
 
 	struct tp_srx_object part = {
@@ -155,7 +163,7 @@ static void add_term(struct tp_srx_system *system, struct tp_srx_node *term,
 	json_auto_t *service = read_term(system->file, term, application, members);
 	const char *entry = json_string_value(json_array_get(json_object_get(service, "match"), 0));
 
-	if (json_object_size(service) > 1)
+	if (json_object_size(service) > 1 || json_array_size(json_object_get(service, "match")) > 1)
 		entry = define(
 			system, tp_srx_text(system->file, "%s-%s", application, term->word),
 			tp_srx_trace(system->import, json_incref(service), term, TP_SRX_FAIL));

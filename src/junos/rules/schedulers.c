@@ -55,7 +55,7 @@ static bool add_weekly(struct tp_srx_file *file, json_t *schedule, const struct 
 			json_array_extend(ordinary, day);
 	}
 	add_periods(file, schedule, daily, ordinary);
-	return daily || json_object_get(schedule, "weekly");
+	return daily || json_array_size(ordinary) < G_N_ELEMENTS(days);
 }
 
 /* "2027-03-06.09:00" has a space in Turnpike. */
