@@ -13,6 +13,10 @@
 		TP_SRX_UNSAFE, reason \
 	}
 
+#define NETWORK \
+	"interfaces protocols routing-options forwarding-options vlans bridge-domains " \
+	"switch-options"
+
 /* The first that fits decides. Each of a path's steps lists the words that fit there, and an empty
  * one takes any. */
 static const struct rule {
@@ -63,10 +67,22 @@ static const struct rule {
 	 UNSAFE("it is not translated; see a policy's \"filter\" and \"application\"")},
 	{{"security firewall applications schedulers services"},
 	 UNSAFE("Turnpike has nothing like it, or it is not valid here")},
-	{{"interfaces protocols routing-options forwarding-options vlans bridge-domains "
-	  "switch-options"},
-	 LACKING("Turnpike has nothing like it")},
+	{{NETWORK}, LACKING("Turnpike has nothing like it")},
 };
+
+/* These keep traffic out, wherever in the network's settings they stand. */
+static const char guards[] =
+	"filter simple-filter source-address-filter source-filtering accept-source-mac dot1x flow "
+	"martians access-security dhcp-security interface-mac-limit private-vlan isolated-vlan "
+	"community-vlans no-local-switching";
+
+static bool is_guard(const char *const *words, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (tp_srx_among(words[i], guards))
+			return true;
+	return false;
+}
 
 static bool fits(const struct rule *rule, const char *const *words, size_t count)
 {
@@ -88,6 +104,8 @@ struct tp_srx_verdict tp_srx_leftover(const struct tp_srx_node *node)
 		words += 2;
 		count -= 2;
 	}
+	if (count > 0 && tp_srx_among(words[0], NETWORK) && is_guard(words, count))
+		return (struct tp_srx_verdict)UNSAFE("Turnpike does not keep out what this does");
 	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
 		if (fits(&rules[i], words, count))
 			return rules[i].verdict;

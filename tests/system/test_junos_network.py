@@ -229,3 +229,44 @@ def test_a_chassis_cluster_becomes_a_pair(srx):
     members = imported.config["cluster"]["members"].values()
     found = [(each["priority"], each["ports"]["reth0"]["device"]) for each in members]
     assert found == [(50, "0000:01:00.0"), (200, "0000:41:00.0")]
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "forwarding-options family inet filter input f",
+        "routing-instances r forwarding-options family inet filter input f",
+        "protocols dot1x authenticator interface all",
+        "interfaces ge-0/0/1 gigether-options source-address-filter 02:00:00:00:00:01",
+        'interfaces interface-range r member "ge-0/0/[1-2]"',
+    ],
+)
+def test_a_guard_that_is_lost_affects_security(srx, guard):
+    assert srx(f"{BRANCH}set firewall filter f term t then discard\nset {guard}\n").status == 3
+
+
+SWITCH = under(
+    "",
+    """vlans v vlan-id 5
+    vlans v l3-interface irb.5
+    interfaces irb unit 5 family inet address 10.0.5.1/24
+    security zones security-zone trust interfaces irb.5
+    interfaces ge-0/0/4 unit 0 family ethernet-switching vlan members v
+    interfaces ge-0/0/5 unit 0 family ethernet-switching vlan members v""",
+)
+
+
+def test_a_disabled_interface_has_no_units(srx):
+    assert "irb.5" in srx(BRANCH + SWITCH).config["interfaces"]
+    assert "irb.5" not in srx(BRANCH + SWITCH + "set interfaces irb disable").config["interfaces"]
+
+
+def test_transparent_mode_switches_nothing_outside_zones(srx):
+    mode = "set protocols l2-learning global-mode"
+    assert "bridges" in srx(f"{BRANCH}{SWITCH}{mode} switching").config
+    assert "bridges" not in srx(f"{BRANCH}{SWITCH}{mode} transparent-bridge").config
+
+
+def test_a_vlan_without_a_number_is_reported(srx):
+    imported = srx(BRANCH + "set vlans v vlan-id none")
+    assert imported.statement("vlan-id none")["status"] == "unsupported"

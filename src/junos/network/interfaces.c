@@ -114,8 +114,7 @@ static bool is_ethernet(const char *physical)
 static json_t *on_ethernet(struct tp_srx_system *system, const struct tp_srx_unit *unit)
 {
 	struct tp_srx_file *file = system->file;
-	const struct tp_srx_node *physical =
-		tp_srx_child(file, tp_srx_peek(file, file->root, "interfaces"), unit->physical);
+	const struct tp_srx_node *physical = tp_srx_physical(file, unit->physical);
 	unsigned vlan = tp_srx_number(file, unit->node, "vlan-id", 4094, 0);
 	json_auto_t *interface = json_object();
 
@@ -176,12 +175,22 @@ static void leave_out(struct tp_srx_system *system, const struct tp_srx_unit *un
 		tp_srx_ignore_each(family, "address", reason);
 }
 
+/* A port is disabled by itself. Other interfaces are only their units. */
+static bool is_disabled(const struct tp_srx_system *system, const struct tp_srx_unit *unit)
+{
+	struct tp_srx_file *file = system->file;
+	const struct tp_srx_node *physical = tp_srx_physical(file, unit->physical);
+
+	return tp_srx_peek(file, unit->node, "disable") ||
+	       (!is_ethernet(unit->physical) && tp_srx_peek(file, physical, "disable"));
+}
+
 void tp_srx_translate_interfaces(struct tp_srx_system *system)
 {
 	for (guint i = 0; i < system->units->len; i++) {
 		struct tp_srx_unit *unit = system->units->pdata[i];
 
-		if (tp_srx_peek(system->file, unit->node, "disable")) {
+		if (is_disabled(system, unit)) {
 			tp_srx_ignore(unit->node, "the unit is disabled");
 			unit->node = NULL;
 			unit->part = NULL;

@@ -15,6 +15,8 @@ void tp_srx_account_for_ports(struct tp_srx_system *system);
 
 /* NULL if there is none. A name without a unit means unit 0. */
 struct tp_srx_unit *tp_srx_unit(const struct tp_srx_system *system, const char *name);
+/* The interface's own settings, which logical systems share; or NULL. */
+struct tp_srx_node *tp_srx_physical(struct tp_srx_file *file, const char *physical);
 bool tp_srx_is_management(const char *physical);
 /* Its `family ethernet-switching` or `family bridge`, or NULL. */
 struct tp_srx_node *tp_srx_switched(const struct tp_srx_file *file, const struct tp_srx_unit *unit);

@@ -13,7 +13,7 @@ enum {
 static const char *const option_blocks[] = {"gigether-options", "ether-options",
 					    "fastether-options"};
 
-static struct tp_srx_node *physical_node(struct tp_srx_file *file, const char *physical)
+struct tp_srx_node *tp_srx_physical(struct tp_srx_file *file, const char *physical)
 {
 	return tp_srx_child(file, tp_srx_peek(file, file->root, "interfaces"), physical);
 }
@@ -21,7 +21,7 @@ static struct tp_srx_node *physical_node(struct tp_srx_file *file, const char *p
 /* The SRX counts the Ethernet header and room for tags. */
 unsigned tp_srx_port_mtu(struct tp_srx_file *file, const char *physical)
 {
-	const struct tp_srx_node *node = physical_node(file, physical);
+	const struct tp_srx_node *node = tp_srx_physical(file, physical);
 	unsigned frame = tp_srx_number(file, node, "mtu", UINT16_MAX, 0), header = ETHERNET_HEADER;
 
 	if (tp_srx_peek(file, node, "flexible-vlan-tagging") ||
@@ -142,7 +142,7 @@ static void set_devices(struct tp_srx_system *system, json_t *port, const char *
 			const char *physical)
 {
 	struct tp_srx_import *import = system->import;
-	struct tp_srx_node *node = physical_node(system->file, physical);
+	struct tp_srx_node *node = tp_srx_physical(system->file, physical);
 	g_autoptr(GPtrArray) links = links_of(system->file, physical);
 	struct tp_srx_node *const *each = (struct tp_srx_node *const *)links->pdata;
 	bool is_redundant = g_str_has_prefix(physical, "reth") &&
@@ -169,7 +169,7 @@ static const char *add_port(struct tp_srx_system *system, const char *physical)
 {
 	struct tp_srx_file *file = system->file;
 	json_t *ports = tp_srx_map(system->import->document, "ports");
-	struct tp_srx_node *node = physical_node(file, physical);
+	struct tp_srx_node *node = tp_srx_physical(file, physical);
 
 	if (json_object_size(ports) == TP_MAX_PORTS)
 		return NULL;

@@ -138,6 +138,12 @@ static void translate_vlan(struct tp_srx_system *system, struct tp_srx_node *nod
 			   const GPtrArray *switched)
 {
 	struct tp_srx_file *file = system->file;
+
+	if (tp_srx_peek(file, node, "vlan-id none") || tp_srx_peek(file, node, "vlan-id all")) {
+		tp_srx_lack(node, "a bridge neither adds nor removes tags, and has one VLAN");
+		return;
+	}
+
 	const char *routed = tp_srx_word(file, node, "l3-interface")
 				     ?: tp_srx_word(file, node, "routing-interface");
 	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct member));
@@ -158,14 +164,39 @@ static void translate_vlan(struct tp_srx_system *system, struct tp_srx_node *nod
 		tp_srx_ignore(node, "the VLAN joins nothing");
 }
 
+/* In transparent mode every frame needs zones and a policy. Only that mode has ports in zones. */
+static bool is_transparent(const struct tp_srx_system *system)
+{
+	struct tp_srx_file *file = system->file;
+	bool is_so = tp_srx_peek(file, file->root,
+				 "protocols l2-learning global-mode transparent-bridge");
+
+	for (guint i = 0; i < system->units->len && !is_so; i++) {
+		const struct tp_srx_unit *unit = system->units->pdata[i];
+		const struct tp_srx_node *family = tp_srx_switched(file, unit);
+
+		is_so = family && (unit->part || tp_srx_is(family, "bridge"));
+	}
+	return is_so;
+}
+
 void tp_srx_translate_switching(struct tp_srx_system *system)
 {
 	struct tp_srx_file *file = system->file;
 	g_autoptr(GPtrArray) switched = g_ptr_array_new();
+	bool needs_zones = is_transparent(system);
 
-	for (guint i = 0; i < system->units->len; i++)
-		if (tp_srx_switched(file, system->units->pdata[i]))
-			g_ptr_array_add(switched, system->units->pdata[i]);
+	for (guint i = 0; i < system->units->len; i++) {
+		struct tp_srx_unit *unit = system->units->pdata[i];
+
+		if (!tp_srx_switched(file, unit))
+			continue;
+		if (needs_zones && !unit->part)
+			tp_srx_ignore(unit->node,
+				      "the interface is in no zone, so it carries nothing");
+		else
+			g_ptr_array_add(switched, unit);
+	}
 	TP_SRX_EACH (node, tp_srx_take(file, system->top, "vlans")
 				   ?: tp_srx_take(file, system->top, "bridge-domains"))
 		translate_vlan(system, node, switched);

@@ -234,7 +234,7 @@ static void spread_range(struct estate *estate, struct tp_srx_node *range,
 		     member = member->next) {
 			member->is_covered = strpbrk(member->word, "*[") != NULL;
 			member->verdict = (struct tp_srx_verdict){
-				TP_SRX_UNSUPPORTED,
+				TP_SRX_UNSAFE,
 				"which interfaces a pattern means depends on the hardware"};
 			if (i > 0)
 				add_members(names, file, member);
