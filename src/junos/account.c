@@ -136,18 +136,19 @@ void tp_srx_ignore_each(const struct tp_srx_node *node, const char *words, const
 			tp_srx_ignore(child, reason);
 }
 
-static bool is_covered_below(const struct tp_srx_node *top, const struct tp_srx_node *node)
+bool tp_srx_is_unread(const struct tp_srx_node *top, const struct tp_srx_node *node)
 {
+	if (!node->statements || node->verdict.fate != TP_SRX_UNSEEN)
+		return false;
 	while (node != top && !node->is_covered)
 		node = node->parent;
-	return node->is_covered;
+	return !node->is_covered;
 }
 
 struct tp_srx_node *tp_srx_unread(const struct tp_srx_node *node)
 {
 	for (const struct tp_srx_node *each = node; each; each = tp_srx_walk(node, each))
-		if (each->statements && each->verdict.fate == TP_SRX_UNSEEN &&
-		    !is_covered_below(node, each))
+		if (tp_srx_is_unread(node, each))
 			return (struct tp_srx_node *)each;
 	return NULL;
 }

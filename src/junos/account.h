@@ -45,7 +45,9 @@ void tp_srx_refuse(struct tp_srx_node *node, const char *reason);
 /* For those of its children that are among `words`. */
 void tp_srx_ignore_each(const struct tp_srx_node *node, const char *words, const char *reason);
 
-/* The first statement at or below it that nobody has read, or NULL. */
+/* Whether a statement ends at `node` that nobody has read, or judged from `top` down. */
+bool tp_srx_is_unread(const struct tp_srx_node *top, const struct tp_srx_node *node);
+/* The first such at or below it, or NULL. */
 struct tp_srx_node *tp_srx_unread(const struct tp_srx_node *node);
 /* The words from below `top` down to `node`. */
 const char *tp_srx_path_text(struct tp_srx_file *file, const struct tp_srx_node *top,

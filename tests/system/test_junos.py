@@ -246,3 +246,13 @@ def test_secrets_of_every_kind_stay_out_of_the_report(srx, statement):
         imported = srx(BRANCH + text)
         assert imported.config
         assert "hidden" not in str(imported.report)
+
+
+def test_zones_times_policies_count_towards_the_limit(srx):
+    units = "".join(
+        f"set interfaces ge-0/0/4 unit {n} family inet rpf-check\n"
+        f"set security zones security-zone dmz interfaces ge-0/0/4.{n}\n"
+        for n in range(4000)
+    )
+    policies = "".join(policy(f"p{n}", zones="dmz dmz") for n in range(4000))
+    assert "written out" in srx(BRANCH + units + policies).errors[0][1]

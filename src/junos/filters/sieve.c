@@ -7,7 +7,7 @@ static bool has_rules(const struct tp_srx_sieve *sieve, const char *list, const 
 {
 	const json_t *rules = json_object_get(json_object_get(sieve->system->config, "nat"), list);
 
-	for (size_t i = 0; i < json_array_size(rules); i++)
+	for (size_t i = 0; i < json_array_size(rules) && tp_srx_spend(sieve->file, 1, 0); i++)
 		if (tp_srx_has(json_object_get(json_array_get(rules, i), side), sieve->unit->part))
 			return true;
 	return false;

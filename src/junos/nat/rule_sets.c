@@ -57,7 +57,8 @@ static void add_zones_of_router(struct tp_srx_system *system, json_t *zones,
 		return;
 	}
 	json_object_foreach (json_object_get(system->config, "zones"), zone, settings)
-		if (g_strcmp0(json_string_value(json_object_get(settings, "router")), router) == 0)
+		if (tp_srx_spend(system->file, 1, name->line) &&
+		    g_strcmp0(json_string_value(json_object_get(settings, "router")), router) == 0)
 			tp_srx_append(zones, zone);
 }
 
@@ -72,7 +73,8 @@ static void add_zones(struct tp_srx_system *system, json_t *zones, const struct 
 	} else if (!tp_srx_is(name, "junos-host")) {
 		const struct tp_srx_zone *zone = tp_srx_zone(system, name);
 
-		json_array_extend(zones, zone ? zone->parts : NULL);
+		if (zone && tp_srx_spend(system->file, json_array_size(zone->parts), name->line))
+			json_array_extend(zones, zone->parts);
 	}
 }
 
@@ -109,9 +111,14 @@ static void translate_set(struct tp_srx_system *system, const struct kind *kind,
 {
 	struct tp_srx_file *file = system->file;
 	json_auto_t *context = context_of(system, set, kind->translate == tp_srx_source_rule);
+	size_t zones = json_array_size(json_object_get(context, "from")) +
+		       json_array_size(json_object_get(context, "to"));
 
 	tp_srx_ignore_each(set, "description", "there are no rule sets");
 	TP_SRX_EACH (node, context ? tp_srx_take(file, set, "rule") : NULL) {
+		if (!tp_srx_spend(file, 64 + zones, node->line))
+			return;
+
 		json_auto_t *json = json_deep_copy(context);
 		struct tp_srx_nat_rule rule = {
 			system,
@@ -125,8 +132,7 @@ static void translate_set(struct tp_srx_system *system, const struct kind *kind,
 
 		tp_srx_describe(file, json, node);
 
-		const char *obstacle =
-			tp_srx_spend(file, 64, node->line) ? kind->translate(&rule) : NULL;
+		const char *obstacle = kind->translate(&rule);
 
 		if (obstacle)
 			tp_srx_refuse(node, tp_srx_text(file, "the NAT rule \"%s\" is left out: %s",

@@ -59,8 +59,9 @@ static const struct tp_srx_object *pool_of(struct tp_srx_system *system, struct 
 			   "pool-utilization-alarm",
 			   "a client keeps its address, and a pool belongs to no router");
 	tp_srx_lack(tp_srx_peek(file, node, "overflow-pool"), "there is no pool to fall back on");
-	for (struct tp_srx_node *unread; (unread = tp_srx_unread(node));)
-		tp_srx_lack(unread, "a pool has only addresses and a range of ports");
+	for (struct tp_srx_node *each = node; each; each = tp_srx_walk(node, each))
+		if (tp_srx_is_unread(node, each))
+			tp_srx_lack(each, "a pool has only addresses and a range of ports");
 	if (object->lack) {
 		tp_srx_lack(node, object->lack);
 	} else {

@@ -111,7 +111,7 @@ static void set_zones(struct policy *policy, const char *key, struct tp_srx_node
 		const struct tp_srx_zone *zone =
 			is_special ? NULL : tp_srx_zone(policy->system, name);
 
-		if (zone)
+		if (zone && tp_srx_spend(policy->file, json_array_size(zone->parts), name->line))
 			json_array_extend(zones, zone->parts);
 		else if (is_special)
 			tp_srx_append(zones, tp_srx_is(name, "any") ? "any" : "self");
