@@ -48,11 +48,27 @@ static bool fail(struct tp_srx_file *file, const struct tp_srx_node *node, const
 	return false;
 }
 
+/* As in "10.0.1.0/255.255.255.0". */
+static bool parse_masked(const char *word, const char *slash, struct tp_prefix *out)
+{
+	struct tp_address mask;
+
+	if (!tp_address_parse_part(word, (size_t)(slash - word), &out->address) ||
+	    !tp_address_parse(slash + 1, &mask) || out->address.family != TP_IPV4 ||
+	    mask.family != TP_IPV4)
+		return false;
+
+	uint32_t hosts = ~(uint32_t)mask.value;
+
+	out->length = (uint8_t)__builtin_popcount(~hosts);
+	return (hosts & (hosts + 1)) == 0;
+}
+
 bool tp_srx_prefix(struct tp_srx_file *file, struct tp_srx_node *node, struct tp_prefix *out)
 {
 	const char *slash = strchr(tp_srx_mark(node)->word, '/');
 
-	if (tp_prefix_parse(node->word, out))
+	if (tp_prefix_parse(node->word, out) || (slash && parse_masked(node->word, slash, out)))
 		return true;
 	/* Junos completes "10/8". */
 	for (int missing = 1; slash && missing <= 3; missing++)

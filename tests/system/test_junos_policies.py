@@ -56,6 +56,7 @@ def test_each_zone_has_its_own_names(srx):
         ("range-address 10.0.1.5 to 10.0.1.9", "10.0.1.9", "10.0.1.10"),
         ("wildcard-address 10.0.0.5/255.255.0.255", LAB, "10.0.2.6"),
         ("10.0.1.77/24", PC, LAB),
+        ("10.0.1.0/255.255.255.0", PC, LAB),
         ("2001:db8:1::/80", "2001:db8:1::5", "2001:db8:1:0:1::5"),
     ],
 )
@@ -322,3 +323,14 @@ def test_an_excluded_day_is_not_opened_by_dates(srx):
         BRANCH + policy("p", more="scheduler-name s") + f"schedulers {{ scheduler s {{ {plan} }} }}"
     )
     assert not imported.passes(PC, FAR, 80, "--at", "2027-03-07T10:00:00Z")
+
+
+def test_a_scheduler_in_an_unknown_time_zone_permits_nothing(srx):
+    imported = srx(
+        BRANCH
+        + "set system time-zone GMT+1\n"
+        + "set schedulers scheduler s daily start-time 08:00:00 stop-time 17:00:00\n"
+        + policy("p", more="scheduler-name s")
+    )
+    assert imported.status == 3
+    assert not imported.passes(PC, FAR, 80, "--at", "2027-03-01T08:30:00Z")

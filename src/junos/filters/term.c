@@ -14,7 +14,8 @@ struct entry {
 	bool is_excepted;
 };
 
-/* False for what is no prefix: a mask with holes, or a list's way to be filled from elsewhere. */
+/* False for what is no prefix: a mask, which can have holes, or a list's way to be filled from
+ * elsewhere. */
 static bool add_entry(const struct term *term, GArray *entries, struct tp_srx_node *node,
 		      bool is_excepted)
 {

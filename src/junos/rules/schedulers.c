@@ -95,27 +95,23 @@ static void add_dates(struct tp_srx_file *file, json_t *schedule, const struct t
 			json_pack("{so ss}", "start", moment(last), "end", "2199-12-31"));
 }
 
-static const char *time_zone(struct tp_srx_file *file)
-{
-	struct tp_srx_node *given = tp_srx_value(file, file->root, "system time-zone");
-
-	if (!given || tp_time_zone_exists(given->word))
-		return given ? given->word : "UTC";
-	tp_srx_refuse(given, "this time zone is not known, so schedules are in UTC");
-	return "UTC";
-}
-
 static void translate(struct tp_srx_system *system, struct tp_srx_node *node)
 {
 	struct tp_srx_file *file = system->file;
-	json_auto_t *schedule = json_pack("{ss}", "time-zone", time_zone(file));
+	const char *time_zone = tp_srx_word(file, file->root, "system time-zone") ?: "UTC";
+	json_auto_t *schedule = json_pack("{ss}", "time-zone", time_zone);
 	bool is_new;
 	struct tp_srx_object *object = tp_srx_object_open(system, node, &is_new);
 
 	add_dates(file, schedule, node, add_weekly(file, schedule, node));
 	tp_srx_describe(file, schedule, node);
-	if (tp_srx_unread(node) ||
-	    (!json_object_get(schedule, "weekly") && !json_object_get(schedule, "once"))) {
+	if (!tp_time_zone_exists(time_zone)) {
+		object->lack = tp_srx_text(
+			file, "the time zone \"%s\" is not known; name one such as Europe/Berlin",
+			time_zone);
+		tp_srx_lack(node, object->lack);
+	} else if (tp_srx_unread(node) ||
+		   (!json_object_get(schedule, "weekly") && !json_object_get(schedule, "once"))) {
 		object->lack =
 			tp_srx_text(file, "the scheduler \"%s\" is not supported", node->word);
 		tp_srx_lack(node, "it never runs, or is not understood");
