@@ -270,3 +270,12 @@ def test_transparent_mode_switches_nothing_outside_zones(srx):
 def test_a_vlan_without_a_number_is_reported(srx):
     imported = srx(BRANCH + "set vlans v vlan-id none")
     assert imported.statement("vlan-id none")["status"] == "unsupported"
+
+
+def test_an_inactive_screen_on_one_line_is_gone(srx):
+    imported = srx(
+        BRANCH
+        + "set security zones security-zone untrust screen s\n"
+        + "security { screen { ids-option s { icmp { inactive: flood threshold 5; } } } }"
+    )
+    assert not imported.config["zones"]["untrust"].get("screens")

@@ -183,6 +183,9 @@ struct tp_srx_words tp_srx_subject(struct tp_srx_words words)
 	if (words.count > 2 && tp_srx_among(words.each[0], naming_words) &&
 	    words.each[1] != tp_srx_list_start)
 		words.count = 2;
+	else if (words.count > 1 &&
+		 (strcmp(words.each[0], "reject") == 0 || strcmp(words.each[1], "threshold") == 0))
+		words.count = 1;
 	return words;
 }
 
