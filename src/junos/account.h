@@ -32,9 +32,11 @@ static inline struct tp_srx_node *tp_srx_first(const struct tp_srx_node *node)
 	return node ? tp_srx_mark(node->first) : NULL;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name that it declares. */
 #define TP_SRX_EACH(child, node) \
 	for (struct tp_srx_node *child = tp_srx_first(node); child; \
 	     child = tp_srx_mark(child->next))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Each gives its verdict to a node and all below it. `reason` must last as long as the file. */
 void tp_srx_accept(struct tp_srx_node *node);

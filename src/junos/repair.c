@@ -100,7 +100,7 @@ static bool can_remedy(const struct culprit *culprit)
 /* Places hold only until the document changes, so all are found first. Returns whether it has. */
 static bool mend(struct tp_srx_import *import, const struct tp_problems *problems, bool gives_up)
 {
-	g_autofree struct culprit *culprits = g_new(struct culprit, problems->count);
+	struct culprit *culprits = g_new(struct culprit, problems->count);
 	g_autoptr(GHashTable) mended = g_hash_table_new(NULL, NULL);
 
 	for (size_t i = 0; i < problems->count; i++)
@@ -115,6 +115,7 @@ static bool mend(struct tp_srx_import *import, const struct tp_problems *problem
 		tp_srx_remark(import->file, TP_SRX_ERROR, node ? node->line : 0, "%s: %s",
 			      problems->items[i].place, problems->items[i].message);
 	}
+	g_free(culprits);
 	return g_hash_table_size(mended) > 0;
 }
 

@@ -13,6 +13,12 @@ static struct tp_srx_words part(struct tp_srx_words words, size_t first, size_t 
 	return (struct tp_srx_words){words.each + first, end - first, words.line};
 }
 
+struct tp_srx_editor tp_srx_editor_start(struct tp_srx_file *file)
+{
+	return (struct tp_srx_editor){file, g_ptr_array_new(),
+				      g_array_new(false, false, sizeof(guint))};
+}
+
 void tp_srx_editor_clear(struct tp_srx_editor *editor)
 {
 	g_clear_pointer(&editor->level, g_ptr_array_unref);
@@ -23,17 +29,13 @@ struct tp_srx_node *tp_srx_level(struct tp_srx_editor *editor, unsigned line)
 {
 	struct tp_srx_node *node = editor->file->root;
 
-	for (guint i = 0; editor->level && i < editor->level->len; i++)
+	for (guint i = 0; i < editor->level->len; i++)
 		node = tp_srx_grow(editor->file, node, editor->level->pdata[i], line);
 	return node;
 }
 
 static void stand_at(struct tp_srx_editor *editor, const struct tp_srx_node *node)
 {
-	if (!editor->level) {
-		editor->level = g_ptr_array_new();
-		editor->earlier_depths = g_array_new(false, false, sizeof(guint));
-	}
 	g_ptr_array_set_size(editor->level, 0);
 	for (; node->parent; node = node->parent)
 		g_ptr_array_insert(editor->level, 0, (char *)node->word);
@@ -87,7 +89,7 @@ static const char *leave(struct tp_srx_editor *editor, struct tp_srx_node *level
 			 struct tp_srx_words words)
 {
 	const GArray *depths = editor->earlier_depths;
-	guint depth = words.count == 0 && depths && depths->len > 0
+	guint depth = words.count == 0 && depths->len > 0
 			      ? g_array_index(depths, guint, depths->len - 1)
 			      : 0;
 

@@ -3,7 +3,6 @@
 
 #include "junos/syntax/path.h"
 
-/* It starts zeroed, but for the file. */
 struct tp_srx_editor {
 	struct tp_srx_file *file;
 	GPtrArray *level; /* Its words. They are looked up anew each time, as a delete may
@@ -11,6 +10,7 @@ struct tp_srx_editor {
 	GArray *earlier_depths; /* Of the levels that `exit` goes back to. */
 };
 
+struct tp_srx_editor tp_srx_editor_start(struct tp_srx_file *file);
 void tp_srx_editor_clear(struct tp_srx_editor *editor);
 
 bool tp_srx_is_command(const char *word);

@@ -193,7 +193,9 @@ struct tp_srx_node *tp_srx_up(struct tp_srx_node *level)
 {
 	struct tp_srx_node *above = level->parent ?: level;
 
-	if (tp_srx_is(above, "to-zone") && tp_srx_depth(above) > 2)
-		return above->parent->parent->parent;
+	/* "from-zone A to-zone B" is one level. */
+	if (tp_srx_is(above, "to-zone"))
+		for (int i = 0; i < 3 && above->parent; i++)
+			above = above->parent;
 	return above->parent && tp_srx_among(above->word, naming_words) ? above->parent : above;
 }

@@ -312,13 +312,21 @@ void tp_srx_read(struct tp_srx_file *file, const char *bytes, size_t size)
 	g_autofree char *text = tp_srx_screen_text(bytes, size);
 	g_autoptr(GPtrArray) words = g_ptr_array_new(), shown = g_ptr_array_new();
 	g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(struct block));
-	struct reader reader = {file,  {file, text, .line = 1}, {.file = file}, words, blocks,
-				shown, .expects_output = true};
 
 	if (!text) {
-		complain(&reader, 0, "it is not text; unpack it, if it ends in .gz");
+		tp_srx_remark(file, TP_SRX_ERROR, 0,
+			      "it is not text; unpack it, if it ends in .gz");
 		return;
 	}
+
+	struct reader reader = {.file = file,
+				.lexer = {file, text, .line = 1},
+				.editor = tp_srx_editor_start(file),
+				.words = words,
+				.blocks = blocks,
+				.shown = shown,
+				.expects_output = true};
+
 	while (*reader.lexer.at != '\0' && !file->is_spent)
 		read_line(&reader);
 	end_blocks(&reader);

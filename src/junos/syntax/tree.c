@@ -256,11 +256,11 @@ struct tp_srx_node *tp_srx_walk(const struct tp_srx_node *top, const struct tp_s
 
 void tp_srx_cut(struct tp_srx_file *file, struct tp_srx_node *node, const char *reason)
 {
+	g_hash_table_remove(file->index, node);
+	unlink_node(node);
 	for (const struct tp_srx_node *each = node; each; each = tp_srx_walk(node, each))
 		for (GSList *link = each->statements; link; link = link->next)
 			tp_srx_judge(link->data, (struct tp_srx_verdict){TP_SRX_IGNORED, reason});
-	g_hash_table_remove(file->index, node);
-	unlink_node(node);
 }
 
 bool tp_srx_stands_alone(const struct tp_srx_node *node)
@@ -285,8 +285,10 @@ bool tp_srx_stands_alone(const struct tp_srx_node *node)
 void tp_srx_remove(struct tp_srx_file *file, struct tp_srx_node *node, const char *reason)
 {
 	do {
+		struct tp_srx_node *parent = node->parent;
+
 		tp_srx_cut(file, node, reason);
-		node = node->parent;
+		node = parent;
 		node->is_emptied = true;
 	} while (node->parent && !node->first && !node->statements && !tp_srx_stands_alone(node));
 }
