@@ -45,6 +45,7 @@ PROMPT = "admin@srx> show configuration"
 SAVED = {
     "plain": BRACES.encode(),
     "windows": codecs.BOM_UTF8 + BRACES.replace("\n", "\r\n").encode(),
+    "tags apart": BRACES.replace("inactive: ", "inactive:\n").encode(),
     "utf-16": BRACES.encode("utf-16"),
     "terminal": f"Keep out!\n\n{PROMPT}\n{BRACES}\n{{primary:node0}}\nadmin@srx> ".encode(),
 }

@@ -30,13 +30,30 @@ static struct tp_srx_words words_of(const GPtrArray *words, unsigned line)
 	return (struct tp_srx_words){(const char *const *)words->pdata, words->len, line};
 }
 
+static bool is_tag(const char *word)
+{
+	return tp_srx_among(word, "inactive: active: protect: replace: delete:");
+}
+
+/* A tag may stand on a line of its own. */
+static enum tp_srx_token next_token(struct reader *reader, const char **word)
+{
+	const GPtrArray *words = reader->words;
+	enum tp_srx_token token;
+
+	do
+		token = tp_srx_next(&reader->lexer, word);
+	while (token == TP_SRX_LINE_END && words->len == 1 && is_tag(words->pdata[0]));
+	return token;
+}
+
 static enum tp_srx_token gather(struct reader *reader)
 {
 	enum tp_srx_token token;
 	const char *word;
 
 	g_ptr_array_set_size(reader->words, 0);
-	while ((token = tp_srx_next(&reader->lexer, &word)) == TP_SRX_WORD &&
+	while ((token = next_token(reader, &word)) == TP_SRX_WORD &&
 	       tp_srx_spend(reader->file, 1, reader->lexer.line))
 		g_ptr_array_add(reader->words, (char *)word);
 	return token;
@@ -71,9 +88,7 @@ static struct tp_srx_node *level_of(struct reader *reader, unsigned line)
 /* Takes the tags off the front of the words. */
 static struct tp_srx_words untagged(struct tp_srx_words words, const char *tag, bool *has_tag)
 {
-	for (*has_tag = false;
-	     words.count > 1 &&
-	     tp_srx_among(words.each[0], "inactive: active: protect: replace: delete:");
+	for (*has_tag = false; words.count > 1 && is_tag(words.each[0]);
 	     words.each++, words.count--)
 		*has_tag |= strcmp(words.each[0], tag) == 0;
 	return words;
@@ -273,7 +288,7 @@ static bool is_prose(const char *line)
 	const char *second = line + strcspn(line, " \t\n");
 	size_t length = strcspn(line, "\n");
 
-	if (starts_with_word(line, tp_srx_is_command) ||
+	if (starts_with_word(line, tp_srx_is_command) || starts_with_word(line, is_tag) ||
 	    starts_with_word(line, tp_srx_is_top_word) ||
 	    starts_with_word(second + strspn(second, " \t"), tp_srx_is_top_word) ||
 	    strchr("#/}", *line))
