@@ -20,7 +20,13 @@ if get_option('b_sanitize') == 'none'
   sanitized = executable(
     'test_threads_sanitized',
     ['test_threads.c', flow_sources],
-    c_args: ['-fsanitize=thread', '-Wno-tsan', '-DRTE_FORCE_INTRINSICS', '-DRTE_USE_C11_MEM_MODEL'],
+    c_args: [
+      '-g', # The suppressions name functions that are inlined.
+      '-fsanitize=thread',
+      '-Wno-tsan',
+      '-DRTE_FORCE_INTRINSICS',
+      '-DRTE_USE_C11_MEM_MODEL',
+    ],
     link_args: '-fsanitize=thread',
     include_directories: test_includes,
     dependencies: [flow_needs, dependency('threads'), cmocka],

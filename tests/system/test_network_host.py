@@ -20,7 +20,7 @@ from lab.firewall import Firewall
 from lab.host import Host
 from lab.network import CLIENT, DMZ, INSIDE, LAN, SERVER, WAN, lab_config, null_config
 from lab.pair import PairNetwork, own_address, pair_config
-from lab.programs import ROOT, TURNPIKE, output_of, run, stop
+from lab.programs import ROOT, TURNPIKE, faults_in_units, output_of, stop
 from lab.traffic import Tcp, Udp
 from lab.waiting import wait_until
 from lab.wire import Wire
@@ -359,8 +359,7 @@ class TestExamples:
             unit.write_text(text.replace("@bindir@", str(TURNPIKE.parent)))
             (tmp_path / f"{name}.service.d").mkdir()
             shutil.copy(EXAMPLES / drop_in, tmp_path / f"{name}.service.d")
-            result = run("systemd-analyze", "verify", "--man=no", unit)
-            assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+            assert faults_in_units(unit) == []
         with_mounts = set(re.findall(r"^(Pr(?:otect|ivate)\w+|\w+Paths)=", text, re.MULTILINE))
         lifted = re.findall(r"^(\w+)=(?:no|default|)$", (EXAMPLES / "taps.conf").read_text(), re.M)
         assert with_mounts == set(lifted)

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from lab.network import SERVER, WAN, Network, lab_config, null_config
-from lab.programs import BUILD, ROOT, json_of, output_of, run
+from lab.programs import BUILD, ROOT, faults_in_units, json_of, output_of, run
 from lab.waiting import PATIENCE, wait_until
 
 SERVICE_USER, STRANGER = 64901, 64902
@@ -225,8 +225,7 @@ def test_systemd_finds_no_fault_in_the_units(installation, tmp_path):
     for unit in installation.units.iterdir():
         moved = unit.read_text().replace('ExecStart="', f'ExecStart="{installation.root}')
         (tmp_path / unit.name).write_text(moved)
-    result = run("systemd-analyze", "verify", "--man=no", *tmp_path.iterdir())
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert faults_in_units(*tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(

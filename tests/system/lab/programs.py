@@ -53,3 +53,10 @@ def process_field(pid, name):
 
 def is_running(pid):
     return process_field(pid, "State") not in (None, "Z")
+
+
+def faults_in_units(*units):
+    """systemd-analyze also remarks on the units that this machine has enabled."""
+    result = run("systemd-analyze", "verify", "--man=no", *units)
+    lines = (output_of(result) + result.stderr).splitlines()
+    return [line for line in lines if "/systemd/system/" not in line]
