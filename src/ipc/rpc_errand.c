@@ -29,16 +29,17 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	(void)fd, (void)what;
 	if (tp_rpc_exchange_is_busy(exchange))
 		return;
-	if (exchange->requests && size <= TP_RPC_MAX_ERRAND_BYTES) {
+	if (exchange->requests && size <= errand->terms.most_answer_bytes) {
 		tp_rpc_exchange_start_call(exchange);
 		return;
 	}
 	if (exchange->requests) {
 		evbuffer_drain(exchange->output, size);
 		tp_rpc_exchange_refuse_line(exchange, TP_RPC_INVALID_REQUEST,
-					    "the answers of a batch are at most %d MiB; only its "
+					    "the answers of a batch are at most %zu MiB; only its "
 					    "first %zu calls were made",
-					    TP_RPC_MAX_ERRAND_BYTES >> 20, exchange->started);
+					    errand->terms.most_answer_bytes >> 20,
+					    exchange->started);
 	}
 	errand->terms.done(exchange->output, errand->terms.argument);
 	tp_rpc_errand_abandon(errand);

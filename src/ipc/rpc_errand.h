@@ -5,10 +5,6 @@
 
 #include "ipc/rpc_server.h"
 
-enum {
-	TP_RPC_MAX_ERRAND_BYTES = 64 << 20 /* Of a batch's answers. Its later calls are not made. */
-};
-
 struct tp_rpc_errand;
 
 struct tp_rpc_errand_terms {
@@ -17,6 +13,7 @@ struct tp_rpc_errand_terms {
 	struct tp_rpc_sharing sharing;
 	struct tp_credentials peer;
 	size_t most_bytes;
+	size_t most_answer_bytes; /* Past it, the rest of a batch's calls are not made. */
 	/* Never runs before the start has returned. `answer` is empty after notifications. */
 	void (*done)(struct evbuffer *answer, void *argument);
 	void *argument;

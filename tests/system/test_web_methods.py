@@ -6,7 +6,7 @@ import select
 
 import pytest
 
-from lab.console import PASSWORD, Client, request
+from lab.console import PASSWORD, Client, paused, request
 from lab.network import SERVER, lab_config
 from lab.pair import PairNetwork, pair_config
 from lab.portal import set_account
@@ -126,6 +126,38 @@ def test_few_large_bodies_are_held_at_once(client):
             upload.sendall(head + bytes(200_000))
         wait_until(lambda: len(select.select(uploads, [], [], 0)[0]) == 2, "two to be ended", 5)
         assert client("reader").status() == 200
+
+
+def test_one_client_has_few_calls_open(client, firewall):
+    reader = client("reader")
+    batch = json.dumps([request("cores.list")] * 256)
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {reader.token}"}
+    connections = [reader.connect() for _ in range(20)]
+    for each in connections:
+        reader.send("/icon.svg", None, each)
+    with paused(firewall.status()["control"]["pid"]):
+        for each in connections:
+            each.request("POST", "/rpc", batch, headers)
+    assert sorted(each.getresponse().status for each in connections) == [200] * 16 + [429] * 4
+    for each in connections:
+        each.close()
+    assert reader.status() == 200
+
+
+def test_a_client_may_leave_before_its_answer(client, firewall):
+    reader = client("reader")
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {reader.token}"}
+    bodies = {"/rpc": [request("policies.list")] * 256, "/sign-in": {"user": "x", "password": "y"}}
+    for path, body in bodies.items():
+        with contextlib.closing(reader.connect()) as connection:
+            connection.request("POST", path, json.dumps(body), headers)
+    wait_until(lambda: "an unknown user failed" in firewall.log.read_text(), "the password's check")
+    assert "error" not in reader.send("/rpc", bodies["/rpc"]).text
+
+
+def test_a_readers_batch_ends_at_a_size(client):
+    answer = client("reader").send("/rpc", [request("config.schema")] * 256)
+    assert "at most 4 MiB" in json.loads(answer.text)["error"]["message"]
 
 
 def test_requests_past_a_rate_are_refused_to_that_client_alone(client):

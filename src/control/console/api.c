@@ -8,8 +8,16 @@
 
 #define JSON_TYPE "application/json"
 
+enum {
+	MOST_CALLS_EACH = 16,
+	MOST_CALLS = 64, /* Only readers are turned away for it. */
+	MOST_ANSWER_BYTES = 64 << 20,
+	MOST_READER_ANSWER_BYTES = 4 << 20,
+};
+
 struct call {
 	GList link;
+	struct tp_caller caller;
 	struct tp_console *console;
 	struct evhttp_request *request;
 	struct tp_rpc_errand *errand;
@@ -76,6 +84,19 @@ void tp_console_abandon_calls(struct tp_console *console)
 	}
 }
 
+/* A call outlives its connection, so the limit on connections does not bound the calls. */
+static bool has_room(const struct tp_console *console, const struct tp_credentials *peer)
+{
+	unsigned own = 0;
+
+	for (const GList *link = console->errands.head; link; link = link->next) {
+		const struct call *call = link->data;
+
+		own += strcmp(call->caller.name, peer->caller.name) == 0;
+	}
+	return own < MOST_CALLS_EACH && (peer->is_admin || console->errands.length < MOST_CALLS);
+}
+
 static void start_call(struct tp_console *console, struct evhttp_request *request,
 		       struct tp_credentials peer)
 {
@@ -87,16 +108,23 @@ static void start_call(struct tp_console *console, struct evhttp_request *reques
 				  "a reader's request is at most 64 KiB long");
 		return;
 	}
+	if (!has_room(console, &peer)) {
+		tp_console_refuse_for_now(request, 1, "too many calls are open");
+		return;
+	}
 
 	struct call *call = tp_allocate(1, sizeof(*call));
 	struct tp_control *control = console->control;
 
-	*call = (struct call){.link.data = call, .console = console, .request = request};
+	*call = (struct call){
+		.link.data = call, .caller = peer.caller, .console = console, .request = request};
 	g_queue_push_tail_link(&console->errands, &call->link);
 	call->errand = tp_rpc_errand_start(
 		console->loop,
-		(struct tp_rpc_errand_terms){control->served, control, tp_control_sharing(control),
-					     peer, most, on_answer, call},
+		(struct tp_rpc_errand_terms){
+			control->served, control, tp_control_sharing(control), peer, most,
+			peer.is_admin ? MOST_ANSWER_BYTES : MOST_READER_ANSWER_BYTES, on_answer,
+			call},
 		body);
 }
 

@@ -1,7 +1,10 @@
 """The console's two kinds of client: a program that posts, and a person at a browser."""
 
+import contextlib
 import http.client
 import json
+import os
+import signal
 import ssl
 
 from selenium.common.exceptions import StaleElementReferenceException
@@ -71,6 +74,15 @@ class Client:
 
 def request(method, params=None):
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
+
+
+@contextlib.contextmanager
+def paused(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 class Operator(Browser):
