@@ -1,6 +1,6 @@
 // What it asks each second comes from shared memory. Nothing here walks the session table.
 
-import { call, poll } from "./api.js";
+import { call, poll, session } from "./api.js";
 import {
   badge,
   bar,
@@ -27,6 +27,8 @@ const MOST_REASONS = 6;
 
 /** @type {Sample[]} They outlast a visit to another page. */
 let samples = [];
+// A new sign-in may be to another turnpiked, whose serials do not follow these.
+session.addEventListener("identity", () => (samples = []));
 
 /** @param {Sample[]} recent */
 function paths(recent) {
@@ -156,16 +158,12 @@ async function tunnels({ tunnels: { configured, up } }) {
     return [box("figure", `${count(up)} of ${count(configured)} up`), bar(up / configured)];
   return table(
     [
-      ["Tunnel", (tunnel) => tunnel.name],
-      ["Peer", (tunnel) => tunnel.peer],
       [
-        "State",
-        (tunnel) => [
-          badge(tunnel.state, tunnel.state === "up" ? "good" : "bad"),
-          tunnel.reason && quiet(tunnel.reason),
-        ],
+        "Tunnel",
+        (tunnel) => [tunnel.name, quiet(tunnel.peer, tunnel.reason && ` · ${tunnel.reason}`)],
         "wraps",
       ],
+      ["State", (tunnel) => badge(tunnel.state, tunnel.state === "up" ? "good" : "bad")],
     ],
     (await call("tunnels.list")).tunnels,
     "There is no tunnel.",

@@ -48,6 +48,7 @@ async function ranking(by, filter, signal) {
         by,
         (talker) =>
           by === "application" ? talker[by] : link(talker[by], "sessions", { [by]: talker[by] }),
+        "wraps",
       ],
       ["Share", (talker) => bar(talker.bytes / talkers[0].bytes), "wide"],
       ["Bytes", (talker) => scaled(talker.bytes, "B"), "number"],
