@@ -145,17 +145,20 @@ export function dialog(title, ...children) {
   return made;
 }
 
+/** @type {WeakMap<Element, Promise<unknown>>} */
+const awaited = new WeakMap();
+
 /**
- * Shows what `make` gives, or why it failed.
+ * Shows what `make` gives, or why it failed, unless something later is meant for that place.
  * @param {Element} place
  * @param {() => Promise<Child | Child[]>} make
  */
 export async function present(place, make) {
   place.setAttribute("aria-busy", "true");
-  try {
-    fill(place, await make());
-  } catch (error) {
-    fill(place, failure(error));
-  }
+  const making = make().catch(failure);
+  awaited.set(place, making);
+  const made = await making;
+  if (awaited.get(place) !== making) return;
+  fill(place, made);
   place.removeAttribute("aria-busy");
 }

@@ -2,7 +2,7 @@
 
 const WIDTH = 96;
 const TOKEN =
-  /\s*("(?:[^"\\\p{Cc}]|[\x7f-\x9f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|[^]|$)/uy;
+  /[ \t\r\n]*("(?:[^"\\\p{Cc}]|[\x7f-\x9f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|[^]|$)/uy;
 const MOST_DEPTH = 64;
 
 /** @param {Json} value @returns {string} */
@@ -85,7 +85,7 @@ export function locate(text, top) {
     const end = { "{": "}", "[": "]" }[token];
     const keys = new Set();
     offsets.set(place, offset);
-    if (!end && token.length < 2 && !/\d/.test(token)) fail("a value");
+    if (!end && !/^(".|-?\d|true|false|null)/s.test(token)) fail("a value");
     if (depth > MOST_DEPTH) fail("less nesting");
     advance();
     for (let index = 0; end && token !== end; index++) {

@@ -180,12 +180,13 @@ export function policies(root, query, signal) {
     button("Previous", () => show(first - PAGE)),
     button("Next", () => show(first + PAGE)),
   ];
-  /** @type {Row[]} */
-  let rows = [];
+  /** @type {Row[] | null} Null while they are not known, which must not look like none. */
+  let rows = null;
   let first = 0;
 
   /** @param {number} wanted */
   function show(wanted) {
+    if (!rows) return;
     const words = find.value.trim().toLowerCase();
     const found = rows.filter((row) => MARKS[mark.value](row) && row.words.includes(words));
     first = wanted < found.length ? Math.max(0, wanted) : 0;
@@ -201,18 +202,21 @@ export function policies(root, query, signal) {
 
   async function refresh() {
     try {
-      rows = await load(signal);
+      const all = (rows = await load(signal));
       const [unused, shadowed] = [MARKS.unused, MARKS.shadowed].map((test) =>
-        count(rows.filter(test).length),
+        count(all.filter(test).length),
       );
       fill(
         totals,
         quiet(
-          `${counted(rows.filter((row) => row.rule).length, "policy", "policies")} · ${unused} unused since the data plane started · ${shadowed} shadowed`,
+          `${counted(all.filter((row) => row.rule).length, "policy", "policies")} · ${unused} unused since the data plane started · ${shadowed} shadowed`,
         ),
       );
       show(first);
     } catch (error) {
+      rows = null;
+      fill(totals);
+      fill(position);
       fill(list, failure(error));
     }
   }

@@ -122,10 +122,11 @@ function cautions(outcome) {
 /**
  * It throws if the preview fails.
  * @param {string} title @param {"config.commit" | "config.set" | "config.rollback"} method @param {Params} params
+ * @param {AbortSignal} signal Of the page, so that the dialog cannot open over another.
  * @returns {Promise<Outcome | null>} Null if nothing was committed.
  */
-export async function review(title, method, params) {
-  const preview = await call(method, { ...params, confirm: "5m", preview: true });
+export async function review(title, method, params, signal) {
+  const preview = await call(method, { ...params, confirm: "5m", preview: true }, signal);
   const comment = element("input", { name: "comment", placeholder: "Why, for the history" });
   const timer = choice("confirm", TIMERS, "5m");
   const submit = element("button", { class: "primary", disabled: !preview.changed }, "Commit");

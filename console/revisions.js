@@ -13,7 +13,12 @@ export function revisions(root, _, signal) {
 
   /** @param {number} to */
   async function rollBack(to) {
-    const committed = await review(`Roll back to revision ${to}`, "config.rollback", { to });
+    const committed = await review(
+      `Roll back to revision ${to}`,
+      "config.rollback",
+      { to },
+      signal,
+    );
     if (committed) await present(list, load);
     return committed && receipt(committed);
   }
@@ -31,7 +36,10 @@ export function revisions(root, _, signal) {
       element("h2", {}, `What revision ${revision} changed`),
       isAdmin() &&
         entry !== all[0] &&
-        button("Roll back to this…", () => present(outcome, () => rollBack(revision))),
+        button(
+          "Roll back to this…",
+          () => outcome.ariaBusy || present(outcome, () => rollBack(revision)),
+        ),
       changes,
     );
     await present(changes, async () =>

@@ -1,14 +1,13 @@
 """Every page of the console, in a real browser, against a firewall with traffic."""
 
 import json
-import os
-import signal
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from lab.console import PASSWORD, Client, Operator
-from lab.network import CLIENT, OUTBOUND, SERVER, lab_config
+from lab.console import PASSWORD, Client, Operator, paused
+from lab.network import CLIENT, OUTBOUND, SERVER, WAN, lab_config
+from lab.pair import PairNetwork, pair_config
 from lab.portal import set_account
 from lab.programs import output_of
 from lab.traffic import Tcp, Udp
@@ -73,6 +72,10 @@ def connection(network, port):
 def action_of(firewall, name):
     policies = firewall.ask("show", "policies")["policies"]
     return next(each["action"] for each in policies if each["name"] == name)
+
+
+def editor_text(operator):
+    return operator.script("return document.querySelector('textarea')?.value ?? ''")
 
 
 def test_signing_in_and_out(browser):
@@ -154,6 +157,17 @@ def test_twenty_thousand_policies(alice, firewall, config):
     assert alice.sees("p19999", "tbody tr").startswith("20,000")
     assert len(alice.read("tbody tr")) == 1
 
+    alice.click("p19999")
+    alice.replace("tcp/2", "htps")
+    assert "p19998" not in editor_text(alice)
+    alice.click("Preview")
+    alice.sees("Line 3 ", ".problems")
+    alice.replace("htps", "https")
+    alice.click("Preview")
+    alice.sees("policies/p19999/service", "dialog")
+    alice.click("Commit")
+    alice.sees("Committed as revision")
+
 
 def test_a_packet_a_drop_and_an_alert_are_explained(alice, network, firewall):
     alice.open("explain")
@@ -188,7 +202,7 @@ def test_errors_stand_at_their_lines(alice):
     alice.replace(', "name": "twice"', Keys.DELETE)
     alice.click("Preview")
     alice.sees('did you mean "https"', ".flag")
-    text = alice.script("return document.querySelector('textarea').value")
+    text = editor_text(alice)
     line = text[: text.index("htps")].count("\n") + 1
     alice.sees(f"Line {line} ", ".problems")
 
@@ -247,6 +261,89 @@ def test_anothers_change_of_the_same_section_is_not_overwritten(alice, firewall)
     wait_until(lambda: "edited" not in alice.text(), "the edit to go")
 
 
+def test_an_untouched_editor_follows_the_firewall(alice, firewall):
+    alice.open("changes", "section=policies")
+    output_of(firewall.command("set", "policies/idle/description", "from elsewhere"))
+    wait_until(lambda: "from elsewhere" in editor_text(alice), "the other's change")
+
+
+def test_one_preview_is_open_and_nothing_is_typed_behind_it(alice, firewall):
+    alice.open("changes", "section=policies")
+    alice.replace("8081", "8082")
+    with paused(firewall.status()["control"]["pid"]):
+        alice.click("Preview")
+        alice.click("Preview")
+        alice.replace("8082", "8083")
+    alice.click("Cancel")
+    wait_until(lambda: alice.read("dialog, .outcome[aria-busy]") == [], "the preview to end")
+    assert "8082" in editor_text(alice)
+    alice.click("Discard")
+
+
+@pytest.mark.parametrize("stray", ["\u00a0", "\U0001f600"])
+def test_a_stray_character_is_found(alice, stray):
+    script = """return import("./json-text.js").then(
+        (module) => module.locate(arguments[0], "")).catch((error) => error.offset)"""
+    assert alice.script(script, f"[1, {stray}2]") == 4
+
+
+def test_a_late_answer_does_not_replace_a_newer_one(alice):
+    script = """return import("./dom.js").then(async ({present, box}) => {
+        let answer;
+        const place = box(""), late = present(place, () => new Promise((it) => (answer = it)));
+        await present(place, async () => "new");
+        answer("old");
+        await late;
+        return place.textContent})"""
+    assert alice.script(script) == "new"
+
+
+def test_the_section_picker_keeps_the_keyboard(alice):
+    alice.open("changes")
+    alice.type("[name=section]", Keys.DOWN)
+    focused = """const picker = document.activeElement;
+        return picker.selectedIndex === 1 && picker.options[1].defaultSelected"""
+    wait_until(lambda: alice.script(focused), "the next page's picker to have the focus")
+
+
+@pytest.mark.parametrize("version", [4, 6])
+def test_a_ping_is_explained_from_its_session(alice, network, version):
+    network.client.ping(SERVER[version])
+    alice.open("sessions", f"protocol={'icmp' if version == 4 else 'icmpv6'}")
+    alice.sees(CLIENT[version], ".results")
+    alice.type(".results button.link", Keys.ENTER)
+    alice.click("Explain its way")
+    alice.sees("Forward", ".verdict")
+
+
+@pytest.mark.parametrize("version", [4, 6])
+def test_a_ping_is_explained_from_its_drop(alice, network, firewall, config, version):
+    commit(firewall, config | {"policies": []})
+    with firewall.dropping("policy-deny"):
+        network.client.ping_in_vain(SERVER[version])
+    alice.open("explain")
+    alice.click(f"{CLIENT[version]} → {SERVER[version]}")
+    alice.sees("policy-deny", ".verdict")
+
+
+def test_policies_that_are_not_known_do_not_look_like_none(alice):
+    alice.script("window.usual = fetch; fetch = () => Promise.reject()")
+    alice.open("policies")
+    alice.sees("did not answer", ".failure")
+    alice.type("[name=find]", "idle")
+    assert alice.read(".failure")
+    alice.script("fetch = usual")
+    alice.click("Refresh")
+    alice.sees("idle", "tr")
+
+
+def test_a_tenants_policies_are_listed_and_marked(alice, firewall, config):
+    own = {"zones": {"office": {}}, "policies": [rule("first", 80), rule("second", 80)]}
+    commit(firewall, config | {"tenants": {"acme": {"config": own}}})
+    alice.open("policies", "find=acme/")
+    assert "tcp/80" in alice.sees("shadowed by acme/first", "tr")
+
+
 def test_a_reader_is_offered_no_change(browser, network):
     with connection(network, 23) as denied:
         denied.knock()
@@ -279,10 +376,39 @@ def test_the_keyboard_reaches_a_page_and_the_other_theme(alice):
 
 
 def test_it_says_when_it_has_lost_the_daemon(alice, firewall):
-    daemon = firewall.status()["control"]["pid"]
-    os.kill(daemon, signal.SIGSTOP)
-    try:
+    with paused(firewall.status()["control"]["pid"]):
         alice.sees("has lost turnpiked", "[role=alert]")
-    finally:
-        os.kill(daemon, signal.SIGCONT)
     wait_until(lambda: "has lost" not in alice.text(), "the notice to go")
+
+
+def test_the_overview_of_a_pair_with_a_tunnel(root):
+    config = pair_config() | {"console": {}}
+    for number, name in enumerate(("lyon", "a-branch-office-with-a-long-name")):
+        keys = [f"{number}1" * 36, f"{number}2" * 36 if number == 0 else {"file": "missing.key"}]
+        manual = {
+            way: {"spi": 4096 + 2 * number + i, "encryption-key": keys[i]}
+            for i, way in enumerate(("inbound", "outbound"))
+        }
+        tunnel = {
+            "interface": WAN.interface,
+            "peer": (SERVER[4], WAN.address(4, 8))[number],
+            "manual": manual,
+        }
+        config["interfaces"][name] = {"zone": "vpn", "tunnel": tunnel}
+    config["zones"]["vpn"] = {}
+    with PairNetwork() as network, network.member("a") as a, network.member("b") as b:
+        for member in a, b:
+            member.start(config)
+        master, standby = network.settle(a, b)
+        set_account(master, "alice", PASSWORD, "console-admins")
+        with Operator(master.chassis) as alice:
+            alice.sign_in("alice")
+            shown = alice.sees("in sync", ".card")
+            assert f"{master.name} (this one)\nmaster\n{standby.name}\nstandby" in shown
+            alice.sees("all up", ".card")
+            assert SERVER[4] in alice.sees("lyon", "tr:has(.good)")
+            alice.sees("missing.key", "tr:has(.bad)")
+            fits = """const table = [...document.querySelectorAll(".scrolls")].at(-1);
+                return table.scrollWidth <= table.clientWidth"""
+            assert alice.script(fits)
+            assert alice.script_errors() == []
