@@ -18,6 +18,13 @@ export class Refusal extends Error {
   }
 }
 
+let clockLead = 0;
+
+/** The daemon's clock, to the second. Its deadlines go by that, and a laptop's can be far off. */
+export function daemonTime() {
+  return Date.now() + clockLead;
+}
+
 /** @returns {Identity | null} */
 export function identity() {
   return JSON.parse(localStorage.getItem(STORED) ?? "null");
@@ -44,6 +51,7 @@ async function post(path, body, signal) {
     signal,
   }).catch(() => null);
   if (!response) throw new Error("turnpiked did not answer");
+  clockLead = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
   if (response.status === 413) throw new Refusal({ message: "the request is too large" });
   if (response.status === 401 && token && token === identity()?.token) become(null);
 

@@ -1,6 +1,6 @@
 // What every page must say: that the daemon is lost, or that a commit waits for its confirmation.
 
-import { Refusal, call, isAdmin, poll } from "./api.js";
+import { Refusal, call, daemonTime, isAdmin, poll } from "./api.js";
 import { badge, box, button, element, fill, present } from "./dom.js";
 import { duration, moment } from "./format.js";
 
@@ -62,7 +62,10 @@ export function watchStatus(summary, notices, signal) {
     if (deadline !== last?.["confirm-by"] || status.revision !== last?.revision)
       fill(waiting, deadline && confirmation(status.revision, countdown));
     if (deadline)
-      fill(countdown, `${duration(Math.max(0, (Date.parse(deadline) - Date.now()) / 1000))} left`);
+      fill(
+        countdown,
+        `${duration(Math.max(0, (Date.parse(deadline) - daemonTime()) / 1000))} left`,
+      );
     if (last && status.revision !== last.revision) firewall.dispatchEvent(new Event("revision"));
     last = status;
     heard = Date.now();

@@ -245,8 +245,9 @@ def test_a_commit_with_a_timer_and_a_rollback(alice, network, firewall):
 
 
 def test_an_unconfirmed_commit_is_undone_from_any_page(alice, firewall):
+    alice.script("const now = Date.now; Date.now = () => now() + 3_600_000")
     output_of(firewall.command("set", "policies/idle/action", "deny", "--confirm", "5m"))
-    alice.sees("min", ".notice")
+    alice.sees("4 min", ".notice")
     alice.click("Roll back now")
     wait_until(lambda: action_of(firewall, "idle") == "permit", "the rollback")
 
@@ -373,6 +374,29 @@ def test_the_keyboard_reaches_a_page_and_the_other_theme(alice):
     alice.script("document.querySelector('nav a').focus()")
     press_until("Policies")
     alice.sees("Policies", "h1")
+
+
+def test_it_follows_the_data_plane_through_a_freeze_and_a_restart(alice, network, firewall):
+    with paused(firewall.status()["dataplane"]["pid"]):
+        alice.sees("The data plane is frozen", "[role=alert]")
+    alice.sees("forwarding", "header")
+    output_of(firewall.command("restart"))
+    network.wait_for_links()
+    with connection(network, 8080).open() as flow:
+        wait_until(lambda: flow.echo(200_000) and "Mbit/s" in alice.read(".figure")[1], "traffic")
+
+
+def test_escapes_and_numbers_come_through_the_editor_unchanged(alice, firewall):
+    odd = 'a "b" \\ \t \u2028 é 😀 </textarea>'
+    output_of(firewall.command("set", "zones/dmz/description", json.dumps(odd)))
+    alice.open("changes")
+    alice.replace('"tcp/25"', '"tcp/26"')
+    alice.click("Preview")
+    alice.sees("It would end", "dialog")
+    assert alice.read("dialog code") == ["policies/idle/service"]
+    alice.click("Commit")
+    alice.sees("Committed as revision")
+    assert firewall.ask("show", "config", "zones/dmz/description")["config"] == odd
 
 
 def test_it_says_when_it_has_lost_the_daemon(alice, firewall):

@@ -160,8 +160,9 @@ def test_a_readers_batch_ends_at_a_size(client):
     assert "at most 4 MiB" in json.loads(answer.text)["error"]["message"]
 
 
-def test_requests_past_a_rate_are_refused_to_that_client_alone(client):
-    hasty = client("reader", "--for", "1h")
+def test_requests_past_a_rate_are_refused_to_that_client_alone(client, firewall):
+    # The other tests' tokens share their names, and so their allowances.
+    hasty = Client(client().host, output_of(firewall.command("token", "add", "hasty")).strip())
     with contextlib.closing(hasty.connect()) as connection:
         statuses = (hasty.send("/icon.svg", None, connection).status for _ in range(20_000))
         assert next(n for n, status in enumerate(statuses) if status == 429) >= 400
