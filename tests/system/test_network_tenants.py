@@ -22,6 +22,7 @@ PACKET = {"protocol": "udp", "source": NEAR, "destination": FAR, "destination-po
 NEW_POLICY = {"name": "new", "action": "deny"}
 # Every method that is open to tenants, with parameters that make it tell the most.
 OPEN = {
+    "bandwidth.list": {},
     "capture.read": {"capture": 1},
     "capture.start": {"interface": "nowhere"},
     "capture.stop": {"capture": 1},
@@ -44,9 +45,11 @@ OPEN = {
     "neighbors.list": {},
     "packet.explain": PACKET,
     "policies.list": {},
+    "policies.shadowed": {},
     "pools.list": {},
     "routes.list": {},
     "rpc.discover": {},
+    "schedules.list": {},
     "screens.list": {},
     "sessions.clear": {"destination-port": 1},
     "sessions.list": {},
@@ -63,13 +66,24 @@ RULE = (
 )
 
 
+def add_late_policy(config, name, interface):
+    """It has a schedule and a rate, and an earlier policy covers it."""
+    config["schedules"] = {name: {"time-zone": "UTC", "weekly": [{"start": "22:00"}]}}
+    config["interfaces"][interface]["bandwidth"] = "1G"
+    late = {"name": f"{name}-late", "schedule": name, "bandwidth": {"to-server": {"maximum": "1M"}}}
+    config["policies"].append(config["policies"][0] | late)
+
+
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     rules = tmp_path_factory.mktemp("rules") / "once.rules"
     rules.write_text(RULE)
     config = tenants_config(metrics={"port": 9100}, ips={"rules": [str(rules)]})
-    for tenant in config["tenants"].values():
-        tenant["config"]["policies"][0]["ips"] = {"mode": "alert"}
+    add_late_policy(config, "only-firewall", "outside")
+    for tenant in TENANTS:
+        own = config["tenants"][tenant.name]["config"]
+        add_late_policy(own, tenant.mark, "far")
+        own["policies"][0]["ips"] = {"mode": "alert"}
     return config
 
 
@@ -182,7 +196,10 @@ def test_a_preview_counts_the_tenants_sessions_and_rules(firewall):
     [
         ("sessions", "sessions", 2),
         ("sessions --by policy", "talkers", 2),
-        ("policies", "policies", 3),
+        ("policies", "policies", 4),
+        ("schedules", "schedules", 1),
+        ("bandwidth", "interfaces", 5),
+        ("bandwidth", "policies", 1),
         ("nat", "pools", 1),
         ("screens", "screens", 1),
         ("gateways", "expected", 1),
@@ -198,6 +215,11 @@ def test_a_listing_has_what_is_the_tenants(firewall, words, key, count):
     assert len(firewall.ask(*words, "--tenant", "beta")[key]) == count
     assert len(firewall.ask(*words)[key]) >= 2 * count
     assert "acme" not in output_of(User(firewall, BETA.readers).command(*words))
+
+
+def test_the_shadowed_policies_are_the_tenants(firewall):
+    shadowed = admin(firewall, ACME).answer("policies.shadowed")["result"]["shadowed"]
+    assert shadowed == [{"list": "policies", "rule": "only-acme-late", "covered-by": "out"}]
 
 
 def test_neighbours_drops_and_counters_are_the_tenants(network, firewall, trunk):
