@@ -55,6 +55,7 @@ static bool begin(struct tp_slow *core, struct rte_mbuf *mbuf, struct job *job)
 	job->is_decided = false;
 	if (unlikely(job->found->epoch != core->role.snapshot->epoch) && !find_again(core, mbuf))
 		return false;
+	rte_prefetch0(packet->network);
 	if (unlikely(core->role.snapshot->bridged_ports >> mbuf->port & 1) &&
 	    !tp_bridge_learn(&core->role, packet)) {
 		tp_emit_drop(core, mbuf, TP_DROP_BAD_ADDRESS);
@@ -110,8 +111,6 @@ static void look_ahead(struct tp_slow *core, struct job *job)
 {
 	const struct tp_table *table = &core->role.pipeline->table;
 	tp_wing_id wing = job->found->wing;
-
-	rte_prefetch0(job->found->packet.network);
 
 	if (wing != 0) {
 		rte_prefetch0(&table->wings[wing]);
