@@ -404,8 +404,9 @@ enum tp_tcp_verdict tp_tcp_track(struct tp_session *session, struct tp_wing wing
 	enum tp_tcp_state state = states_by_progress[record->progress[0]][record->progress[1]];
 
 	if (state == TP_TCP_CLOSED && record->state != TP_TCP_CLOSED) {
-		record->progress[0] &= ~CHALLENGED;
-		record->progress[1] &= ~CHALLENGED;
+		/* One by one: a load of both would wait for the byte that was just stored. */
+		for (unsigned i = 0; i < TP_DIRECTIONS; i++)
+			tp_store(record->progress[i], record->progress[i] & ~CHALLENGED);
 		record->closed_ms = (uint32_t)now_ms;
 	}
 	tp_store(record->state, state);

@@ -26,7 +26,7 @@ static __rte_always_inline struct tp_segment tp_segment_read(const struct tp_pac
 
 	return (struct tp_segment){
 		.sequence = sequence,
-		.end = sequence + data + ((flags & (TP_TCP_SYN | TP_TCP_FIN)) != 0),
+		.end = sequence + data + !!(flags & TP_TCP_SYN) + !!(flags & TP_TCP_FIN),
 		.acknowledged = rte_be_to_cpu_32(tcp->recv_ack),
 		.window = rte_be_to_cpu_16(tcp->rx_win),
 		.flags = flags,
