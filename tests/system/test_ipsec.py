@@ -305,6 +305,12 @@ def config(network, tmp_path_factory):
     )
 
 
+@pytest.fixture(scope="module")
+def firewall(firewall):
+    firewall.wait_for_tunnels(*(tunnel.name for tunnel in TUNNELS if not tunnel.key_files))
+    return firewall
+
+
 @pytest.fixture
 def ends(network, firewall):
     with Ends(network) as made:
@@ -363,6 +369,7 @@ def test_extended_numbers_go_past_32_bits_both_ways(root):
         ledger.write_text(json.dumps(noted))
         firewall.start()
         network.wait_for_links()
+        firewall.wait_for_tunnels(*(tunnel.name for tunnel in tunnels))
         with Ends(network) as ends:
             for tunnel in tunnels:
                 question = tunnel.question()
@@ -688,6 +695,7 @@ def test_no_iv_or_number_repeats_across_a_restart_or_a_crash(network, firewall, 
     for event in (lambda: None, restart, kill, kill):
         event()
         network.wait_for_links()
+        firewall.wait_for_tunnels(GCM.name, CBC.name)
         for tunnel, packet in packets:
             sent[tunnel.name] += [ends.go_out(tunnel, packet) for _ in range(5)]
 

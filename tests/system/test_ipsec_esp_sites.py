@@ -71,7 +71,7 @@ def far_firewall(network, firewall, hosts):
         far.start(with_tunnel(far_config(), FAR, NEAR, hosts[FAR]))
         network.wait_for_links()
         for site in (firewall, far):
-            wait_until(lambda site=site: tunnel_of(site)["state"] == "up", "a way to the peer")
+            site.wait_for_tunnels("tunnel")
         for host in hosts.values():
             wait_until(lambda host=host: "LOWER_UP" in host.ip("link show tunnel"), "a carrier")
         yield far

@@ -4,11 +4,14 @@ import contextlib
 import json
 import shutil
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
 from lab.programs import TURNPIKE, json_of, run, stop
 from lab.waiting import wait_until
+
+ROUTER_LOOKS_EVERY = 0.01
 
 
 class Firewall:
@@ -52,6 +55,21 @@ class Firewall:
 
     def status(self):
         return self.ask("status")
+
+    def wait_for_tunnels(self, *names):
+        """A tap's link can come up after the start, and tunnels may be down for it meanwhile."""
+
+        def links():
+            return {port["link"] for port in self.ask("show", "ports")["ports"]}
+
+        def tunnels_up():
+            tunnels = self.ask("show", "tunnels")["tunnels"]
+            return {tunnel["name"] for tunnel in tunnels if tunnel["state"] == "up"}
+
+        wait_until(lambda: links() == {"up"}, "the firewall to see its links")
+        # Until the router has seen them too, a tunnel that is up could yet go down.
+        time.sleep(2 * ROUTER_LOOKS_EVERY)
+        wait_until(lambda: tunnels_up() >= set(names), "a way to the peers")
 
     def drops(self):
         drops = self.ask("show", "drops")["drops"]
