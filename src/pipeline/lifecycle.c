@@ -91,7 +91,7 @@ static void follow_decision(const struct tp_role *role, tp_session_id id,
 	session->ingress = decision->ingress->id;
 	session->policy = decision->policy_index;
 	session->dscp = decision->circumstances.occasion.dscp;
-	session->treated = unlikely(policy->treatments) ? tp_prescribe(role, id, decision) : 0;
+	session->treated = unlikely(policy->treatments) ? tp_treatments_set(role, id, decision) : 0;
 	session->source_pool = decision->translation.source_pool;
 	session->destination_pool = decision->translation.destination_pool;
 	session->timeout_s = decision->timeout_s;

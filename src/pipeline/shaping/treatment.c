@@ -26,8 +26,8 @@ union tp_treatment tp_treatment_for(const struct tp_role *role, const struct tp_
 				     source_of(&role->pipeline->table, decision)}};
 }
 
-TP_RARE unsigned tp_prescribe(const struct tp_role *role, tp_session_id id,
-			      const struct tp_decision *decision)
+TP_RARE unsigned tp_treatments_set(const struct tp_role *role, tp_session_id id,
+				   const struct tp_decision *decision)
 {
 	unsigned treated = 0;
 

@@ -9,8 +9,8 @@ union tp_treatment tp_treatment_for(const struct tp_role *role, const struct tp_
 				    enum tp_direction wing);
 /* Writes the wings' treatments, for a policy that has any. Returns a bit for each direction that
  * has one. For the session's slow core. */
-unsigned tp_prescribe(const struct tp_role *role, tp_session_id id,
-		      const struct tp_decision *decision);
+unsigned tp_treatments_set(const struct tp_role *role, tp_session_id id,
+			   const struct tp_decision *decision);
 /* For a packet that is sure to leave. */
 void tp_treat(const struct tp_packet *packet, const union tp_treatment *treatment);
 
