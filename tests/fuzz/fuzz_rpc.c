@@ -1,5 +1,6 @@
 /* An input is what a client sends to the control socket. Its calls are followed as far as they
  * change nothing: a change to its preview by the data plane, and a question to its answer. */
+#include "base/heap.h"
 #include "config/schema.h"
 #include "config/store.h"
 #include "control/commit.h"
@@ -13,11 +14,10 @@
 #include <stdlib.h>
 
 enum {
-	MOST_METHODS = 64,
 	LINE_BYTES = 3000, /* Within the reach of an input. */
 };
 
-static struct tp_rpc_method served[MOST_METHODS + 1];
+static struct tp_rpc_method *served;
 static struct tp_head head;
 static struct event *wake;
 
@@ -116,8 +116,12 @@ static void store_config(void)
 
 void fuzz_start(void)
 {
-	for (size_t i = 0; tp_methods[i].name; i++) {
-		assert_in_range(i, 0, MOST_METHODS - 1);
+	size_t count = 0;
+
+	while (tp_methods[count].name)
+		count++;
+	served = tp_allocate(count + 1, sizeof(*served));
+	for (size_t i = 0; i < count; i++) {
 		served[i] = (struct tp_rpc_method){tp_methods[i].name, .handle = handle};
 		learn_words(json_string(tp_methods[i].name));
 		learn_words(tp_parameters_describe(tp_methods[i].parameters));
